@@ -1,0 +1,75 @@
+"""What an agent is."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bunny_envs.engine.rng import check_seed
+from bunny_envs.engine.states import Rows, States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError, ResetNeededError
+
+
+def states_of(env: Any) -> States:
+    """The games behind one of our environments, through any wrappers."""
+    found = (
+        env if isinstance(env, States) else getattr(getattr(env, "unwrapped", env), "states", None)
+    )
+    if not isinstance(found, States):
+        raise InputError(f"Expected an environment made by bunny_envs; got {type(env).__name__}.")
+    return found
+
+
+class Opinion(NamedTuple):
+    probabilities: np.ndarray  # for each action
+    value: float | None  # the mover's expected payoff, if the agent estimates one
+
+
+class Agent(ABC):
+    """Chooses for the seat to decide. Subclasses write `choose`."""
+
+    def __init__(self, variant: Variant, seed: int | None = None) -> None:
+        self.variant = variant
+        self.reseed(seed)
+
+    def reseed(self, seed: int | None) -> None:
+        """Make what follows depend on this seed alone, as in a new agent."""
+        self.seed = check_seed(seed)
+        self._calls = 0
+
+    def next_call(self) -> int:
+        """A new number each time. With `seed`, it names a stream of random numbers."""
+        self._calls += 1
+        return self._calls
+
+    @abstractmethod
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        """An int64 action for the mover in each of these rows."""
+
+    def explain(self, states: States, row: int = 0) -> Opinion:
+        """What the agent thinks of one row's moves. By default: all weight on its choice."""
+        probabilities = np.zeros(self.variant.num_actions)
+        probabilities[self.act_batch(states, [row])] = 1
+        return Opinion(probabilities, None)
+
+    def act(self, env: Any) -> int:
+        """The action of the seat to decide in an AEC or single-seat environment."""
+        return int(self.act_batch(env, [0])[0])
+
+    def act_batch(self, vec: Any, rows: Rows = None) -> np.ndarray:
+        """An action for each of these rows of a batch; by default, for all."""
+        states = states_of(vec)
+        chosen = states.rows(rows)
+        if states.variant is not self.variant:
+            self._check_table(states.variant)
+        if rows is not None and states.over[chosen].any():
+            raise ResetNeededError("The game is over, so there is no action to choose.")
+        return self.choose(states, chosen)
+
+    def _check_table(self, other: Variant) -> None:
+        if other.layout_key != self.variant.layout_key:
+            raise InputError(
+                f"This agent was made for {self.variant}, and cannot play at another table "
+                f"({other}). Make one for this environment."
+            )

@@ -1,0 +1,26 @@
+"""The two compiled baselines."""
+
+import numpy as np
+
+from bunny_envs.agents.base import Agent
+from bunny_envs.engine import drivers
+from bunny_envs.engine.states import States
+
+
+class RandomAgent(Agent):
+    """Picks uniformly among the legal actions."""
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        actions = np.empty(len(rows), np.int64)
+        drivers.random_actions(states.address, rows, self.seed, self.next_call(), actions)
+        return actions
+
+
+class HeuristicAgent(Agent):
+    """Plays the game's own rules of thumb, from its seat's knowledge only."""
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        states.variant.link("heuristic")
+        actions = np.empty(len(rows), np.int64)
+        drivers.heuristic_actions(states.address, rows, self.seed, self.next_call(), actions)
+        return actions

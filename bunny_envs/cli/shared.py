@@ -1,0 +1,40 @@
+"""Arguments and output that the commands share."""
+
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError
+from bunny_envs.games import make_variant
+
+GameName = Annotated[
+    str, typer.Argument(metavar="GAME", help="A game's name, or module:attribute.")
+]
+Players = Annotated[int | None, typer.Option("--players", help="Seats at the table.")]
+Sets = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A game option; repeatable.")
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="Fixes every random choice.")]
+
+
+def console() -> Console:
+    """Standard output, with markup off so that users' text stays text."""
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def pairs(texts: list[str] | None, flag: str = "--set") -> dict[str, Any]:
+    """`key=value` arguments as a dict of strings, which validation then converts."""
+    for text in texts or []:
+        if "=" not in text:
+            raise InputError(f"{flag} takes key=value; got {text!r}.")
+    return {key.strip(): value for key, _, value in (text.partition("=") for text in texts or [])}
+
+
+def game_options(players: int | None, sets: list[str] | None) -> dict[str, Any]:
+    return pairs(sets) | ({} if players is None else {"num_players": players})
+
+
+def variant_from(game: str, players: int | None, sets: list[str] | None) -> Variant:
+    return make_variant(game, **game_options(players, sets))

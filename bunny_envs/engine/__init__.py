@@ -1,0 +1,73 @@
+"""The game contract and all that games share. The engine knows no game.
+
+These names are for writing a game. They are provisional, and may change between releases.
+"""
+
+from bunny_envs.engine.events import emit, seat_name
+from bunny_envs.engine.game import Box, Game
+from bunny_envs.engine.jit import clear, copy, kernel
+from bunny_envs.engine.options import BaseOptions, Whole
+from bunny_envs.engine.piles import NO_CARD, UNKNOWN, Hand, Pile, Tally
+from bunny_envs.engine.play import (
+    NOBODY,
+    BaseState,
+    Moves,
+    allow,
+    allow_if,
+    is_allowed,
+    loser_payoff,
+    random_move,
+    seat_after,
+    share_payoff,
+    stall,
+    steps_to,
+)
+from bunny_envs.engine.records import Array, Grid, Int8, Int32, Int64, Record
+from bunny_envs.engine.rng import Rng, random_below, random_unit
+from bunny_envs.engine.scene import Area, Card, Scene, Zone, grouped
+from bunny_envs.engine.views import Axis, Fact
+
+__all__ = [
+    "NOBODY",
+    "NO_CARD",
+    "UNKNOWN",
+    "Area",
+    "Array",
+    "Axis",
+    "BaseOptions",
+    "BaseState",
+    "Box",
+    "Card",
+    "Fact",
+    "Game",
+    "Grid",
+    "Hand",
+    "Int8",
+    "Int32",
+    "Int64",
+    "Moves",
+    "Pile",
+    "Record",
+    "Rng",
+    "Scene",
+    "Tally",
+    "Whole",
+    "Zone",
+    "allow",
+    "allow_if",
+    "clear",
+    "copy",
+    "emit",
+    "grouped",
+    "is_allowed",
+    "kernel",
+    "loser_payoff",
+    "random_below",
+    "random_move",
+    "random_unit",
+    "seat_after",
+    "seat_name",
+    "share_payoff",
+    "stall",
+    "steps_to",
+]

@@ -1,0 +1,115 @@
+"""The optional log of what happened, kept outside the state."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, NamedTuple
+
+from bunny_envs.engine.jit import kernel
+from bunny_envs.engine.piles import NO_CARD, UNKNOWN
+from bunny_envs.engine.play import NOBODY, BaseState
+from bunny_envs.engine.records import Array, Int8, Int32, Int64, Record
+
+LOG_LENGTH = 256
+EVERYONE = -1
+
+
+class Entry(Record):
+    seen_by: Int32  # one bit for each seat that saw the cards; all else is public
+    amount: int
+    kind: Int8
+    seat: Int8
+    target: Int8
+    card: Int8
+    other: Int8
+
+
+class Log(Record):
+    """The latest events of one game. Event `n` lies at `entries[n % LOG_LENGTH]`."""
+
+    count: Int64
+    entries: Annotated[Array[Entry], LOG_LENGTH]
+
+
+@kernel
+def emit(
+    state: BaseState,
+    kind: int,
+    seat: int = NOBODY,
+    target: int = NOBODY,
+    card: int = NO_CARD,
+    other: int = NO_CARD,
+    amount: int = 0,
+    seen_by: int = EVERYONE,
+) -> None:
+    """Log an event, if a log is attached. `seen_by=1 << seat` shows its cards to that seat alone.
+
+    Everyone learns that the event happened, so a pass in a reaction window emits nothing.
+    """
+    if state.log == 0:
+        return
+    log = Log.at(state.log)
+    entry = log.entries[log.count % LOG_LENGTH]
+    log.count += 1
+    entry.kind = kind
+    entry.seat = seat
+    entry.target = target
+    entry.card = card
+    entry.other = other
+    entry.amount = amount
+    entry.seen_by = seen_by
+
+
+@kernel
+def card_seen(entry: Entry, card: int, viewer: int) -> int:
+    """One of an entry's cards as the viewer saw it."""
+    return card if card == NO_CARD or entry.seen_by >> viewer & 1 else UNKNOWN
+
+
+@kernel
+def scrub(log: Log, viewer: int) -> None:
+    """Erase the cards that the viewer did not see."""
+    for place in range(min(log.count, LOG_LENGTH)):
+        entry = log.entries[place]
+        entry.card = card_seen(entry, entry.card, viewer)
+        entry.other = card_seen(entry, entry.other, viewer)
+
+
+class SeenEvent(NamedTuple):
+    """An event as one viewer saw it. `number` counts the game's events from 0."""
+
+    number: int
+    kind: int
+    seat: int
+    target: int
+    card: int
+    other: int
+    amount: int
+
+
+def read_log(log: Log, viewer: int | None, since: int = 0) -> list[SeenEvent]:
+    """The events still in the log from number `since` on. A viewer of None sees every card."""
+    events = []
+    for number in range(max(since, log.count - LOG_LENGTH, 0), log.count):
+        entry = log.entries[number % LOG_LENGTH]
+        cards = [int(entry.card), int(entry.other)]
+        if viewer is not None:
+            cards = [card_seen(entry, card, viewer) for card in cards]
+        kind, seat, target = int(entry.kind), int(entry.seat), int(entry.target)
+        events.append(SeenEvent(number, kind, seat, target, cards[0], cards[1], int(entry.amount)))
+    return events
+
+
+def seat_name(seat: int) -> str:
+    return "nobody" if seat == NOBODY else f"player_{seat}"
+
+
+def word_event(event: SeenEvent, templates: Mapping[int, str], cards: Sequence[str]) -> str:
+    """Fill in `{seat}`, `{target}`, `{card}`, `{other}`, `{amount}` and its plural `{s}`."""
+    card, other = (cards[c] if c >= 0 else "a card" for c in (event.card, event.other))
+    return templates[event.kind].format(
+        seat=seat_name(event.seat),
+        target=seat_name(event.target),
+        card=card,
+        other=other,
+        amount=event.amount,
+        s="" if event.amount == 1 else "s",
+    )

@@ -1,0 +1,38 @@
+"""Everything that knows about Numba.
+
+A **kernel** is a plain Python function that compiled code may call. Nothing is compiled until a
+**driver** is called from Python, or `native_address` is asked for a kernel.
+"""
+
+from bunny_envs.engine.jit.entries import Driver, cache_folder, driver, native_address
+from bunny_envs.engine.jit.marks import kernel
+from bunny_envs.engine.jit.memory import (
+    LANES,
+    address_of,
+    call_float,
+    call_int,
+    call_void,
+    clear,
+    clear_bytes,
+    copy,
+    copy_bytes,
+    scale_lanes,
+)
+
+__all__ = [
+    "LANES",
+    "Driver",
+    "address_of",
+    "cache_folder",
+    "call_float",
+    "call_int",
+    "call_void",
+    "clear",
+    "clear_bytes",
+    "copy",
+    "copy_bytes",
+    "driver",
+    "kernel",
+    "native_address",
+    "scale_lanes",
+]

@@ -1,0 +1,175 @@
+"""Whole-program compilation of a kernel and all that it calls.
+
+Plain `njit` optimises and emits machine code for every function, and again for each caller.
+Here a called kernel is only lowered to LLVM IR. The entry function links them all, hides their
+symbols and optimises once. That compiles several times sooner, lets LLVM inline across the
+rules, and keeps programs cached by different processes from resolving to each other's code.
+"""
+
+import inspect
+from collections.abc import Callable
+from enum import Enum, EnumMeta
+from functools import cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numba
+from numba.core import compiler, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
+
+from bunny_envs.engine.jit.marks import is_kernel, is_plain_module, is_record, members
+from bunny_envs.engine.jit.memory import record_makers
+from bunny_envs.engine.records import dtype_of
+
+SCALARS: dict[object, Any] = {
+    int: types.int64,
+    bool: types.boolean,
+    float: types.float64,
+    None: types.none,
+}
+
+
+class _Part(JITCodeLibrary):  # type: ignore[misc]
+    """The IR of one kernel, never optimised or run by itself."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _get_module_for_linking(self) -> Any:
+        return self._final_module
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class _Whole(JITCodeLibrary):  # type: ignore[misc]
+    """An entry function, linked with every part that it reaches."""
+
+    _linking_libraries: list[Any]
+
+    def finalize(self) -> None:
+        self._exported = {symbol.name for symbol in self._definitions()}
+        reached = list(dict.fromkeys(self._linking_libraries))
+        for library in reached:
+            if isinstance(library, _Part):
+                reached += dict.fromkeys(x for x in library._linking_libraries if x not in reached)
+        # The linker takes from Numba's own libraries only what is already referred to.
+        self._linking_libraries = sorted(reached, key=lambda x: not isinstance(x, _Part))
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        for symbol in self._definitions():
+            if symbol.name not in self._exported:
+                symbol.linkage = "internal"
+        super()._optimize_final_module()
+
+    def _definitions(self) -> list[Any]:
+        module = self._final_module
+        return [x for x in (*module.functions, *module.global_variables) if not x.is_declaration]
+
+
+def compile_entry(
+    function: Callable[..., Any], arguments: tuple[Any, ...], name: str, from_python: bool
+) -> Any:
+    """Compile a kernel to machine code under a unique name. Returns Numba's `CompileResult`."""
+    library = _Whole(cpu_target.target_context.codegen(), name)
+    library.enable_object_caching()
+    flags = _flags(from_python)
+    flags.release_gil = from_python
+    return _compile(function, arguments, name, library, flags)
+
+
+@cache
+def _compile_part(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    library = _Part(cpu_target.target_context.codegen(), function.__qualname__)
+    flags = _flags(from_python=False)
+    flags.no_compile = True
+    return _compile(function, arguments, function.__qualname__, library, flags)
+
+
+def _flags(from_python: bool) -> Any:
+    flags = compiler.Flags()
+    flags.nrt = False
+    flags.error_model = "numpy"
+    flags.boundscheck = bool(numba.config.BOUNDSCHECK)
+    flags.no_cfunc_wrapper = True
+    flags.no_cpython_wrapper = not from_python
+    return flags
+
+
+def _compile(
+    function: Callable[..., Any], arguments: tuple[Any, ...], name: str, library: Any, flags: Any
+) -> Any:
+    names = {k: _translate(v, function) for k, v in members(function.__globals__, function).items()}
+    names |= {"__name__": function.__module__, "__builtins__": __builtins__}
+    rebuilt = FunctionType(function.__code__, names, function.__name__)
+    rebuilt.__qualname__ = name
+    result = SCALARS.get(_hints(function).get("return", ...))
+    typing, target = cpu_target.typing_context, cpu_target.target_context
+    return compiler.compile_extra(typing, target, rebuilt, arguments, result, flags, {}, library)
+
+
+@cache
+def _hints(function: Callable[..., Any]) -> dict[str, Any]:
+    return inspect.get_annotations(function, eval_str=True)
+
+
+def _translate(value: Any, user: Callable[..., Any], within: tuple[object, ...] = ()) -> Any:
+    """What compiled code sees in place of a global."""
+    if is_kernel(value) or (inspect.isfunction(value) and "definition" in value.__dict__):
+        return _callable(value)
+    if is_record(value):
+        return _record_namespace(value)
+    if isinstance(value, EnumMeta):  # as plain integers, members can index arrays
+        return _namespace(value.__name__, {k: v.value for k, v in value.__members__.items()})  # type: ignore[var-annotated]
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, tuple):
+        return tuple(_translate(item, user) for item in value)
+    if is_plain_module(value) and value not in within:
+        used = members(vars(value), user).items()
+        return _namespace(
+            value.__name__, {k: _translate(v, user, (*within, value)) for k, v in used}
+        )
+    return value
+
+
+def _namespace(name: str, entries: dict[str, Any]) -> ModuleType:
+    module = ModuleType(name)
+    vars(module).update(entries)
+    return module
+
+
+@cache
+def _record_namespace(record: Any) -> ModuleType:
+    makers = record_makers(numba.from_dtype(dtype_of(record)))
+    return _namespace(record.__name__, {name: intrinsic(maker) for name, maker in makers.items()})
+
+
+@cache
+def _callable(function: Callable[..., Any]) -> Any:
+    if not is_kernel(function):
+        return intrinsic(function.__dict__["definition"])
+    signature = inspect.signature(function)
+
+    def definition(typing: Any, *args: Any, **keywords: Any) -> Any:
+        given = signature.bind(*args, **keywords).arguments
+        arguments = tuple(
+            SCALARS.get(_hints(function).get(name, ...)) or types.unliteral(given[name])
+            for name in signature.parameters
+        )
+        part = _compile_part(function, arguments)
+
+        def lower(context: Any, builder: Any, called: Any, values: Any) -> Any:
+            context.add_linking_libs([part.library])
+            return context.call_internal(builder, part.fndesc, called, values)
+
+        return part.signature, lower
+
+    first = inspect.Parameter("_typing", inspect.Parameter.POSITIONAL_ONLY)
+    parameters = [first, *signature.parameters.values()]
+    definition.__dict__["__signature__"] = signature.replace(parameters=parameters)
+    definition.__name__ = function.__name__
+    return intrinsic(definition)

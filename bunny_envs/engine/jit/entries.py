@@ -1,0 +1,154 @@
+"""The ways into compiled code, and the disk cache behind them.
+
+Numba's own cache notices only edits to the entry function's file. This one is keyed by the
+fingerprint of all the code that an entry reaches, so it never goes stale.
+"""
+
+import contextlib
+import hashlib
+import inspect
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import serialize, types
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+
+from bunny_envs.engine.jit.compiler import SCALARS, compile_entry
+from bunny_envs.engine.jit.marks import fingerprint, kernel
+from bunny_envs.engine.records import dtype_of
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_DIGEST_BYTES = 32
+_loaded: dict[str, Any] = {}
+
+
+class Driver(Generic[P, R]):
+    """A kernel that Python calls. It compiles on first use and runs without the GIL.
+
+    Annotate its arguments as `int`, `bool`, `float`, or an array type from `engine.arrays`.
+    """
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function = kernel(function)
+        hints = inspect.get_annotations(function, eval_str=True)
+        self._hints = [hint for name, hint in hints.items() if name != "return"]
+        self._arrays = [
+            (place, *_array_form(hint))
+            for place, hint in enumerate(self._hints)
+            if hint not in SCALARS
+        ]
+        self.__doc__ = function.__doc__
+
+    @cached_property
+    def unchecked(self) -> Callable[P, R]:
+        """The compiled function itself, which trusts its caller for the types of arrays."""
+        arguments = [SCALARS.get(hint) for hint in self._hints]
+        for place, dtype, axes in self._arrays:
+            arguments[place] = types.Array(numba.from_dtype(dtype), axes, "C")
+        entry: Callable[P, R] = _load(self._function, tuple(arguments), True).entry_point
+        return entry
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        for place, dtype, axes in self._arrays:
+            array: Any = args[place]
+            if array.dtype != dtype or array.ndim != axes or not array.flags.c_contiguous:
+                raise TypeError(
+                    f"Argument {place} of {self._function.__name__} must be a contiguous "
+                    f"{dtype} array with {axes} axes"
+                )
+        return self.unchecked(*args, **kwargs)
+
+
+def driver(function: Callable[P, R]) -> Driver[P, R]:
+    """Make a function a `Driver`."""
+    return Driver(function)
+
+
+def _array_form(hint: Any) -> tuple[np.dtype[Any], int]:
+    _, dtype, axes = get_args(hint)
+    return np.dtype(dtype), axes
+
+
+def native_address(function: Callable[..., Any], *arguments: type) -> int:
+    """Compile a kernel for these record classes and scalar types; `call_*` can then call it."""
+    return _native_address(function, cast("Any", arguments))
+
+
+@cache
+def _native_address(function: Callable[..., Any], arguments: Any) -> int:
+    kinds = tuple(SCALARS.get(a) or numba.from_dtype(dtype_of(a)) for a in arguments)
+    result = _load(function, kinds, False)
+    with global_compiler_lock:
+        return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+def cache_folder() -> Path:
+    """Where compiled code is kept: `$BUNNY_CACHE_DIR`, or the user's cache folder."""
+    return Path(os.environ.get("BUNNY_CACHE_DIR") or platformdirs.user_cache_dir("bunny-envs"))
+
+
+def _load(function: Callable[..., Any], arguments: tuple[Any, ...], from_python: bool) -> Any:
+    with global_compiler_lock:
+        described = (_toolchain(), fingerprint(function), [str(a) for a in arguments], from_python)
+        name = f"{function.__name__}_{hashlib.sha256(repr(described).encode()).hexdigest()[:32]}"
+        if name not in _loaded:
+            path = cache_folder() / f"{name}.bin"
+            result = _read(path)
+            if result is None:
+                _announce()
+                result = compile_entry(function, arguments, name, from_python)
+                _write(path, serialize.dumps(result._reduce()))
+            _loaded[name] = result
+        return _loaded[name]
+
+
+@cache
+def _toolchain() -> object:
+    """All that shapes the machine code, apart from the kernels themselves."""
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return (
+        hashlib.sha256(b"".join(sources)).hexdigest(),
+        sys.implementation.cache_tag,
+        numba.__version__,
+        np.__version__,
+        bool(numba.config.BOUNDSCHECK),
+        cpu_target.target_context.codegen().magic_tuple(),
+    )
+
+
+def _read(path: Path) -> Any:
+    """The cached entry, or None if it is missing or damaged."""
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return None
+    digest, payload = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
+    if hashlib.sha256(payload).digest() != digest:
+        return None
+    return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
+
+
+def _write(path: Path, payload: bytes) -> None:
+    with contextlib.suppress(OSError):  # with nowhere to write, each process compiles afresh
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(hashlib.sha256(payload).digest() + payload)
+        os.replace(file.name, path)
+
+
+@cache
+def _announce() -> None:
+    print("bunny-envs: compiling on first use; later runs start at once.", file=sys.stderr)

@@ -1,0 +1,170 @@
+"""Primitives that kernels cannot write for themselves: addresses, bulk copies, indirect calls."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from bunny_envs.engine.jit.marks import primitive
+
+T = TypeVar("T")
+
+LANES = 16
+_BYTES = ir.IntType(8).as_pointer()
+_INT = ir.IntType(64)
+
+
+def _extent(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Any, Any]:
+    """The first byte and the length of a record or a contiguous array."""
+    if isinstance(kind, types.Record):
+        return builder.bitcast(value, _BYTES), _INT(kind.size)
+    array = context.make_array(kind)(context, builder, value)
+    return builder.bitcast(array.data, _BYTES), builder.mul(array.nitems, array.itemsize)
+
+
+def _is_block(kind: Any) -> bool:
+    return isinstance(kind, types.Record) or getattr(kind, "layout", None) == "C"
+
+
+def _address_of(typing: Any, block: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(_extent(context, builder, block, args[0])[0], _INT)
+
+    return (types.int64(block), lower) if _is_block(block) else None
+
+
+@primitive(_address_of)
+def address_of(block: object) -> int:
+    """Where a record or a contiguous array starts."""
+    return int(np.asarray(block).ctypes.data)
+
+
+def _clear(typing: Any, block: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.memset(builder, *_extent(context, builder, block, args[0]), 0)
+
+    return (types.none(block), lower) if _is_block(block) else None
+
+
+@primitive(_clear)
+def clear(block: object) -> None:
+    """Zero a record or an array field."""
+    ctypes.memset(address_of(block), 0, np.asarray(block).nbytes)
+
+
+def _copy(typing: Any, target: Any, source: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start, length = _extent(context, builder, target, args[0])
+        cgutils.raw_memmove(
+            builder, start, _extent(context, builder, source, args[1])[0], length, 1
+        )
+
+    return (types.none(target, source), lower) if _is_block(target) and target == source else None
+
+
+@primitive(_copy)
+def copy(target: T, source: T) -> None:
+    """Overwrite a record or an array field with another of the same type."""
+    ctypes.memmove(address_of(target), address_of(source), np.asarray(target).nbytes)
+
+
+def _clear_bytes(typing: Any, address: Any, length: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.memset(builder, builder.inttoptr(args[0], _BYTES), args[1], 0)
+
+    return types.none(types.int64, types.int64), lower
+
+
+def _copy_bytes(typing: Any, target: Any, source: Any, length: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start, origin = (builder.inttoptr(address, _BYTES) for address in args[:2])
+        cgutils.raw_memmove(builder, start, origin, args[2], 1)
+
+    return types.none(types.int64, types.int64, types.int64), lower
+
+
+def _scale_lanes(typing: Any, target: Any, source: Any, scales: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        floats, shorts = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(16), LANES)
+        values = builder.load(builder.inttoptr(args[1], shorts.as_pointer()), align=2)
+        factors = builder.load(builder.inttoptr(args[2], floats.as_pointer()), align=4)
+        scaled = builder.fmul(builder.sitofp(values, floats), factors)
+        for comparison, bound in ((">", floats([0.0] * LANES)), ("<", floats([1.0] * LANES))):
+            scaled = builder.select(builder.fcmp_ordered(comparison, scaled, bound), scaled, bound)
+        builder.store(scaled, builder.inttoptr(args[0], floats.as_pointer()), align=4)
+
+    return types.none(types.int64, types.int64, types.int64), lower
+
+
+def _call_returning(result: Any) -> Callable[..., Any]:
+    def definition(typing: Any, address: Any, arguments: Any) -> Any:
+        kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
+
+        def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            # Numba's own calling convention, so that an exception in the callee reaches Python.
+            convention = context.call_conv
+            with cgutils.if_unlikely(builder, cgutils.is_scalar_zero(builder, args[0])):
+                convention.return_user_exc(builder, RuntimeError, ("rule not linked",))
+            callee = builder.inttoptr(
+                args[0], convention.get_function_type(result, kinds).as_pointer()
+            )
+            given = zip(cgutils.unpack_tuple(builder, args[1]), arguments, kinds, strict=True)
+            values = [context.cast(builder, *value) for value in given]
+            status, value = convention.call_function(builder, callee, result, kinds, values)
+            with cgutils.if_unlikely(builder, status.is_error):
+                convention.return_status_propagate(builder, status)
+            return value
+
+        return result(types.int64, arguments), lower
+
+    return definition
+
+
+def _compiled_only(definition: Callable[..., Any]) -> Callable[..., Any]:
+    @primitive(definition)
+    def refuse(*args: object) -> Any:
+        raise TypeError("This primitive works only in compiled code")
+
+    return refuse
+
+
+clear_bytes: Callable[[int, int], None] = _compiled_only(_clear_bytes)
+"""`clear_bytes(address, length)`"""
+copy_bytes: Callable[[int, int, int], None] = _compiled_only(_copy_bytes)
+"""`copy_bytes(target, source, length)`"""
+scale_lanes: Callable[[int, int, int], None] = _compiled_only(_scale_lanes)
+"""`scale_lanes(target, source, scales)`: `LANES` int16s times float32s, clipped to [0, 1]."""
+
+# `call_*(address, arguments)` calls a kernel at its `native_address`.
+call_void: Callable[[int, tuple[object, ...]], None] = _compiled_only(_call_returning(types.none))
+call_int: Callable[[int, tuple[object, ...]], int] = _compiled_only(_call_returning(types.int64))
+call_float: Callable[[int, tuple[object, ...]], float] = _compiled_only(
+    _call_returning(types.float64)
+)
+
+
+def record_makers(kind: Any) -> dict[str, Callable[..., Any]]:
+    """Intrinsic definitions of `Record.new`, `scratch` and `at` for one Numba record type."""
+
+    def allocate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        with builder.goto_entry_block():
+            block = builder.alloca(context.get_data_type(kind))
+            block.align = 64
+        return block
+
+    def allocate_zeroed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        block = allocate(context, builder, signature, args)
+        cgutils.memset(builder, *_extent(context, builder, kind, block), 0)
+        return block
+
+    def point(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(kind))
+
+    return {
+        "new": lambda typing: (kind(), allocate_zeroed),
+        "scratch": lambda typing: (kind(), allocate),
+        "at": lambda typing, address: (kind(types.int64), point),
+    }

@@ -1,0 +1,186 @@
+"""Ordered piles, unordered hands, and tallies. A card is the number of its kind.
+
+To change a capacity, subclass and declare the array again; every function here still applies.
+"""
+
+from typing import Annotated
+
+from bunny_envs.engine.jit import kernel
+from bunny_envs.engine.records import Array, Int8, Record
+from bunny_envs.engine.rng import Rng, random_below
+
+MAX_KINDS = 127
+UNKNOWN = -1  # a card that `forget` has erased
+NO_CARD = -2
+
+
+class Pile(Record):
+    """Cards in order, from the bottom (`cards[0]`) to the top (`cards[count - 1]`)."""
+
+    count: int
+    cards: Annotated[Array[Int8], 200]
+
+
+class Hand(Record):
+    """Cards in no order: `of[kind]` copies of each kind, `count` in all."""
+
+    count: int
+    of: Annotated[Array[Int8], 64]
+
+
+class Tally(Record):
+    """A number for each kind of card."""
+
+    of: Annotated[Array[int], MAX_KINDS + 1]
+
+
+@kernel
+def put(pile: Pile, card: int) -> None:
+    """Put a card on top."""
+    pile.cards[pile.count] = card
+    pile.count += 1
+
+
+@kernel
+def put_copies(pile: Pile, card: int, copies: int) -> None:
+    for _ in range(copies):
+        put(pile, card)
+
+
+@kernel
+def put_at(pile: Pile, place: int, card: int) -> None:
+    """Slide a card in; place 0 is the bottom."""
+    for above in range(pile.count, place, -1):
+        pile.cards[above] = pile.cards[above - 1]
+    pile.cards[place] = card
+    pile.count += 1
+
+
+@kernel
+def top(pile: Pile) -> int:
+    return pile.cards[pile.count - 1]
+
+
+@kernel
+def take_top(pile: Pile) -> int:
+    """Like every way of taking a card, this zeroes the slot it frees: dead slots hold nothing."""
+    pile.count -= 1
+    card = pile.cards[pile.count]
+    pile.cards[pile.count] = 0
+    return card
+
+
+@kernel
+def take_at(pile: Pile, place: int) -> int:
+    """Take a card out, keeping the others in order."""
+    card = pile.cards[place]
+    for above in range(place + 1, pile.count):
+        pile.cards[above - 1] = pile.cards[above]
+    take_top(pile)
+    return card
+
+
+@kernel
+def take_random(pile: Pile, rng: Rng) -> int:
+    """Take any card. The top card fills its place."""
+    place = random_below(rng, pile.count)
+    card = pile.cards[place]
+    pile.cards[place] = top(pile)
+    take_top(pile)
+    return card
+
+
+@kernel
+def find(pile: Pile, card: int) -> int:
+    """The lowest place that holds this card, or -1."""
+    for place in range(pile.count):
+        if pile.cards[place] == card:
+            return place
+    return -1
+
+
+@kernel
+def move_all(source: Pile, target: Pile) -> None:
+    while source.count > 0:
+        put(target, take_top(source))
+
+
+@kernel
+def shuffle(pile: Pile, rng: Rng) -> None:
+    for place in range(pile.count - 1, 0, -1):
+        other = random_below(rng, place + 1)
+        card = pile.cards[place]
+        pile.cards[place] = pile.cards[other]
+        pile.cards[other] = card
+
+
+@kernel
+def add(hand: Hand, card: int, copies: int = 1) -> None:
+    hand.of[card] += copies
+    hand.count += copies
+
+
+@kernel
+def remove(hand: Hand, card: int, copies: int = 1) -> None:
+    hand.of[card] -= copies
+    hand.count -= copies
+
+
+@kernel
+def random_card(hand: Hand, rng: Rng) -> int:
+    """One of the cards in a hand, which keeps it."""
+    skip = random_below(rng, hand.count)
+    card = 0
+    while skip >= hand.of[card]:
+        skip -= hand.of[card]
+        card += 1
+    return card
+
+
+@kernel
+def tally_pile(tally: Tally, pile: Pile) -> None:
+    """Count a pile's cards, leaving out erased ones."""
+    for place in range(pile.count):
+        if pile.cards[place] >= 0:
+            tally.of[pile.cards[place]] += 1
+
+
+@kernel
+def tally_hand(tally: Tally, hand: Hand) -> None:
+    for card in range(len(hand.of)):
+        tally.of[card] += hand.of[card]
+
+
+@kernel
+def erase(pile: Pile, start: int = 0) -> None:
+    """For `forget`: make the cards from a place upwards `UNKNOWN`."""
+    for place in range(start, pile.count):
+        pile.cards[place] = UNKNOWN
+
+
+@kernel
+def refill_pile(pile: Pile, unseen: Pile, rng: Rng) -> None:
+    """For `redraw`: replace each erased card with a random one of the unseen."""
+    for place in range(pile.count):
+        if pile.cards[place] == UNKNOWN:
+            pile.cards[place] = take_random(unseen, rng)
+
+
+@kernel
+def refill_hand(hand: Hand, unseen: Pile, rng: Rng) -> None:
+    """For `redraw`: draw unseen cards until the kinds add up to the hand's count."""
+    missing = int(hand.count)
+    for card in range(len(hand.of)):
+        missing -= hand.of[card]
+    for _ in range(missing):
+        hand.of[take_random(unseen, rng)] += 1
+
+
+def pile_cards(pile: Pile) -> list[int]:
+    """For plain Python: a pile's cards from the bottom up."""
+    return [int(pile.cards[place]) for place in range(pile.count)]
+
+
+def hand_cards(hand: Hand) -> list[int]:
+    """For plain Python: a hand's cards in order of kind."""
+    return [card for card, copies in enumerate(hand.of) for _ in range(copies)]

@@ -1,0 +1,91 @@
+"""What every state has, and the vocabulary of seats, turns, moves and payoffs."""
+
+from typing import Annotated
+
+from bunny_envs.engine.jit import kernel
+from bunny_envs.engine.records import Array, Int8, Int64, Record
+from bunny_envs.engine.rng import Rng, random_below
+
+NOBODY = -1
+MAX_SEATS = 31
+MAX_MOVES = 255  # legal at once
+MAX_CODES = 1024
+
+
+class BaseState(Record):
+    """The start of every game's state. The engine zeroes a state and fills these before `deal`."""
+
+    rng: Rng
+    log: Int64  # where `emit` writes while a driver runs; 0 at rest
+    turns_left: int
+    players: Int8
+    mover: Int8  # the seat to decide: the referee's knowledge, never part of a view
+    forfeiter: Int8
+    over: bool
+    stalled: bool
+
+
+class Moves(Record):
+    """The action codes that are legal now, each listed once."""
+
+    count: int
+    codes: Annotated[Array[int], MAX_MOVES + 1]
+
+
+@kernel
+def allow(moves: Moves, code: int) -> None:
+    moves.codes[moves.count] = code
+    moves.count += 1
+
+
+@kernel
+def allow_if(moves: Moves, condition: bool, code: int) -> None:
+    """`allow` without a branch: faster in a loop over kinds of card."""
+    count = moves.count
+    moves.codes[count] = code
+    moves.count = count + condition
+
+
+@kernel
+def is_allowed(moves: Moves, code: int) -> bool:
+    found = False
+    for place in range(moves.count):
+        found |= moves.codes[place] == code
+    return found
+
+
+@kernel
+def random_move(moves: Moves, rng: Rng) -> int:
+    return moves.codes[random_below(rng, moves.count)]
+
+
+@kernel
+def seat_after(state: BaseState, seat: int, steps: int = 1) -> int:
+    """The seat that many places to the left, for 0 to `players` steps."""
+    other = seat + steps
+    return other - state.players if other >= state.players else other
+
+
+@kernel
+def steps_to(state: BaseState, seat: int, other: int) -> int:
+    """How many places to the seat's left the other sits; 0 for itself."""
+    return other - seat + state.players if other < seat else other - seat
+
+
+@kernel
+def stall(state: BaseState) -> None:
+    """End the game with no result. Check for a natural end first."""
+    state.over = True
+    state.stalled = True
+
+
+@kernel
+def share_payoff(state: BaseState, share: float) -> float:
+    """The payoff for a share of the win: 1 for all of it, and the loser's payoff for none."""
+    return (state.players * share - 1) / (state.players - 1)
+
+
+@kernel
+def loser_payoff(state: BaseState, lost: bool) -> float:
+    """The payoff where one seat loses and the others share its loss."""
+    return -1.0 if lost else 1 / (state.players - 1)

@@ -1,0 +1,1 @@
+"""The environments: AEC, the batch, and views of them for other libraries."""

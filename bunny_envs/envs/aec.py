@@ -1,0 +1,200 @@
+"""The PettingZoo AEC environment."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.rng import check_seed
+from bunny_envs.engine.scene import Frame
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.checks import ON_ILLEGAL, as_action, choice
+from bunny_envs.envs.steppers import ILLEGAL, step_one
+from bunny_envs.errors import IllegalActionError, ResetNeededError, unknown
+from bunny_envs.render.screen import RENDER_FPS, RENDER_MODES, Screen
+from bunny_envs.render.text import paint_text
+
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+
+
+class CardEnv(AECEnv):  # type: ignore[misc]
+    """One game at a time, for agents `player_0`, `player_1`, and so on."""
+
+    def __init__(
+        self,
+        variant: Variant,
+        *,
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        render_view: str = "mover",
+    ) -> None:
+        super().__init__()
+        self.variant = variant
+        self.on_illegal = choice("on_illegal", on_illegal, ON_ILLEGAL)
+        self.render_mode = render_mode and choice("render_mode", render_mode, RENDER_MODES)
+        self.metadata = {
+            "name": f"{variant.game.name}_v{variant.game.version}",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": False,
+        }
+        self.action_names = variant.action_names
+        self.possible_agents = [seat_name(seat) for seat in range(variant.players)]
+        self.agents: list[str] = []
+        self.render_view = choice(
+            "render_view", render_view, ["mover", "all", *self.possible_agents]
+        )
+        self._screen = Screen()
+
+        observation_space = spaces.Dict(
+            observation=spaces.Box(0, 1, (variant.observation_size,), np.float32),
+            action_mask=spaces.Box(0, 1, (variant.num_actions,), np.int8),
+        )
+        self.observation_spaces = dict.fromkeys(self.possible_agents, observation_space)
+        self.action_spaces = {a: spaces.Discrete(variant.num_actions) for a in self.possible_agents}
+        self.state_space = spaces.Box(0, 1, (variant.state_size,), np.float32)
+
+        self.states = States(variant, 1, log=True)
+        self.history: list[int] | None = None
+        """The actions since the deal. None before `reset`, and in a resample."""
+        self._dealt = False
+        self._playing = False
+        self._ready: dict[str, Any] | None = None  # the mover's observation, until handed out
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal. A seed starts its stream of games, and no seed goes on to the stream's next."""
+        if seed is None and self._dealt:
+            self.states.restart()
+        else:
+            self.states.start(check_seed(seed))
+        self._dealt = self._playing = True
+        self._ready = None
+        self.history = []
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
+        self.infos = {agent: {"stalled": False} for agent in self.agents}
+        self.agent_selection = self.agents[self.states.movers[0]]
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        if not self._playing:
+            self._step_after_end(action)
+            return
+        if type(action) is not int:
+            action = as_action(action)
+        variant = self.variant
+        if not 0 <= action < variant.num_actions:
+            self.states.refuse(0, action)
+        observation = np.empty(variant.observation_size, _FLOAT32)
+        mask = np.empty(variant.num_actions, _INT8)
+        mover = step_one.unchecked(self.states.address, action, observation, mask)
+        if mover >= 0:
+            self.agent_selection = self.possible_agents[mover]
+            self._ready = {"observation": observation, "action_mask": mask}
+        elif mover == ILLEGAL and self.on_illegal == "raise":
+            self.states.refuse(0, action)
+        else:
+            self.states.forfeit()  # leaves a finished game as it is
+            self._finish()
+        if self.history is not None:
+            self.history.append(action)
+        if self.render_mode == "human":
+            self.render()
+
+    def _finish(self) -> None:
+        self._playing = False
+        self._ready = None
+        self.rewards = dict(zip(self.agents, self.states.payoffs()[0].tolist(), strict=True))
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, True)
+        self.infos = {agent: {"stalled": bool(self.states.stalled[0])} for agent in self.agents}
+        self.agent_selection = self.agents[0]
+
+    def _step_after_end(self, action: Any) -> None:
+        if not self.agents:
+            raise ResetNeededError("No game is in progress: call reset() before step().")
+        if action is not None:
+            raise IllegalActionError(
+                f"The game is over, so the only action is None, not {action!r}."
+            )
+        self._was_dead_step(None)
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """Any seat's view, in fresh arrays. Only the seat to decide has a mask that is not zero."""
+        ready = self._ready
+        if ready is not None and agent == self.agent_selection:
+            self._ready = None
+            return ready
+        observation = self.states.observe(seats=self.seat_of(agent))[0]
+        mask = self.states.masks()[0]
+        mask *= agent == self.agent_selection
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise ResetNeededError("No game is in progress: call reset() before last().")
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            False,
+            self.infos[agent],
+        )
+
+    def state(self) -> np.ndarray:
+        """The whole table, hidden cards included, for a centralised critic."""
+        return np.asarray(self.states.whole_table()[0])
+
+    def seat_of(self, agent: str) -> int:
+        if agent not in self.possible_agents:
+            raise unknown("agent", agent, self.possible_agents)
+        return self.possible_agents.index(agent)
+
+    def describe(self, agent: str | None = None) -> str:
+        """A seat's view as text. With no agent, every card is shown."""
+        return paint_text(self.states.frame(None if agent is None else self.seat_of(agent)))
+
+    def resample(self, agent: str, seed: int | None = None) -> "CardEnv":
+        """A new environment that this seat cannot tell from the real one."""
+        twin = copy.deepcopy(self)
+        twin.states.resample(self.seat_of(agent), check_seed(seed))
+        twin.history = None
+        return twin
+
+    def frame(self) -> Frame:
+        """What `render` paints: the game as `render_view` sees it."""
+        if self.render_view == "mover":
+            return self.states.frame(int(self.states.movers[0]))
+        return self.states.frame(
+            None if self.render_view == "all" else self.seat_of(self.render_view)
+        )
+
+    def render(self) -> Any:
+        return (
+            None if self.render_mode is None else self._screen.show(self.render_mode, self.frame())
+        )
+
+    def _repr_png_(self) -> bytes | None:
+        """Notebooks show an environment as a picture of its table."""
+        return self._screen.png(self.frame()) if self._dealt else None
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_ready": None, "_screen": Screen()}

@@ -1,0 +1,47 @@
+"""The functions that make environments."""
+
+from typing import Any
+
+from bunny_envs.engine.game import Game
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.aec import CardEnv
+from bunny_envs.envs.vec import VecEnv
+from bunny_envs.games import make_variant
+
+
+def make(
+    game: str | Game | Variant,
+    *,
+    on_illegal: str = "raise",
+    render_mode: str | None = None,
+    render_view: str = "mover",
+    **options: Any,
+) -> CardEnv:
+    """A PettingZoo AEC environment. `options` are `num_players` and the game's own."""
+    return CardEnv(
+        make_variant(game, **options),
+        on_illegal=on_illegal,
+        render_mode=render_mode,
+        render_view=render_view,
+    )
+
+
+def make_vec(
+    game: str | Game | Variant,
+    num_envs: int = 1024,
+    *,
+    threads: int = 1,
+    copy: bool = True,
+    final_observations: bool = False,
+    on_illegal: str = "raise",
+    **options: Any,
+) -> VecEnv:
+    """A batch of games. With `copy=False`, each step overwrites the arrays of the last."""
+    return VecEnv(
+        make_variant(game, **options),
+        num_envs,
+        threads=threads,
+        copy=copy,
+        final_observations=final_observations,
+        on_illegal=on_illegal,
+    )

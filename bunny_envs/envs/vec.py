@@ -1,0 +1,126 @@
+"""The batch: many games stepped by one compiled call."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from bunny_envs.engine.rng import check_seed, derive_seeds
+from bunny_envs.engine.states import States
+from bunny_envs.engine.threads import MAX_THREADS, in_threads
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.checks import ON_ILLEGAL, choice, whole_number
+from bunny_envs.envs.steppers import step_batch
+from bunny_envs.errors import InputError
+
+MAX_ENVS = 1_000_000
+
+
+class Batch(NamedTuple):
+    """The first three fields are about the seat to decide; the rest, the game just stepped."""
+
+    observation: Any
+    action_mask: np.ndarray
+    seat: np.ndarray
+    rewards: np.ndarray
+    done: np.ndarray
+    stalled: np.ndarray
+    final_observation: Any = None  # (games, players, size); zero where not done
+
+
+class VecEnv:
+    """`num_envs` games. Each step plays one decision in each, and restarts those that end."""
+
+    def __init__(
+        self,
+        variant: Variant,
+        num_envs: int,
+        *,
+        threads: int = 1,
+        copy: bool = True,
+        final_observations: bool = False,
+        on_illegal: str = "raise",
+    ) -> None:
+        self.variant = variant
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.copy = copy
+        self.final_observations = final_observations
+        self.on_illegal = choice("on_illegal", on_illegal, ON_ILLEGAL)
+        self.num_players = variant.players
+        self.action_names = variant.action_names
+        self.observation_space = spaces.Box(0, 1, (variant.observation_size,), np.float32)
+        self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(variant.num_actions)
+        self.state_space = spaces.Box(0, 1, (variant.state_size,), np.float32)
+        self.states = States(variant, self.num_envs)
+        self.seeds: list[int] = []
+        """Game `i` is the AEC environment's game at `seeds[i]`."""
+        self._buffers: Batch | None = None
+
+    def reset(self, seed: int | Sequence[int] | np.ndarray | None = None) -> Batch:
+        """Deal every game from one seed, or one each. No seed goes on with the same streams."""
+        if seed is None and self.seeds:
+            self.states.restart()
+        else:
+            self.seeds = self._seeds(seed)
+            self.states.start(self.seeds)
+        batch = self._batch()
+        batch.observation[:] = self.states.observe()
+        batch.action_mask[:] = self.states.masks()
+        batch.seat[:] = self.states.movers
+        for outcome in (batch.rewards, batch.done, batch.stalled):
+            outcome.fill(0)
+        return batch
+
+    def _seeds(self, seed: Any) -> list[int]:
+        if np.ndim(seed) == 0:
+            return list(derive_seeds(check_seed(seed), self.num_envs).tolist())
+        if len(seed) != self.num_envs:
+            raise InputError(f"Expected one seed, or {self.num_envs} of them; got {len(seed)}.")
+        return [check_seed(each) for each in seed]
+
+    def step(self, actions: Any) -> Batch:
+        """If any action is refused, no game has moved."""
+        states = self.states
+        checked = states.check(actions, states.rows(None), in_range_only=self.on_illegal != "raise")
+        batch = self._batch()
+        finals = batch.final_observation if self.final_observations else _NO_FINALS
+
+        def step_rows(start: int, stop: int) -> None:
+            step_batch.unchecked(states.address, start, stop, checked, *batch[:6], finals)
+
+        in_threads(step_rows, self.num_envs, self.threads)
+        return batch
+
+    def state(self) -> np.ndarray:
+        """Each game's whole table, hidden cards included, for a centralised critic."""
+        return self.states.whole_table()
+
+    def close(self) -> None:
+        self._buffers = None
+
+    def _batch(self) -> Batch:
+        """Arrays for the next result: fresh ones, unless `copy` is off."""
+        if self._buffers is not None:
+            if self.final_observations:
+                self._buffers.final_observation.fill(0)
+            return self._buffers
+        games, players, size = self.num_envs, self.num_players, self.variant.observation_size
+        batch = Batch(
+            observation=np.empty((games, size), np.float32),
+            action_mask=np.empty((games, self.variant.num_actions), np.int8),
+            seat=np.empty(games, np.int64),
+            rewards=np.empty((games, players), np.float32),
+            done=np.empty(games, np.bool_),
+            stalled=np.empty(games, np.bool_),
+            final_observation=(
+                np.zeros((games, players, size), np.float32) if self.final_observations else None
+            ),
+        )
+        if not self.copy:
+            self._buffers = batch
+        return batch
+
+
+_NO_FINALS = np.empty((0, 0, 0), np.float32)

@@ -1,0 +1,63 @@
+"""Dumb Bunny: a shedding game for 2 to 17 players, with one loser."""
+
+from bunny_envs.engine import Box, Game
+from bunny_envs.games.dumb_bunny import rules, view, wording
+from bunny_envs.games.dumb_bunny.heuristic import heuristic
+from bunny_envs.games.dumb_bunny.state import (
+    DECK,
+    MAX_PLAYERS,
+    RANKS,
+    SUITS,
+    Options,
+    Setup,
+    State,
+    fewest_decks,
+)
+
+TURNS_PER_DECK = 1000
+
+
+def unbox(options: Options) -> Box:
+    decks = options.decks or fewest_decks(options.num_players)
+    copies = SUITS * decks
+    setup = Setup.new()
+    setup.copies = copies
+    setup.tens_always = options.tens_always
+    setup.voluntary_pickup = options.voluntary_pickup
+    setup.pickup_takes_table_card = options.pickup_takes_table_card
+    return Box(
+        setup,
+        max_turns=TURNS_PER_DECK * decks,
+        actions=wording.action_names(copies),
+        cards=wording.CARDS,
+        copies=[copies] * RANKS,
+        sizes={"copies": copies, "cards": DECK * decks},
+    )
+
+
+GAME = Game(
+    name="dumb_bunny",
+    title="Dumb Bunny",
+    summary=wording.SUMMARY,
+    players=range(2, MAX_PLAYERS + 1),
+    benchmark_players=(2, 4),
+    one_loser=True,
+    options=Options,
+    unbox=unbox,
+    state=State,
+    setup=Setup,
+    view=view.View,
+    secrets=view.Secrets,
+    deal=rules.deal,
+    legal=rules.legal,
+    apply=rules.apply,
+    payoff=rules.payoff,
+    census=rules.census,
+    observe=view.observe,
+    expose=view.expose,
+    forget=view.forget,
+    redraw=view.redraw,
+    heuristic=heuristic,
+    events=wording.EVENTS,
+    scene=wording.scene,
+)

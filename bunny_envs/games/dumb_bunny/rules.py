@@ -1,0 +1,262 @@
+"""The rules of Dumb Bunny."""
+
+from bunny_envs.engine import (
+    Moves,
+    Tally,
+    allow,
+    allow_if,
+    clear,
+    emit,
+    kernel,
+    loser_payoff,
+    seat_after,
+    stall,
+)
+from bunny_envs.engine.ledger import note_gain, note_loss
+from bunny_envs.engine.piles import (
+    add,
+    put,
+    put_copies,
+    remove,
+    shuffle,
+    take_top,
+    tally_hand,
+    tally_pile,
+)
+from bunny_envs.games.dumb_bunny.state import (
+    CARDS_TO_CLEAR,
+    HAND_CARDS,
+    MAX_COPIES,
+    RANKS,
+    TABLE_CARDS,
+    Action,
+    Event,
+    Phase,
+    Rank,
+    Ranks,
+    Seat,
+    Setup,
+    State,
+)
+
+
+@kernel
+def deal(state: State, setup: Setup) -> None:
+    for rank in range(RANKS):
+        put_copies(state.deck, rank, setup.copies)
+    shuffle(state.deck, state.rng)
+    for seat in range(state.players):
+        for _ in range(TABLE_CARDS):
+            put(state.seats[seat].face_down, take_top(state.deck))
+        for _ in range(TABLE_CARDS + HAND_CARDS):
+            add(state.seats[seat].hand, take_top(state.deck))
+    state.holders = state.players
+
+
+@kernel
+def fits(state: State, setup: Setup, rank: int) -> bool:
+    if rank == Rank.TWO or rank == Rank.EIGHT:
+        return True
+    return rank >= state.to_beat or (rank == Rank.TEN and setup.tens_always)
+
+
+@kernel
+def playable_cards(player: Seat) -> Ranks:
+    """The hand, or once it is empty the face-up cards."""
+    return player.hand if player.hand.count > 0 else player.face_up
+
+
+@kernel
+def play_code(rank: int, copies: int) -> int:
+    return Action.PLAY + rank * MAX_COPIES + copies - 1
+
+
+@kernel
+def legal(state: State, setup: Setup, moves: Moves) -> None:
+    player = state.seats[state.mover]
+    if state.phase != Phase.PLAYING:
+        choices = player.hand if state.phase == Phase.LAYING else player.face_up
+        for rank in range(RANKS):
+            allow_if(moves, choices.of[rank] > 0, Action.TABLE + rank)
+        return
+
+    cards = playable_cards(player)
+    if cards.count == 0:
+        allow(moves, Action.FLIP)
+    else:
+        allow_plays(state, setup, cards, moves)
+    if moves.count == 0 or (setup.voluntary_pickup and state.pile.count > 0):
+        allow(moves, Action.PICK_UP)
+
+
+@kernel
+def allow_plays(state: State, setup: Setup, cards: Ranks, moves: Moves) -> None:
+    for rank in range(RANKS):
+        held = cards.of[rank] * fits(state, setup, rank)
+        allow_if(moves, held >= 1, play_code(rank, 1))
+        allow_if(moves, held >= 2, play_code(rank, 2))  # unrolled, as more are rare
+        for copies in range(3, held + 1):
+            allow(moves, play_code(rank, copies))
+
+
+@kernel
+def apply(state: State, setup: Setup, code: int) -> None:
+    seat = state.mover
+    if code >= Action.PLAY:
+        rank, extra_copies = divmod(code - Action.PLAY, MAX_COPIES)
+        play(state, seat, rank, extra_copies + 1)
+    elif code == Action.FLIP:
+        flip(state, setup, seat)
+    elif code == Action.PICK_UP:
+        pick_up(state, setup, seat)
+    elif state.phase == Phase.LAYING:
+        lay_face_up(state, seat, code - Action.TABLE)
+    else:
+        take_table_card(state, seat, code - Action.TABLE)
+
+
+@kernel
+def lay_face_up(state: State, seat: int, rank: int) -> None:
+    player = state.seats[seat]
+    remove(player.hand, rank)
+    add(player.face_up, rank)
+    emit(state, Event.LAY, seat, card=rank, seen_by=1 << seat)
+    if player.face_up.count == TABLE_CARDS:
+        state.mover = seat_after(state, seat)
+        if state.mover == 0:
+            turn_starter(state)
+
+
+@kernel
+def turn_starter(state: State) -> None:
+    starter = take_top(state.deck)
+    add(state.pile, starter)
+    state.to_beat = state.top_card = starter  # a starter 10 clears nothing
+    state.phase = Phase.PLAYING
+    emit(state, Event.START, card=starter)
+
+
+@kernel
+def play(state: State, seat: int, rank: int, copies: int) -> None:
+    player = state.seats[seat]
+    remove(playable_cards(player), rank, copies)
+    note_loss(state.ledger, seat, rank, copies)
+    emit(state, Event.PLAY, seat, card=rank, amount=copies)
+    land_on_pile(state, seat, rank, copies)
+
+
+@kernel
+def flip(state: State, setup: Setup, seat: int) -> None:
+    rank = take_top(state.seats[seat].face_down)
+    emit(state, Event.FLIP, seat, card=rank)
+    if fits(state, setup, rank):
+        land_on_pile(state, seat, rank, 1)
+    else:
+        add(state.pile, rank)
+        take_pile(state, seat)
+        end_turn(state, seat, again=False)
+
+
+@kernel
+def land_on_pile(state: State, seat: int, rank: int, copies: int) -> None:
+    mirrors = rank == Rank.EIGHT and state.pile.count > 0
+    if not mirrors:
+        state.to_beat = rank
+    state.top_card = rank
+    add(state.pile, rank, copies)
+
+    clears = rank == Rank.TEN or copies >= CARDS_TO_CLEAR
+    if clears:
+        emit(state, Event.CLEAR, seat, amount=state.pile.count)
+        move_pile(state, state.cleared)
+
+    hand = state.seats[seat].hand
+    while hand.count < HAND_CARDS and state.deck.count > 0:
+        add(hand, take_top(state.deck))
+    end_turn(state, seat, again=clears)
+
+
+@kernel
+def pick_up(state: State, setup: Setup, seat: int) -> None:
+    owes_card = setup.pickup_takes_table_card and is_stuck_on_face_up(state, setup, seat)
+    take_pile(state, seat)
+    if owes_card:
+        state.phase = Phase.TAKING
+    else:
+        end_turn(state, seat, again=False)
+
+
+@kernel
+def is_stuck_on_face_up(state: State, setup: Setup, seat: int) -> bool:
+    player = state.seats[seat]
+    stuck = player.hand.count == 0 and player.face_up.count > 0
+    for rank in range(RANKS):
+        if player.face_up.of[rank] > 0 and fits(state, setup, rank):
+            stuck = False
+    return stuck
+
+
+@kernel
+def take_table_card(state: State, seat: int, rank: int) -> None:
+    remove(state.seats[seat].face_up, rank)
+    add(state.seats[seat].hand, rank)
+    note_gain(state.ledger, seat, rank)
+    emit(state, Event.TAKE, seat, card=rank)
+    state.phase = Phase.PLAYING
+    end_turn(state, seat, again=False)
+
+
+@kernel
+def take_pile(state: State, seat: int) -> None:
+    emit(state, Event.PICK_UP, seat, amount=state.pile.count)
+    for rank in range(RANKS):
+        note_gain(state.ledger, seat, rank, state.pile.of[rank])
+    move_pile(state, state.seats[seat].hand)
+
+
+@kernel
+def move_pile(state: State, target: Ranks) -> None:
+    for rank in range(RANKS):
+        target.of[rank] += state.pile.of[rank]
+    target.count += state.pile.count
+    clear(state.pile)
+    state.to_beat = state.top_card = Rank.TWO
+
+
+@kernel
+def holds_cards(player: Seat) -> bool:
+    return player.hand.count + player.face_up.count + player.face_down.count > 0
+
+
+@kernel
+def end_turn(state: State, seat: int, again: bool) -> None:
+    state.turns_left -= 1
+    went_out = not holds_cards(state.seats[seat])
+    if went_out:
+        state.holders -= 1
+        emit(state, Event.OUT, seat)
+
+    if state.holders == 1:
+        state.over = True
+    elif state.turns_left == 0:
+        stall(state)
+    elif went_out or not again:
+        state.mover = seat_after(state, seat)
+        while not holds_cards(state.seats[state.mover]):
+            state.mover = seat_after(state, state.mover)
+
+
+@kernel
+def payoff(state: State, setup: Setup, seat: int) -> float:
+    return loser_payoff(state, holds_cards(state.seats[seat]))
+
+
+@kernel
+def census(state: State, setup: Setup, tally: Tally) -> None:
+    tally_pile(tally, state.deck)
+    tally_hand(tally, state.pile)
+    tally_hand(tally, state.cleared)
+    for seat in range(state.players):
+        tally_hand(tally, state.seats[seat].hand)
+        tally_hand(tally, state.seats[seat].face_up)
+        tally_pile(tally, state.seats[seat].face_down)

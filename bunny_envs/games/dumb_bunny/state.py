@@ -1,0 +1,124 @@
+"""The records, codes and options of Dumb Bunny."""
+
+from enum import IntEnum
+from typing import Annotated, Self
+
+import pydantic
+
+from bunny_envs.engine import Array, BaseOptions, BaseState, Grid, Hand, Int8, Pile, Record, Whole
+
+MAX_PLAYERS = 17
+MAX_DECKS = 3
+SUITS = 4
+RANKS = 13
+DECK = SUITS * RANKS
+TABLE_CARDS = 3  # face down, and again face up
+HAND_CARDS = 3
+CARDS_TO_CLEAR = 4
+
+
+class Rank(IntEnum):
+    """In order of strength. A two counts as zero."""
+
+    TWO = 0
+    THREE = 1
+    FOUR = 2
+    FIVE = 3
+    SIX = 4
+    SEVEN = 5
+    EIGHT = 6
+    NINE = 7
+    TEN = 8
+    JACK = 9
+    QUEEN = 10
+    KING = 11
+    ACE = 12
+
+
+class Phase(IntEnum):
+    LAYING = 0  # choosing the face-up cards
+    PLAYING = 1
+    TAKING = 2  # choosing the face-up card that goes with the pile
+
+
+class Event(IntEnum):
+    LAY = 0
+    START = 1
+    PLAY = 2
+    FLIP = 3
+    CLEAR = 4
+    PICK_UP = 5
+    TAKE = 6
+    OUT = 7
+
+
+class Action(IntEnum):
+    PICK_UP = 0
+    FLIP = 1
+    TABLE = 2  # + rank
+    PLAY = TABLE + RANKS  # + rank * MAX_COPIES + copies - 1
+
+
+MAX_COPIES = SUITS * MAX_DECKS
+
+
+class Ranks(Hand):
+    of: Annotated[Array[Int8], RANKS]
+
+
+class FaceDown(Pile):
+    cards: Annotated[Array[Int8], TABLE_CARDS]
+
+
+class Deck(Pile):
+    cards: Annotated[Array[Int8], DECK * MAX_DECKS]
+
+
+class Seat(Record):
+    hand: Ranks
+    face_up: Ranks
+    face_down: FaceDown
+
+
+class State(BaseState):
+    phase: Int8
+    to_beat: Int8  # the count: the lowest rank that an ordinary card needs
+    top_card: Int8
+    holders: Int8  # seats that still hold cards
+    pile: Ranks
+    cleared: Ranks
+    deck: Deck
+    seats: Annotated[Array[Seat], MAX_PLAYERS]
+    ledger: Annotated[Grid[Int8], 1, MAX_PLAYERS, RANKS]
+
+
+class Setup(Record):
+    copies: int  # of each rank
+    tens_always: bool
+    voluntary_pickup: bool
+    pickup_takes_table_card: bool
+
+
+def fewest_decks(players: int) -> int:
+    """Enough for nine cards a seat and the starter."""
+    return -(-(players * (2 * TABLE_CARDS + HAND_CARDS) + 1) // DECK)
+
+
+class Options(BaseOptions):
+    decks: Annotated[Whole, pydantic.Field(ge=1, le=MAX_DECKS)] | None = pydantic.Field(
+        None, description="1 to 3 decks; by default the fewest that seat the table"
+    )
+    tens_always: bool = pydantic.Field(False, description="A 10 goes on anything, an Ace too")
+    voluntary_pickup: bool = pydantic.Field(
+        False, description="A pile that is not empty may always be taken"
+    )
+    pickup_takes_table_card: bool = pydantic.Field(
+        False, description="A player stuck on face-up cards takes one of them with the pile"
+    )
+
+    @pydantic.model_validator(mode="after")
+    def _enough_decks(self) -> Self:
+        needed = fewest_decks(self.num_players)
+        if self.decks is not None and self.decks < needed <= MAX_DECKS:
+            raise ValueError(f"{self.num_players} players need decks={needed}, not {self.decks}")
+        return self

@@ -1,0 +1,116 @@
+"""Dumb Bunny in words: names, events, and a seat's view as a scene."""
+
+from dataclasses import replace
+
+from bunny_envs.engine import Area, Box, Card, Scene, Zone, grouped
+from bunny_envs.engine.ledger import PUBLIC, remembered
+from bunny_envs.engine.piles import hand_cards, pile_cards
+from bunny_envs.games.dumb_bunny.rules import holds_cards, play_code
+from bunny_envs.games.dumb_bunny.state import RANKS, Action, Event, Phase, Rank, State
+
+SUMMARY = """\
+Get rid of your cards: the last player holding any is the Dumb Bunny, and loses.
+
+You have three face-down cards that nobody may look at, and six in hand, of which you first lay \
+three face up. On your turn play one or more cards of one rank, at least as high as the count \
+(3 is low, A is high), then draw back up to three while the draw pile lasts. If you cannot play, \
+you take the pile. Once your hand is empty you play your face-up cards, and after those you flip \
+your face-down cards blind.
+
+A 2 goes on anything and sets the count to zero. An 8 goes on anything and leaves the count as it \
+was. A 10 goes on a count of 10 or less and clears the pile, as do four of a rank played at once. \
+Whoever clears the pile goes again."""
+
+RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
+
+EVENTS = {
+    Event.LAY: "{seat} lays {card} on the table",
+    Event.START: "The pile starts with {card}",
+    Event.PLAY: "{seat} plays {card} x{amount}",
+    Event.FLIP: "{seat} flips {card}",
+    Event.CLEAR: "{seat} clears {amount} card{s}",
+    Event.PICK_UP: "{seat} picks up {amount} card{s}",
+    Event.TAKE: "{seat} takes {card} back from the table",
+    Event.OUT: "{seat} is out of cards",
+}
+
+_WILD_TEXT: dict[int, str] = {
+    Rank.TWO: "Goes on anything, and sets the count to zero.",
+    Rank.EIGHT: "Goes on anything, and leaves the count as it was.",
+    Rank.TEN: "Clears the pile, and its player goes again.",
+}
+
+CARDS = tuple(
+    Card(name, _WILD_TEXT[rank], "wild", "purple")
+    if rank in _WILD_TEXT
+    else Card(name, f"Goes on a count of {name} or less.", tone="plain")
+    for rank, name in enumerate(RANK_NAMES)
+)
+
+_PROMPTS: dict[int, str] = {
+    Phase.LAYING: "Lay a card face up on the table.",
+    Phase.PLAYING: "Play on the pile, or take it.",
+    Phase.TAKING: "Choose a face-up card to take with the pile.",
+}
+
+
+def action_names(copies: int) -> dict[int, str]:
+    names: dict[int, str] = {Action.PICK_UP: "pick up", Action.FLIP: "flip"}
+    for rank, name in enumerate(RANK_NAMES):
+        names[Action.TABLE + rank] = f"table {name}"
+        names |= {play_code(rank, n): f"play {name} x{n}" for n in range(1, copies + 1)}
+    return names
+
+
+def scene(state: State, box: Box, viewer: int | None) -> Scene:
+    pile = sorted(hand_cards(state.pile), key=lambda rank: rank == state.top_card)
+    zones = [
+        _face_down("Draw pile", pile_cards(state.deck), viewer, stack=True),
+        Zone("Pile", _faces(pile), stack=True),
+        Zone("Cleared", _faces(hand_cards(state.cleared)), stack=True),
+    ]
+    count = RANK_NAMES[state.to_beat] if state.to_beat else "anything goes"
+    table = Area(zones, {"Count": count, "Turns left": int(state.turns_left)})
+    seats = [_seat_area(state, seat, viewer) for seat in range(state.players)]
+    return Scene(table, seats, int(state.mover), _PROMPTS[state.phase])
+
+
+def _seat_area(state: State, seat: int, viewer: int | None) -> Area:
+    player = state.seats[seat]
+    if not holds_cards(player):
+        return Area([], {"Out": "safe"})
+    hand, face_up = hand_cards(player.hand), hand_cards(player.face_up)
+    if viewer not in (None, seat):
+        hand = [r for r in range(RANKS) for _ in range(remembered(state.ledger, PUBLIC, seat, r))]
+        face_up = [] if state.phase == Phase.LAYING else face_up
+    from_table = state.phase == Phase.TAKING or player.hand.count == 0
+    in_use = seat == viewer
+    return Area(
+        [
+            Zone(
+                "Hand", _faces(hand, in_use and not from_table), int(player.hand.count) - len(hand)
+            ),
+            Zone(
+                "Face up",
+                _faces(face_up, in_use and from_table),
+                int(player.face_up.count) - len(face_up),
+            ),
+            _face_down("Face down", pile_cards(player.face_down), viewer),
+        ]
+    )
+
+
+def _face_down(name: str, ranks: list[int], viewer: int | None, stack: bool = False) -> Zone:
+    if viewer is None:
+        return Zone(name, [CARDS[rank] for rank in ranks], stack=stack)
+    return Zone(name, hidden=len(ranks), stack=stack)
+
+
+def _faces(ranks: list[int], in_use: bool = False) -> list[Card]:
+    cards = grouped(CARDS[rank] for rank in ranks)
+    return [replace(card, moves=_moves(card)) for card in cards] if in_use else cards
+
+
+def _moves(card: Card) -> tuple[str, ...]:
+    plays = (f"play {card.name} x{n}" for n in range(1, card.copies + 1))
+    return (f"table {card.name}", *plays)

@@ -1,0 +1,1 @@
+"""Painters of scenes: text, pictures and the web page."""

@@ -1,0 +1,33 @@
+"""A scene as plain text."""
+
+from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.scene import Area, Card, Frame, Zone
+
+
+def paint_text(frame: Frame) -> str:
+    """The table, then each seat, the latest events, and the viewer's prompt or the result."""
+    scene = frame.scene
+    lines = _area("Table", scene.table)
+    for seat, area in enumerate(scene.seats):
+        marks = ["you"] * (seat == frame.viewer) + ["to play"] * (
+            seat == scene.turn and not frame.result
+        )
+        lines += _area(seat_name(seat) + (f" ({', '.join(marks)})" if marks else ""), area)
+    if frame.recent:
+        lines += ["Latest events", *(f"  {event}" for event in frame.recent)]
+    return "\n".join([*lines, frame.result or scene.prompt]).rstrip()
+
+
+def _area(title: str, area: Area) -> list[str]:
+    stats = ", ".join(f"{name}: {value}" for name, value in area.stats.items())
+    return [f"{title} | {stats}" if stats else title, *(f"  {_zone(z)}" for z in area.zones)]
+
+
+def _zone(zone: Zone) -> str:
+    cards = [_card(card) for card in zone.cards] + [f"{zone.hidden} hidden"] * (zone.hidden > 0)
+    return f"{zone.name}: {', '.join(cards) or 'empty'}"
+
+
+def _card(card: Card) -> str:
+    details = "; ".join(part for part in (card.badge, card.note) if part)
+    return card.name + (f" [{details}]" if details else "") + f" x{card.copies}" * (card.copies > 1)

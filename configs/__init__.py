@@ -1,0 +1,1 @@
+"""Training recipes, one TOML file for each task."""

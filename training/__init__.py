@@ -1,0 +1,1 @@
+"""Self-play training for bunny-envs. Needs the `train` extra."""
