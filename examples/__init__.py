@@ -1,0 +1,1 @@
+"""Runnable examples. They are not installed with the package."""

@@ -1,0 +1,42 @@
+"""Two-player Kuhn poker, written outside the package. Its name is `examples.kuhn_poker:GAME`."""
+
+from bunny_envs.engine import BaseOptions, Box, Game
+
+from . import rules, view, wording
+
+
+def unbox(options: BaseOptions) -> Box:
+    setup = rules.Setup.new()
+    setup.bet = rules.MOST_CHIPS - rules.ANTE
+    return Box(
+        setup,
+        max_turns=rules.LONGEST_ROUND,
+        actions=wording.ACTIONS,
+        cards=wording.FACES,
+        copies=[1] * rules.CARDS,
+    )
+
+
+GAME = Game(
+    name="kuhn_poker",
+    title="Kuhn poker",
+    summary=wording.SUMMARY,
+    players=range(2, 3),
+    unbox=unbox,
+    state=rules.State,
+    setup=rules.Setup,
+    view=view.View,
+    secrets=view.Secrets,
+    deal=rules.deal,
+    legal=rules.legal,
+    apply=rules.apply,
+    payoff=rules.payoff,
+    census=rules.census,
+    heuristic=rules.heuristic,
+    observe=view.observe,
+    expose=view.expose,
+    forget=view.forget,
+    redraw=view.redraw,
+    events=wording.EVENTS,
+    scene=wording.scene,
+)
