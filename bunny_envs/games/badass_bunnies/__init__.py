@@ -1,0 +1,51 @@
+"""Badass Bunnies: a push-your-luck deck-builder for 2 to 4 players."""
+
+from bunny_envs.engine import Box, Game
+from bunny_envs.games.badass_bunnies import rules, view, wording
+from bunny_envs.games.badass_bunnies.heuristic import heuristic
+from bunny_envs.games.badass_bunnies.state import MAX_PLAYERS, Options, Setup, State, copies_in_use
+
+TURNS_PER_PLAYER = 100
+
+
+def unbox(options: Options) -> Box:
+    copies = copies_in_use(options.num_players)
+    setup = Setup.new()
+    for card, count in enumerate(copies):
+        setup.copies[card] = count
+    setup.target = options.target
+    setup.bust_scores_zero = options.bust_scores_zero
+    return Box(
+        setup,
+        max_turns=TURNS_PER_PLAYER * options.num_players,
+        actions=wording.action_names(options.num_players),
+        cards=wording.CARDS,
+        copies=copies,
+    )
+
+
+GAME = Game(
+    name="badass_bunnies",
+    title="Badass Bunnies",
+    summary=wording.SUMMARY,
+    players=range(2, MAX_PLAYERS + 1),
+    benchmark_players=(2, 4),
+    options=Options,
+    unbox=unbox,
+    state=State,
+    setup=Setup,
+    view=view.View,
+    secrets=view.Secrets,
+    deal=rules.deal,
+    legal=rules.legal,
+    apply=rules.apply,
+    payoff=rules.payoff,
+    census=rules.census,
+    observe=view.observe,
+    expose=view.expose,
+    forget=view.forget,
+    redraw=view.redraw,
+    heuristic=heuristic,
+    events=wording.EVENTS,
+    scene=wording.scene,
+)

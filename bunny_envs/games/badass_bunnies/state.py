@@ -1,0 +1,140 @@
+"""The cards, records, codes and options of Badass Bunnies."""
+
+from enum import IntEnum
+from typing import Annotated, NamedTuple
+
+import pydantic
+
+from bunny_envs.engine import Array, BaseOptions, BaseState, Grid, Hand, Int8, Record, Whole
+
+MAX_PLAYERS = 4
+MAX_TARGET = 100
+FOXES_TO_BUST = 2
+SLEEPERS_TO_GIVE = 2
+SLEEPERS_TO_GIVE_OWN = 3  # once the supply has no Nasty Fox
+
+
+class Kind(IntEnum):
+    """The cards for sale come first, cheapest first. A Sleeping Fox never enters a deck."""
+
+    CARROT = 0
+    HUNGRY = 1
+    STEALING = 2
+    IN_LOVE = 3
+    SCOUT = 4
+    GUN = 5
+    BABY = 6
+    NASTY_FOX = 7
+    SLEEPING_FOX = 8
+
+
+FOR_SALE = int(Kind.BABY)
+KINDS = int(Kind.SLEEPING_FOX)  # that a deck can hold
+
+
+class Printed(NamedTuple):
+    in_box: int
+    at_start: int = 0  # in each deck
+    bunnies: int = 0
+    carrots: int = 0
+    cost: int = 0
+
+
+PRINTED = {
+    Kind.CARROT: Printed(28, at_start=2, carrots=1, cost=2),
+    Kind.HUNGRY: Printed(28, at_start=2, bunnies=1, carrots=1, cost=3),
+    Kind.STEALING: Printed(4, bunnies=1, cost=4),
+    Kind.IN_LOVE: Printed(4, bunnies=2, cost=5),
+    Kind.SCOUT: Printed(4, bunnies=1, cost=6),
+    Kind.GUN: Printed(4, bunnies=1, cost=7),
+    Kind.BABY: Printed(12, bunnies=1),
+    Kind.NASTY_FOX: Printed(12, at_start=2),
+    Kind.SLEEPING_FOX: Printed(12),
+}
+IN_BOX, AT_START, BUNNIES, CARROTS, COST = zip(*PRINTED.values(), strict=True)
+
+
+class Phase(IntEnum):
+    REVEALING = 0
+    STEALING = 1
+    BUYING = 2
+    GIVING = 3  # choosing who gets a Nasty Fox
+    DONE = 4  # the turn has no decision left
+
+
+class Event(IntEnum):
+    REVEAL = 0
+    PEEK = 1
+    COVER = 2
+    STOP = 3
+    RUN_OUT = 4
+    BUST = 5
+    BABIES = 6
+    STEAL = 7
+    BUY = 8
+    GIVE = 9
+    GIVE_OWN = 10
+    SCORE = 11
+    LAST_ROUND = 12
+
+
+class Action(IntEnum):
+    REVEAL = 0
+    STOP = 1
+    STOP_STEALING = 2
+    STOP_BUYING = 3
+    BUY = 4  # + kind
+    STEAL = BUY + FOR_SALE  # + steps to the victim - 1
+    GIVE = STEAL + MAX_PLAYERS - 1  # + steps to the receiver - 1
+
+
+class Cards(Hand):
+    of: Annotated[Array[Int8], KINDS]
+
+
+class Seat(Record):
+    # In no order: a deck is shuffled before each turn, and a thief takes a random card.
+    deck: Cards
+    sleeping_foxes: Int8
+    score: Int8  # the bunnies of its latest turn
+
+
+class Turn(Record):
+    row: Cards  # revealed so far, covered foxes included
+    bunnies: Int8
+    carrots: Int8  # left to spend
+    live_foxes: Int8
+    free_guns: Int8
+    steals: Int8  # left to use
+
+
+class State(BaseState):
+    phase: Int8
+    top_card: Int8  # of the mover's deck, which still counts it; NO_CARD unless revealing
+    best: Int8  # the highest score that has reached the target; 0 until the last round
+    spare_sleepers: Int8  # Sleeping Foxes in the supply
+    turn: Turn
+    supply: Cards
+    seats: Annotated[Array[Seat], MAX_PLAYERS]
+    ledger: Annotated[Grid[Int8], MAX_PLAYERS + 1, MAX_PLAYERS, KINDS]  # deck and row together
+
+
+class Setup(Record):
+    copies: Annotated[Array[Int8], len(Kind)]  # in use at this table
+    target: int
+    bust_scores_zero: bool
+
+
+def copies_in_use(players: int) -> list[int]:
+    """The supply gets one Stealing Bunny and one Nasty Fox a seat; the rest stay in the box."""
+    return [
+        players * (card.at_start + 1) if kind in (Kind.STEALING, Kind.NASTY_FOX) else card.in_box
+        for kind, card in PRINTED.items()
+    ]
+
+
+class Options(BaseOptions):
+    target: Annotated[Whole, pydantic.Field(ge=1, le=MAX_TARGET)] = pydantic.Field(
+        10, description=f"Bunnies in one turn that end the game, 1 to {MAX_TARGET}"
+    )
+    bust_scores_zero: bool = pydantic.Field(False, description="A bust turn counts no bunnies")

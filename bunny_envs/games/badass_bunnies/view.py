@@ -1,0 +1,195 @@
+"""What a seat knows in Badass Bunnies, and what it does not."""
+
+from typing import Annotated
+
+from bunny_envs.engine import (
+    UNKNOWN,
+    Array,
+    Axis,
+    Fact,
+    Grid,
+    Pile,
+    Record,
+    kernel,
+    seat_after,
+    steps_to,
+)
+from bunny_envs.engine.ledger import forget_others, remembered
+from bunny_envs.engine.piles import put_copies, random_card, refill_hand
+from bunny_envs.games.badass_bunnies.memory import (
+    bust_risk,
+    is_scouting,
+    known_in_deck,
+    sees_top_card,
+    unplaced,
+)
+from bunny_envs.games.badass_bunnies.rules import peek
+from bunny_envs.games.badass_bunnies.state import (
+    BUNNIES,
+    COST,
+    FOR_SALE,
+    FOXES_TO_BUST,
+    IN_BOX,
+    KINDS,
+    MAX_PLAYERS,
+    PRINTED,
+    SLEEPERS_TO_GIVE_OWN,
+    Kind,
+    Phase,
+    Setup,
+    State,
+)
+
+KIND = Axis("kinds", KINDS)
+WARE = Axis("for sale", FOR_SALE)
+PHASE = Axis("phases", Phase.DONE)
+SEAT = Axis("players", MAX_PLAYERS)
+
+COPIES = max(IN_BOX)
+CARDS = sum(IN_BOX[:KINDS])
+ALL_BUNNIES = sum(card.in_box * card.bunnies for card in PRINTED.values())
+ALL_CARROTS = sum(card.in_box * card.carrots for card in PRINTED.values())
+FOXES, GUNS, THIEVES = IN_BOX[Kind.NASTY_FOX], IN_BOX[Kind.GUN], IN_BOX[Kind.STEALING]
+PERCENT = 100
+
+
+class View(Record):
+    """No scale depends on the target, so a policy trained on one target can play another."""
+
+    phase: Annotated[Array[int], Fact("Revealing, stealing, buying or giving, one-hot", 1, PHASE)]
+    row: Annotated[Array[int], Fact("The cards revealed this turn", COPIES, KIND)]
+    bunnies: Annotated[int, Fact("Bunnies in the row", ALL_BUNNIES)]
+    short: Annotated[int, Fact("Bunnies it lacks for the target or `best`, capped at 10", 10)]
+    ahead: Annotated[int, Fact("Bunnies it has beyond that, capped at 5", 5)]
+    carrots: Annotated[int, Fact("Carrots left to spend", ALL_CARROTS)]
+    affords: Annotated[Array[int], Fact("Whether they cover each card's cost", 1, WARE)]
+    live_foxes: Annotated[int, Fact("Nasty Foxes in the row under no Gun", FOXES_TO_BUST)]
+    free_guns: Annotated[int, Fact("Guns in the row with no fox under them", GUNS)]
+    steals: Annotated[int, Fact("Steals left to use", THIEVES)]
+    scouting: Annotated[int, Fact("A Scout shows the turn's player the next card", 1)]
+    top_card: Annotated[Array[int], Fact("The card that your Scout sees, one-hot", 1, KIND)]
+    fewest_foxes: Annotated[int, Fact("The fewest foxes that can be left to reveal", FOXES)]
+    most_foxes: Annotated[int, Fact("The most that can be, as far as you know", FOXES)]
+    risk: Annotated[int, Fact("Your estimate that the next card busts, in percent", PERCENT)]
+    target: Annotated[int, Fact("The target, capped at 20", 20)]
+    last_round: Annotated[int, Fact("Somebody has reached the target", 1)]
+    best: Annotated[int, Fact("The best count of the last round", ALL_BUNNIES)]
+    seats_to_come: Annotated[int, Fact("Turns in the round after this one", "others")]
+    turns_left: Annotated[int, Fact("Turns until the game stalls", "max_turns")]
+    supply: Annotated[Array[int], Fact("The supply", COPIES, KIND)]
+    unplaced: Annotated[Array[int], Fact("Cards of which you lost track in steals", COPIES, KIND)]
+    turn: Annotated[Array[int], Fact("Whose turn it is, one-hot", 1, SEAT)]
+    deck_sizes: Annotated[Array[int], Fact("Face-down cards in each deck", CARDS, SEAT)]
+    gaps: Annotated[Array[int], Fact("How many of those you cannot name", CARDS, SEAT)]
+    sleeping_foxes: Annotated[
+        Array[int], Fact("Each seat's Sleeping Foxes", SLEEPERS_TO_GIVE_OWN, SEAT)
+    ]
+    scores: Annotated[Array[int], Fact("The count of each seat's latest turn", ALL_BUNNIES, SEAT)]
+    known_bunnies: Annotated[Array[int], Fact("Bunnies in `known`, capped at 30", 30, SEAT)]
+    known_foxes: Annotated[Array[int], Fact("Nasty Foxes in `known`", FOXES, SEAT)]
+    known_guns: Annotated[Array[int], Fact("Guns in `known`", GUNS, SEAT)]
+    known: Annotated[
+        Grid[int], Fact("Cards you know each seat to own, row included", COPIES, SEAT, KIND)
+    ]
+
+
+class Secrets(Record):
+    top_card: Annotated[Array[int], Fact("The next card to be revealed, one-hot", 1, KIND)]
+    decks: Annotated[Grid[int], Fact("Each seat's face-down cards", COPIES, SEAT, KIND)]
+
+
+@kernel
+def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
+    observe_turn(state, setup, view)
+    turn = steps_to(state, viewer, state.mover)
+    view.turn[turn] = 1
+
+    all_gaps = 0
+    for step in range(state.players):
+        seat = seat_after(state, viewer, step)
+        player = state.seats[seat]
+        gaps = player.deck.count + state.turn.row.count * (step == turn)
+        bunnies = 0
+        for card in range(KINDS):
+            known = remembered(state.ledger, viewer, seat, card)
+            view.known[step, card] = known
+            gaps -= known
+            bunnies += known * BUNNIES[card]
+        all_gaps += gaps
+        view.gaps[step] = gaps
+        view.known_bunnies[step] = bunnies
+        view.known_foxes[step] = view.known[step, Kind.NASTY_FOX]
+        view.known_guns[step] = view.known[step, Kind.GUN]
+        view.deck_sizes[step] = player.deck.count
+        view.sleeping_foxes[step] = player.sleeping_foxes
+        view.scores[step] = player.score
+    if all_gaps > 0:
+        for card in range(KINDS):
+            view.unplaced[card] = unplaced(state, setup, viewer, card)
+
+    if state.phase == Phase.REVEALING:
+        view.fewest_foxes = known_in_deck(state, viewer, state.mover, Kind.NASTY_FOX)
+        view.most_foxes = view.fewest_foxes + min(view.gaps[turn], view.unplaced[Kind.NASTY_FOX])
+        view.risk = int(PERCENT * bust_risk(state, setup, viewer) + 0.5)
+        if sees_top_card(state, viewer):
+            view.top_card[state.top_card] = 1
+
+
+@kernel
+def observe_turn(state: State, setup: Setup, view: View) -> None:
+    """The part of the view that is the same for every seat."""
+    turn = state.turn
+    if state.phase != Phase.DONE:
+        view.phase[state.phase] = 1
+    for card in range(KINDS):
+        view.row[card] = turn.row.of[card]
+        view.supply[card] = state.supply.of[card]
+    for card in range(FOR_SALE):
+        view.affords[card] = turn.carrots >= COST[card]
+    lead = turn.bunnies - max(setup.target, state.best)
+    view.bunnies = turn.bunnies
+    view.short = max(-lead, 0)
+    view.ahead = max(lead, 0)
+    view.carrots = turn.carrots
+    view.live_foxes = turn.live_foxes
+    view.free_guns = turn.free_guns
+    view.steals = turn.steals
+    view.scouting = is_scouting(state)
+    view.target = setup.target
+    view.last_round = state.best > 0
+    view.best = state.best
+    view.seats_to_come = state.players - 1 - state.mover
+    view.turns_left = state.turns_left
+
+
+@kernel
+def expose(state: State, setup: Setup, viewer: int, secrets: Secrets) -> None:
+    if state.phase == Phase.REVEALING:
+        secrets.top_card[state.top_card] = 1
+    for step in range(state.players):
+        deck = state.seats[seat_after(state, viewer, step)].deck
+        for card in range(KINDS):
+            secrets.decks[step, card] = deck.of[card]
+
+
+@kernel
+def forget(state: State, setup: Setup, viewer: int) -> None:
+    forget_others(state.ledger, viewer)
+    for seat in range(state.players):  # its own too: a victim is not told what it lost
+        for card in range(KINDS):
+            state.seats[seat].deck.of[card] = known_in_deck(state, viewer, seat, card)
+    if state.phase == Phase.REVEALING and not sees_top_card(state, viewer):
+        state.top_card = UNKNOWN
+
+
+@kernel
+def redraw(state: State, setup: Setup, viewer: int) -> None:
+    loose = Pile.new()
+    for card in range(KINDS):
+        put_copies(loose, card, unplaced(state, setup, viewer, card))
+    for seat in range(state.players):
+        refill_hand(state.seats[seat].deck, loose, state.rng)
+    if state.top_card == UNKNOWN:
+        state.top_card = random_card(state.seats[state.mover].deck, state.rng)
+        if is_scouting(state):
+            peek(state, setup)

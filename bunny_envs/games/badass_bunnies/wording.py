@@ -1,0 +1,149 @@
+"""Badass Bunnies in words: names, events, and a seat's view as a scene."""
+
+from dataclasses import replace
+
+from bunny_envs.engine import Area, Box, Card, Scene, Zone, seat_after, seat_name
+from bunny_envs.engine.scene import Tone
+from bunny_envs.games.badass_bunnies.memory import is_scouting, known_in_deck
+from bunny_envs.games.badass_bunnies.state import (
+    FOR_SALE,
+    KINDS,
+    PRINTED,
+    Action,
+    Event,
+    Kind,
+    Phase,
+    State,
+)
+
+SUMMARY = """\
+Build a deck that can show ten bunnies in one turn. When somebody does, the round is played out, \
+and the most bunnies shown in that round win.
+
+Each turn your deck is shuffled and you reveal it card by card, for as long as you dare. Stop in \
+time, and your revealed cards pay out: each Bunnies in Love brings a Baby Bunny, each Stealing \
+Bunny may take a random card from another deck, and your carrots buy new cards. A Bunny Scout \
+shows you each card before you reveal it, and a Bunny with Gun covers one later Nasty Fox.
+
+A second uncovered Nasty Fox is a bust: the turn ends with no payout, though its bunnies count, \
+and you get a Sleeping Fox. Two of those let you give an opponent a Nasty Fox from the supply. \
+Once the supply has none it takes three, and you give away one of your own."""
+
+EVENTS = {
+    Event.REVEAL: "{seat} reveals {card}",
+    Event.PEEK: "{seat} scouts {card}",
+    Event.COVER: "{seat} covers the fox with a Gun",
+    Event.STOP: "{seat} stops with {amount} carrot{s}",
+    Event.RUN_OUT: "{seat} runs out of cards with {amount} carrot{s}",
+    Event.BUST: "{seat} busts, and gets a Sleeping Fox",
+    Event.BABIES: "{seat} takes Baby Bunny x{amount}",
+    Event.STEAL: "{seat} steals {card} from {target}",
+    Event.BUY: "{seat} buys {card}",
+    Event.GIVE: "{seat} gives {target} a Nasty Fox from the supply",
+    Event.GIVE_OWN: "{seat} gives {target} a Nasty Fox from the row",
+    Event.SCORE: "{seat} ends the turn with a count of {amount}",
+    Event.LAST_ROUND: "{seat} has reached the target: this is the last round",
+}
+
+
+def _card(kind: Kind, name: str, tone: Tone, effect: str = "") -> Card:
+    printed = PRINTED[kind]
+    bunnies = f"{printed.bunnies} {'bunny' if printed.bunnies == 1 else 'bunnies'}"
+    worth = [bunnies] * (printed.bunnies > 0) + ["1 carrot"] * printed.carrots
+    text = [f"Counts as {' and '.join(worth)}."] * bool(worth) + [effect] * bool(effect)
+    return Card(name, " ".join(text), f"cost {printed.cost}" if printed.cost else "", tone)
+
+
+CARDS = (
+    _card(Kind.CARROT, "Carrot", "orange"),
+    _card(Kind.HUNGRY, "Hungry Bunny", "yellow"),
+    _card(Kind.STEALING, "Stealing Bunny", "purple", "Steals a random card when you stop."),
+    _card(Kind.IN_LOVE, "Bunnies in Love", "green", "Brings a Baby Bunny when you stop."),
+    _card(Kind.SCOUT, "Bunny Scout", "blue", "Shows you each card before you reveal it."),
+    _card(Kind.GUN, "Bunny with Gun", "blue", "Covers one Nasty Fox revealed after it."),
+    _card(Kind.BABY, "Baby Bunny", "green"),
+    _card(Kind.NASTY_FOX, "Nasty Fox", "red", "The second one not under a Gun is a bust."),
+    _card(Kind.SLEEPING_FOX, "Sleeping Fox", "plain", "Collect them to give a Nasty Fox away."),
+)
+
+
+def action_names(players: int) -> dict[int, str]:
+    names: dict[int, str] = {
+        Action.REVEAL: "reveal",
+        Action.STOP: "stop",
+        Action.STOP_STEALING: "stop stealing",
+        Action.STOP_BUYING: "stop buying",
+    }
+    names |= {Action.BUY + card: f"buy {CARDS[card].name}" for card in range(FOR_SALE)}
+    for steps in range(1, players):
+        names[Action.STEAL + steps - 1] = f"steal from +{steps}"
+        names[Action.GIVE + steps - 1] = f"give fox to +{steps}"
+    return names
+
+
+def scene(state: State, box: Box, viewer: int | None) -> Scene:
+    supply = _faces([*state.supply.of, state.spare_sleepers])
+    supply = [replace(card, moves=_buying(card, box)) for card in supply]
+    stats: dict[str, int | str] = {"Target": int(box.setup.target)}
+    if state.best:
+        stats["Last round, best count"] = int(state.best)
+    stats["Turns left"] = int(state.turns_left)
+    seats = [_seat_area(state, seat, viewer) for seat in range(state.players)]
+    return Scene(Area([Zone("Supply", supply)], stats), seats, int(state.mover), _prompt(state))
+
+
+def _buying(card: Card, box: Box) -> tuple[str, ...]:
+    return tuple({f"buy {card.name}"} & set(box.actions.values()))
+
+
+def _prompt(state: State) -> str:
+    others = range(1, state.players)
+    seats = ", ".join(f"+{n} is {seat_name(seat_after(state, state.mover, n))}" for n in others)
+    prompts: dict[int, str] = {
+        Phase.REVEALING: "Reveal another card, or stop.",
+        Phase.STEALING: f"Steal a random card, or stop stealing ({seats}).",
+        Phase.BUYING: f"Spend up to {state.turn.carrots} carrots, or stop buying.",
+        Phase.GIVING: f"Give a Nasty Fox to an opponent ({seats}).",
+    }
+    return prompts.get(state.phase, "")
+
+
+def _seat_area(state: State, seat: int, viewer: int | None) -> Area:
+    player, turn = state.seats[seat], state.turn
+    if viewer is None:
+        known = list(player.deck.of)
+    else:
+        known = [known_in_deck(state, viewer, seat, card) for card in range(KINDS)]
+    name = "Deck" if viewer is None else "Deck, from memory"
+    zones = [Zone(name, _faces(known), int(player.deck.count) - sum(map(int, known)))]
+    stats: dict[str, int | str] = {
+        "Latest count": int(player.score),
+        "Sleeping Foxes": int(player.sleeping_foxes),
+    }
+    if seat == state.mover and state.phase != Phase.DONE:
+        zones = [Zone("Row", _row(state)), *_top_card(state, viewer), *zones]
+        stats = {"Bunnies": int(turn.bunnies), "Carrots": int(turn.carrots), **stats}
+        if state.phase == Phase.STEALING:
+            stats["Steals left"] = int(turn.steals)
+    return Area(zones, stats)
+
+
+def _row(state: State) -> list[Card]:
+    turn = state.turn
+    covered = int(turn.row.of[Kind.NASTY_FOX] - turn.live_foxes)
+    counts = list(turn.row.of)
+    counts[Kind.NASTY_FOX] = turn.live_foxes
+    under_guns = replace(CARDS[Kind.NASTY_FOX], tone="plain", note="under a Gun", copies=covered)
+    return _faces(counts) + [under_guns] * (covered > 0)
+
+
+def _top_card(state: State, viewer: int | None) -> list[Zone]:
+    if state.phase != Phase.REVEALING or not (viewer is None or is_scouting(state)):
+        return []
+    if viewer in (None, state.mover):
+        return [Zone("Top of the deck", [replace(CARDS[state.top_card], moves=("reveal",))])]
+    return [Zone("Top of the deck", hidden=1)]
+
+
+def _faces(counts: list[int]) -> list[Card]:
+    return [replace(CARDS[card], copies=int(count)) for card, count in enumerate(counts) if count]
