@@ -1,0 +1,72 @@
+"""95% intervals by the Bayesian bootstrap over deals, in memory that does not grow with them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+RESAMPLES = 4000
+MAX_GROUPS = 1000
+PRIOR_DEALS = 0.5
+TAILS = (0.025, 0.975)
+# Sums are whole numbers, so the order in which blocks arrive cannot change them.
+_UNIT = 720_720  # divisible by 1 to 16
+
+
+class Interval(NamedTuple):
+    """An estimate with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, mean: float, resampled: np.ndarray) -> "Interval":
+        low, high = np.quantile(resampled, TAILS)
+        values = mean, min(low, mean), max(high, mean)
+        return cls(*(round(float(value), 8) + 0.0 for value in values))
+
+
+class Sums:
+    """Running sums of one figure for each game, kept apart for each group of deals."""
+
+    def __init__(self, deals: int) -> None:
+        self._units = np.zeros(min(deals, MAX_GROUPS), np.int64)
+
+    def add(self, first_deal: int, values: np.ndarray) -> None:
+        """Add values of shape (deals, games of each deal)."""
+        groups = (first_deal + np.arange(len(values))) % len(self._units)
+        units = np.rint(np.asarray(values, np.float64) * _UNIT).astype(np.int64)
+        np.add.at(self._units, groups, units.sum(axis=1))
+
+    @property
+    def groups(self) -> np.ndarray:
+        return self._units / _UNIT
+
+
+class Bootstrap:
+    """One set of random weights for a run's deals, so that all its figures vary together.
+
+    Beyond `MAX_GROUPS` deals, deals are weighted in groups. Half an imagined deal at each extreme
+    keeps an interval open after a clean sweep; for yes-or-no data this is Jeffreys' interval.
+    """
+
+    def __init__(self, deals: int, seed: int) -> None:
+        self.rng = np.random.default_rng(seed)
+        self._deals = deals
+        groups = min(deals, MAX_GROUPS)
+        sizes = deals // groups + (np.arange(groups) < deals % groups)
+        self._weights = self.rng.standard_exponential((RESAMPLES, groups), np.float32)
+        self._priors = self.rng.standard_gamma(PRIOR_DEALS, (RESAMPLES, 2))
+        self._totals = self.resample(sizes) + self._priors.sum(axis=1)
+
+    def resample(self, groups: np.ndarray) -> np.ndarray:
+        """The total of the groups' sums under each set of weights."""
+        # Not a matrix product, whose last digits may depend on the number of BLAS threads.
+        totals: np.ndarray = np.einsum("rg,g->r", self._weights, groups, dtype=np.float64)
+        return totals
+
+    def mean(self, groups: np.ndarray, extremes: tuple[float, float] = (0, 1)) -> Interval:
+        """The mean over deals of a figure that lies between these extremes."""
+        imagined = (self._priors * extremes).sum(axis=1)
+        resampled = (self.resample(groups) + imagined) / self._totals
+        return Interval.around(groups.sum() / self._deals, resampled)

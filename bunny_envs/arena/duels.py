@@ -1,0 +1,27 @@
+"""One match, in this process, with no files."""
+
+from typing import Any
+
+from bunny_envs.arena.bootstrap import Bootstrap
+from bunny_envs.arena.entrants import enter
+from bunny_envs.arena.plan import draw_up
+from bunny_envs.arena.referee import play_block
+from bunny_envs.arena.scores import Score, Tally
+from bunny_envs.engine.variant import Variant
+from bunny_envs.games import make_variant
+
+
+def duel(
+    variant: Variant | str, agent: Any, opponent: Any, *, deals: int = 1000, seed: int = 0
+) -> Score:
+    """How one copy of `agent` does against copies of `opponent`, from every seat of each deal.
+
+    Agents are anything that `make_agent` takes. The games are those of `run_arena`.
+    """
+    variant = make_variant(variant)
+    entrants = enter([agent, opponent], variant)
+    plan = draw_up(entrants, deals=deals, seed=seed)
+    tally = Tally(variant, plan, 0)
+    for block in plan.blocks():
+        tally.add(block, play_block(plan, entrants, block))
+    return tally.result(Bootstrap(plan.deals, plan.bootstrap_seed)).agent

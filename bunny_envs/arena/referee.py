@@ -1,0 +1,143 @@
+"""Plays one block of games side by side, and rules on forfeits."""
+
+import random
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from bunny_envs.agents import Agent
+from bunny_envs.arena.entrants import Entrant
+from bunny_envs.arena.plan import Block, Plan
+from bunny_envs.engine.states import States
+
+_MAX_REASON = 200
+_NO_ACTION = -1
+
+
+class Played(NamedTuple):
+    """A block's games: deal by deal, and within a deal by the seat of the lone agent."""
+
+    payoffs: np.ndarray  # (games, players)
+    stalled: np.ndarray  # (games,)
+    forfeiters: np.ndarray  # (games,) a seat, or -1
+    reasons: np.ndarray  # (forfeited games,) text
+    lengths: np.ndarray  # (games,) legal actions played
+    actions: np.ndarray  # those actions, game after game
+    # For the agent, then the opponent:
+    moves: np.ndarray
+    seconds: np.ndarray
+    failed_batches: np.ndarray
+
+
+class _Side:
+    """The agent or the opponent in one block, with its clock."""
+
+    def __init__(self, agent: Agent, reasons: dict[int, str]) -> None:
+        self.agent = agent
+        self.reasons = reasons
+        self.moves = 0
+        self.seconds = 0.0
+        self.failed_batches = 0
+
+    def ask(self, states: States, rows: np.ndarray) -> np.ndarray:
+        """An action for each row. Where the agent fails, none, and a reason."""
+        self.moves += len(rows)
+        return self._ask(states, rows)
+
+    def _ask(self, states: States, rows: np.ndarray) -> np.ndarray:
+        try:
+            return self._choose(states, rows)
+        except (Exception, SystemExit) as error:
+            if len(rows) == 1:
+                self.reasons[int(rows[0])] = _one_line(f"{type(error).__name__}: {error}")
+                return np.array([_NO_ACTION])
+        # One bad position must not cost the whole batch.
+        self.failed_batches += 1
+        return np.concatenate([self._ask(states, row) for row in rows.reshape(-1, 1)])
+
+    def _choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        started = time.perf_counter()
+        try:
+            actions = self.agent.choose(states, rows.copy())
+        finally:
+            self.seconds += time.perf_counter() - started
+        return states.check(actions, rows, in_range_only=True)
+
+
+def play_block(plan: Plan, entrants: Sequence[Entrant], block: Block) -> Played:
+    """Play a block to its end. The result depends on nothing but the plan and the agents."""
+    match = plan.matches[block.match]
+    pair = entrants[match.agent], entrants[match.opponent]
+    *seeds, global_seed = plan.agent_seeds(block)
+    states = States(pair[0].variant, block.deals * plan.players)
+    states.start(plan.deal_seeds(block))
+    reasons: dict[int, str] = {}
+    with _global_generators(global_seed):
+        for entrant in pair:
+            entrant.warm_up()
+    with _global_generators(global_seed):
+        sides = [_Side(one.seated(seed), reasons) for one, seed in zip(pair, seeds, strict=True)]
+        rows, actions = _play_out(states, sides, reasons)
+    return Played(
+        payoffs=states.payoffs(),
+        stalled=states.stalled.copy(),
+        forfeiters=states.forfeiters.copy(),
+        reasons=np.array([reasons[row] for row in sorted(reasons)], np.str_),
+        lengths=np.bincount(rows, minlength=len(states)).astype(np.int32),
+        actions=actions[np.argsort(rows, kind="stable")],
+        moves=np.array([side.moves for side in sides]),
+        seconds=np.array([side.seconds for side in sides]),
+        failed_batches=np.array([side.failed_batches for side in sides]),
+    )
+
+
+def _play_out(
+    states: States, sides: Sequence[_Side], reasons: dict[int, str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Finish every game. Returns the row and the action of each legal move, in order of play."""
+    variant = states.variant
+    movers, over, forfeiters = states.movers, states.over, states.forfeiters
+    lone_seats = states.all_rows % variant.players
+    row_type, action_type = np.min_scalar_type(len(states)), np.min_scalar_type(variant.num_actions)
+    played_rows, played_actions = [], []
+    live = states.all_rows
+    while len(live):
+        actions = np.empty(len(live), np.int64)
+        alone = movers[live] == lone_seats[live]
+        for side, asked in zip(sides, (alone, ~alone), strict=True):
+            if asked.any():
+                actions[asked] = side.ask(states, live[asked])
+        if (failed := actions == _NO_ACTION).any():
+            states.forfeit(live[failed])
+            live, actions = live[~failed], actions[~failed]
+        states.play(actions, live, forfeit_illegal=True)
+        if (illegal := forfeiters[live] >= 0).any():
+            for row, action in zip(live[illegal].tolist(), actions[illegal], strict=True):
+                reasons[row] = f"Illegal action {action} ({variant.action_names[action]})"
+            live, actions = live[~illegal], actions[~illegal]
+        played_rows.append(live.astype(row_type))
+        played_actions.append(actions.astype(action_type))
+        live = live[~over[live]]
+    return np.concatenate(played_rows), np.concatenate(played_actions)
+
+
+@contextmanager
+def _global_generators(seed: int) -> Iterator[None]:
+    """Seed the generators that a user's function may draw on, and put them back afterwards."""
+    with ExitStack() as undo:
+        undo.callback(random.setstate, random.getstate())
+        undo.callback(np.random.set_state, np.random.get_state())
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        if torch := sys.modules.get("torch"):
+            undo.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(seed)
+        yield
+
+
+def _one_line(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text[:_MAX_REASON]).strip()

@@ -1,0 +1,123 @@
+"""From a match's games to its figures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bunny_envs.arena.bootstrap import Bootstrap, Interval, Sums
+from bunny_envs.arena.plan import Block, Plan
+from bunny_envs.arena.referee import Played
+from bunny_envs.engine.variant import Variant
+
+
+@dataclass(frozen=True)
+class Score:
+    """How one side of a match did, for each seat that it held."""
+
+    agent: str
+    opponent: str
+    seats: int  # how many it held in each game
+    games: int
+    payoff: Interval
+    win_rate: Interval  # the mean share of the win; a stall is a loss
+    par: float  # the win rate of equal players who never stall
+    stalls: Interval
+    seconds_per_move: float
+    forfeits: int
+    first_forfeit: str  # the game's index and the reason, or empty
+    failed_batches: int  # calls that failed for several games at once, and were made again singly
+
+    @property
+    def stall_rate(self) -> float:
+        return self.stalls.mean
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """One copy of an agent against copies of an opponent."""
+
+    agent: Score
+    opponent: Score
+    seat_win_rates: tuple[Interval, ...]  # whoever sat there
+    moves_per_game: float
+
+
+class _SideTally:
+    def __init__(self, deals: int) -> None:
+        self.payoff, self.wins = Sums(deals), Sums(deals)
+        self.ahead = Sums(deals)  # seats of the other side that ended with a lower payoff
+        self.moves, self.seconds, self.failed_batches = 0, 0.0, 0
+        self.forfeits = 0
+        self.first_forfeit: tuple[int, str] | None = None
+
+    def add_forfeits(self, indexes: np.ndarray, reasons: np.ndarray) -> None:
+        if len(indexes):
+            self.forfeits += len(indexes)
+            first = int(indexes[0]), str(reasons[0])
+            self.first_forfeit = min(self.first_forfeit or first, first)
+
+
+class Tally:
+    """A match's running totals. Blocks may be added in any order."""
+
+    def __init__(self, variant: Variant, plan: Plan, number: int) -> None:
+        self.variant, self.plan, self.match = variant, plan, plan.matches[number]
+        self.sides = _SideTally(plan.deals), _SideTally(plan.deals)
+        self._stalls = Sums(plan.deals)
+        self._seat_wins = [Sums(plan.deals) for _ in range(plan.players)]
+
+    def add(self, block: Block, played: Played) -> None:
+        players = self.plan.players
+        payoffs = played.payoffs.reshape(block.deals, players, players)  # deal, lone seat, seat
+        wins = self.variant.win_share(payoffs)
+        self._stalls.add(block.first, played.stalled.reshape(block.deals, players))
+        for seat, sums in enumerate(self._seat_wins):
+            sums.add(block.first, wins[:, :, seat])
+
+        alone = np.eye(players, dtype=bool)
+        lead = (payoffs[:, alone][:, :, None] - payoffs)[:, ~alone]
+        forfeited = np.flatnonzero(played.forfeiters >= 0)
+        by_lone = played.forfeiters[forfeited] == forfeited % players
+        indexes = self.plan.first_index(block) + forfeited
+        for number, (held, ahead, blamed) in enumerate(
+            [(alone, lead > 0, by_lone), (~alone, lead < 0, ~by_lone)]
+        ):
+            side = self.sides[number]
+            side.payoff.add(block.first, payoffs[:, held])
+            side.wins.add(block.first, wins[:, held])
+            side.ahead.add(block.first, ahead)
+            side.add_forfeits(indexes[blamed], played.reasons[blamed])
+            side.moves += int(played.moves[number])
+            side.seconds += float(played.seconds[number])
+            side.failed_batches += int(played.failed_batches[number])
+
+    def result(self, bootstrap: Bootstrap) -> MatchResult:
+        plan, players = self.plan, self.plan.players
+        games = plan.deals * players
+        stalls = bootstrap.mean(self._stalls.groups / players)
+        extremes = self.variant.game.payoff_range(players)
+
+        def score(side: _SideTally, agent: int, opponent: int, seats: int) -> Score:
+            return Score(
+                agent=plan.names[agent],
+                opponent=plan.names[opponent],
+                seats=seats,
+                games=games,
+                payoff=bootstrap.mean(side.payoff.groups / (players * seats), extremes),
+                win_rate=bootstrap.mean(side.wins.groups / (players * seats)),
+                par=self.variant.par,
+                stalls=stalls,
+                seconds_per_move=side.seconds / max(side.moves, 1),
+                forfeits=side.forfeits,
+                first_forfeit="game {}: {}".format(*side.first_forfeit)
+                if side.first_forfeit
+                else "",
+                failed_batches=side.failed_batches,
+            )
+
+        return MatchResult(
+            score(self.sides[0], self.match.agent, self.match.opponent, 1),
+            score(self.sides[1], self.match.opponent, self.match.agent, players - 1),
+            tuple(bootstrap.mean(sums.groups / players) for sums in self._seat_wins),
+            sum(side.moves for side in self.sides) / games,
+        )
