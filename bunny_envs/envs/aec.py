@@ -13,6 +13,7 @@ from bunny_envs.engine.scene import Frame
 from bunny_envs.engine.states import States
 from bunny_envs.engine.variant import Variant
 from bunny_envs.envs.checks import ON_ILLEGAL, as_action, choice
+from bunny_envs.envs.encoders import Encoder, unit_box
 from bunny_envs.envs.steppers import ILLEGAL, step_one
 from bunny_envs.errors import IllegalActionError, ResetNeededError, unknown
 from bunny_envs.render.screen import RENDER_FPS, RENDER_MODES, Screen
@@ -29,6 +30,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         variant: Variant,
         *,
         on_illegal: str = "raise",
+        encoder: str = "flat",
         render_mode: str | None = None,
         render_view: str = "mover",
     ) -> None:
@@ -50,13 +52,14 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         )
         self._screen = Screen()
 
+        self.encoder = Encoder(variant, encoder)
         observation_space = spaces.Dict(
-            observation=spaces.Box(0, 1, (variant.observation_size,), np.float32),
+            observation=self.encoder.space(),
             action_mask=spaces.Box(0, 1, (variant.num_actions,), np.int8),
         )
         self.observation_spaces = dict.fromkeys(self.possible_agents, observation_space)
         self.action_spaces = {a: spaces.Discrete(variant.num_actions) for a in self.possible_agents}
-        self.state_space = spaces.Box(0, 1, (variant.state_size,), np.float32)
+        self.state_space = unit_box(variant.state_size)
 
         self.states = States(variant, 1, log=True)
         self.history: list[int] | None = None
@@ -198,3 +201,13 @@ class CardEnv(AECEnv):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_ready": None, "_screen": Screen()}
+
+
+class EncodedEnv(CardEnv):
+    """The AEC environment with another encoder than `flat`, which `CardEnv` writes directly."""
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        mask = super().observe(agent)["action_mask"]
+        seats = np.array([self.seat_of(agent)])
+        vector = self.encoder.vectors(self.states, self.states.all_rows, seats)[0]
+        return {"observation": self.encoder.present(vector), "action_mask": mask}

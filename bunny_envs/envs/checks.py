@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.errors import IllegalActionError, InputError, unknown
 
 ON_ILLEGAL = ("raise", "forfeit")
+MAX_ENVS = 1_000_000
 
 
 def choice(what: str, value: Any, allowed: Iterable[str]) -> str:
     names = list(allowed)
-    if value not in names:
+    if not isinstance(value, str) or value not in names:
         raise unknown(what, value, names)
     return str(value)
 
@@ -25,6 +27,15 @@ def whole_number(what: str, value: Any, lowest: int, highest: int) -> int:
             f"{what} must be a whole number from {lowest} to {highest:,}; got {value!r}."
         )
     return int(value)
+
+
+def batch_seeds(seed: Any, count: int) -> list[int]:
+    """A seed for each game, from one seed, a list of them, or None."""
+    if not isinstance(seed, list | tuple | range | np.ndarray) or getattr(seed, "ndim", 1) == 0:
+        return list(derive_seeds(check_seed(seed), count).tolist())
+    if len(seed) != count:
+        raise InputError(f"Expected one seed, or {count} of them; got {len(seed)}.")
+    return [check_seed(each) for each in seed]
 
 
 def as_action(action: Any) -> int:

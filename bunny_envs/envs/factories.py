@@ -4,8 +4,9 @@ from typing import Any
 
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.variant import Variant
-from bunny_envs.envs.aec import CardEnv
-from bunny_envs.envs.vec import VecEnv
+from bunny_envs.envs.aec import CardEnv, EncodedEnv
+from bunny_envs.envs.parallel import ParallelCardEnv
+from bunny_envs.envs.vec import DictVecEnv, VecEnv
 from bunny_envs.games import make_variant
 
 
@@ -13,17 +14,24 @@ def make(
     game: str | Game | Variant,
     *,
     on_illegal: str = "raise",
+    encoder: str = "flat",
     render_mode: str | None = None,
     render_view: str = "mover",
     **options: Any,
 ) -> CardEnv:
     """A PettingZoo AEC environment. `options` are `num_players` and the game's own."""
-    return CardEnv(
+    return (CardEnv if encoder == "flat" else EncodedEnv)(
         make_variant(game, **options),
         on_illegal=on_illegal,
+        encoder=encoder,
         render_mode=render_mode,
         render_view=render_view,
     )
+
+
+def make_parallel(game: str | Game | Variant, **options: Any) -> ParallelCardEnv:
+    """A PettingZoo parallel environment, with the options of `make`."""
+    return ParallelCardEnv(make(game, **options))
 
 
 def make_vec(
@@ -34,14 +42,16 @@ def make_vec(
     copy: bool = True,
     final_observations: bool = False,
     on_illegal: str = "raise",
+    encoder: str = "flat",
     **options: Any,
 ) -> VecEnv:
     """A batch of games. With `copy=False`, each step overwrites the arrays of the last."""
-    return VecEnv(
+    return (DictVecEnv if encoder == "dict" else VecEnv)(
         make_variant(game, **options),
         num_envs,
         threads=threads,
         copy=copy,
         final_observations=final_observations,
         on_illegal=on_illegal,
+        encoder=encoder,
     )

@@ -14,6 +14,7 @@ from bunny_envs.engine.store import (
     state_at,
     write_mask,
 )
+from bunny_envs.envs.history import write_observation
 
 ILLEGAL = -1
 FINISHED = -2
@@ -37,6 +38,7 @@ def step_one(address: int, action: int, observation: Floats, mask: Mask) -> int:
 @driver
 def step_batch(
     address: int,
+    history: int,
     start: int,
     stop: int,
     actions: Ints,
@@ -64,9 +66,9 @@ def step_batch(
             for seat in range(program.players):
                 rewards[row, seat] = payoff(program, state, seat)
                 if len(finals):
-                    write_view(program, state, seat, address_of(finals[row, seat]))
+                    write_observation(store, history, row, seat, finals[row, seat])
             slot_at(store, row).episode += 1
             start_episode(store, row)
         seats[row] = state.mover
-        write_view(program, state, state.mover, address_of(observations[row]))
+        write_observation(store, history, row, state.mover, observations[row])
         write_mask(store, row, masks[row])

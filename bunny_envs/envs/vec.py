@@ -6,15 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.engine.states import States
 from bunny_envs.engine.threads import MAX_THREADS, in_threads
 from bunny_envs.engine.variant import Variant
-from bunny_envs.envs.checks import ON_ILLEGAL, choice, whole_number
+from bunny_envs.envs.checks import MAX_ENVS, ON_ILLEGAL, batch_seeds, choice, whole_number
+from bunny_envs.envs.encoders import Encoder, unit_box
 from bunny_envs.envs.steppers import step_batch
-from bunny_envs.errors import InputError
-
-MAX_ENVS = 1_000_000
 
 
 class Batch(NamedTuple):
@@ -41,6 +38,7 @@ class VecEnv:
         copy: bool = True,
         final_observations: bool = False,
         on_illegal: str = "raise",
+        encoder: str = "flat",
     ) -> None:
         self.variant = variant
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
@@ -50,10 +48,11 @@ class VecEnv:
         self.on_illegal = choice("on_illegal", on_illegal, ON_ILLEGAL)
         self.num_players = variant.players
         self.action_names = variant.action_names
-        self.observation_space = spaces.Box(0, 1, (variant.observation_size,), np.float32)
+        self.encoder = Encoder(variant, encoder)
+        self.observation_space = self.encoder.space()
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(variant.num_actions)
-        self.state_space = spaces.Box(0, 1, (variant.state_size,), np.float32)
-        self.states = States(variant, self.num_envs)
+        self.state_space = unit_box(variant.state_size)
+        self.states = States(variant, self.num_envs, log=self.encoder.events > 0)
         self.seeds: list[int] = []
         """Game `i` is the AEC environment's game at `seeds[i]`."""
         self._buffers: Batch | None = None
@@ -63,32 +62,25 @@ class VecEnv:
         if seed is None and self.seeds:
             self.states.restart()
         else:
-            self.seeds = self._seeds(seed)
+            self.seeds = batch_seeds(seed, self.num_envs)
             self.states.start(self.seeds)
         batch = self._batch()
-        batch.observation[:] = self.states.observe()
-        batch.action_mask[:] = self.states.masks()
         batch.seat[:] = self.states.movers
+        batch.observation[:] = self.encoder.vectors(self.states, self.states.all_rows, batch.seat)
+        batch.action_mask[:] = self.states.masks()
         for outcome in (batch.rewards, batch.done, batch.stalled):
             outcome.fill(0)
         return batch
 
-    def _seeds(self, seed: Any) -> list[int]:
-        if np.ndim(seed) == 0:
-            return list(derive_seeds(check_seed(seed), self.num_envs).tolist())
-        if len(seed) != self.num_envs:
-            raise InputError(f"Expected one seed, or {self.num_envs} of them; got {len(seed)}.")
-        return [check_seed(each) for each in seed]
-
     def step(self, actions: Any) -> Batch:
         """If any action is refused, no game has moved."""
-        states = self.states
+        states, history = self.states, self.encoder.history_address
         checked = states.check(actions, states.rows(None), in_range_only=self.on_illegal != "raise")
         batch = self._batch()
         finals = batch.final_observation if self.final_observations else _NO_FINALS
 
         def step_rows(start: int, stop: int) -> None:
-            step_batch.unchecked(states.address, start, stop, checked, *batch[:6], finals)
+            step_batch.unchecked(states.address, history, start, stop, checked, *batch[:6], finals)
 
         in_threads(step_rows, self.num_envs, self.threads)
         return batch
@@ -106,7 +98,7 @@ class VecEnv:
             if self.final_observations:
                 self._buffers.final_observation.fill(0)
             return self._buffers
-        games, players, size = self.num_envs, self.num_players, self.variant.observation_size
+        games, players, size = self.num_envs, self.num_players, self.encoder.size
         batch = Batch(
             observation=np.empty((games, size), np.float32),
             action_mask=np.empty((games, self.variant.num_actions), np.int8),
@@ -121,6 +113,23 @@ class VecEnv:
         if not self.copy:
             self._buffers = batch
         return batch
+
+
+class DictVecEnv(VecEnv):
+    """The batch with `encoder="dict"`: its observations are named views of the flat arrays."""
+
+    def reset(self, seed: int | Sequence[int] | np.ndarray | None = None) -> Batch:
+        return self._named(super().reset(seed))
+
+    def step(self, actions: Any) -> Batch:
+        return self._named(super().step(actions))
+
+    def _named(self, batch: Batch) -> Batch:
+        present, finals = self.encoder.present, batch.final_observation
+        return batch._replace(
+            observation=present(batch.observation),
+            final_observation=None if finals is None else present(finals),
+        )
 
 
 _NO_FINALS = np.empty((0, 0, 0), np.float32)

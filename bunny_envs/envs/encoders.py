@@ -1,0 +1,71 @@
+"""The forms that an observation can take, all derived from a game's one declaration of fields."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from bunny_envs.engine.events import LOG_LENGTH
+from bunny_envs.engine.jit import address_of
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.checks import choice, whole_number
+from bunny_envs.envs.history import encode_rows, event_parts, plan_history
+
+ENCODERS = ("flat", "dict", "history")
+DEFAULT_EVENTS = 8
+
+
+def unit_box(*shape: int) -> spaces.Box:
+    return spaces.Box(0, 1, shape, np.float32)
+
+
+class Encoder:
+    """`flat`, `dict`, `history`, or `history:N` for the latest N events."""
+
+    def __init__(self, variant: Variant, name: str = "flat") -> None:
+        self.variant = variant
+        self.name = name
+        self.events = _event_count(name)
+        self._history = plan_history(variant, self.events)
+        self.history_address = address_of(self._history) if self.events else 0
+        self.size = variant.observation_size + self.events * int(self._history.width)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoder, (self.variant, self.name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Encoder":
+        return self
+
+    def space(self) -> spaces.Space[Any]:
+        if self.name != "dict":
+            return unit_box(self.size)
+        # Given as pairs, the keys keep their order, so that flattening gives the flat vector.
+        fields = self.variant.view.fields
+        return spaces.Dict([(field.name, unit_box(*field.shape or (1,))) for field in fields])
+
+    def vectors(self, states: States, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """A fresh vector for each of these checked rows and seats."""
+        out = np.empty((len(rows), self.size), np.float32)
+        encode_rows.unchecked(states.address, self.history_address, rows, seats, out)
+        return out
+
+    def present(self, vectors: np.ndarray) -> Any:
+        """One vector, or an array of them, as the user gets it."""
+        return self.variant.view.named(vectors) if self.name == "dict" else vectors
+
+    def split_events(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
+        """The events in `history` vectors, as an array of (..., events, length) for each part."""
+        shape = (*vectors.shape[:-1], self.events, int(self._history.width))
+        events = vectors[..., self.variant.observation_size :].reshape(shape)
+        parts = event_parts(self.variant)
+        edges = np.cumsum(list(parts.values()))[:-1]
+        return dict(zip(parts, np.split(events, edges, axis=-1), strict=True))
+
+
+def _event_count(name: Any) -> int:
+    if isinstance(name, str) and name.startswith("history:"):
+        text = name.removeprefix("history:")
+        count = int(text) if text.isdecimal() and len(text) < 10 else text
+        return whole_number("The N of history:N", count, 1, LOG_LENGTH)
+    return DEFAULT_EVENTS if choice("encoder", name, ENCODERS) == "history" else 0

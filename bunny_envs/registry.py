@@ -1,0 +1,21 @@
+"""The ids `bunny_envs/GAME-v0`, in Gymnasium's registry and in PettingZoo's."""
+
+import gymnasium
+import pettingzoo
+
+from bunny_envs.games import GAMES
+
+
+def register() -> None:
+    """Entry points are given by name, so nothing is imported until an environment is made."""
+    for game in GAMES:
+        name, options = f"bunny_envs/{game}-v0", {"game": game}
+        gymnasium.register(
+            name,
+            entry_point="bunny_envs.versus:make_single",
+            vector_entry_point="bunny_envs.versus:make_single_vec",
+            kwargs=options,
+        )
+        if hasattr(pettingzoo, "register"):  # not in 1.26
+            pettingzoo.register("aec", name, "bunny_envs:make", kwargs=options)
+            pettingzoo.register("parallel", name, "bunny_envs:make_parallel", kwargs=options)
