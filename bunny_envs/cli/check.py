@@ -1,0 +1,164 @@
+"""`bunny check`: the conformance suite, the playtest and the soak."""
+
+import os
+import shlex
+import subprocess
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import numba
+import typer
+from rich.table import Table
+
+from bunny_envs.cli.shared import GameName, Players, Seed, Sets, console, game_options
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError
+
+if TYPE_CHECKING:
+    from bunny_envs.conformance.runs import Soak
+
+MAX_SOAK, MAX_PLAYTEST = 100_000_000, 1_000_000
+_PLAYTEST = 1000
+
+
+def command(
+    context: typer.Context,
+    game: GameName,
+    players: Players = None,
+    sets: Sets = None,
+    seed: Seed = 0,
+    only: Annotated[
+        list[str] | None,
+        typer.Option("--only", metavar="CHECK", help="Run this check alone; repeatable."),
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option("--games", min=1, help="Games to take positions from (24).")
+    ] = None,
+    playtest: Annotated[
+        int | None,
+        typer.Option("--playtest", min=1, max=MAX_PLAYTEST, help="Only measure this many games."),
+    ] = None,
+    soak: Annotated[
+        int | None,
+        typer.Option("--soak", min=1, max=MAX_SOAK, help="Only audit this many games, in all."),
+    ] = None,
+) -> None:
+    """Check a game or a card table for faults, and playtest it, at every player count."""
+    from bunny_envs.conformance import suite
+
+    if sum(bool(mode) for mode in (soak, playtest, only or games)) > 1:
+        raise InputError("Choose one of --soak, --playtest, and the checks (--only, --games).")
+    variants, refused = suite.tables(game, **game_options(players, sets))
+    if not numba.config.BOUNDSCHECK:
+        raise typer.Exit(_again_with_bounds_checks(context))
+
+    job = _Job(game, sets or [], suite.usable_seed(seed))
+    for count, error in refused.items():
+        job.out.print(f"{count} players: skipped. {error}", soft_wrap=True)
+    if soak:
+        job.soak(variants, soak)
+    elif playtest:
+        job.playtest(variants, playtest)
+    else:
+        job.check(variants, only or [], games)
+        if not (only or job.faults):
+            usual = [v for v in variants if v.players in v.game.benchmark_players]
+            job.playtest(usual or variants[:1], _PLAYTEST)
+    if job.faults:
+        typer.echo(f"Found {job.faults} fault{'s' * (job.faults > 1)}.", err=True)
+        raise typer.Exit(1)
+
+
+def _again_with_bounds_checks(context: typer.Context) -> int:
+    """Numba reads its settings as it loads, so the work goes to a new process."""
+    given = dict(context.params)
+    arguments = [sys.executable, "-P", "-m", "bunny_envs", "check", given.pop("game")]
+    for name, value in given.items():
+        values = value if isinstance(value, list | tuple) else [value] * (value is not None)
+        arguments += [f"--{'set' if name == 'sets' else name}={each}" for each in values]
+    status = subprocess.call(arguments, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"})
+    if status < 0:
+        typer.echo(f"The game crashed its process, with signal {-status}.", err=True)
+    return status if status >= 0 else 1
+
+
+class _Job:
+    """Prints results as they come, each fault with the command that finds it again."""
+
+    def __init__(self, game: str, sets: list[str], seed: int) -> None:
+        self.arguments = [game, *(word for each in sets for word in ("--set", each))]
+        self.seed = seed
+        self.out = console()
+        self.faults = 0
+
+    def fault(self, variant: Variant, name: str, fault: Exception, *arguments: object) -> None:
+        self.faults += 1
+        words = ["bunny", "check", *self.arguments, "--players", variant.players, *arguments]
+        self.out.print(f"{variant}: FAULT in {name}: {fault}", soft_wrap=True)
+        self.out.print(f"  Reproduce: {shlex.join(map(str, words))}", soft_wrap=True)
+
+    def check(self, variants: list[Variant], only: list[str], games: int | None) -> None:
+        from bunny_envs.conformance.suite import DEFAULT_GAMES, check_variant
+
+        notes = []
+        for variant in variants:
+            report = check_variant(variant, seed=self.seed, games=games or DEFAULT_GAMES, only=only)
+            for name, fault in report.faults.items():
+                size = ("--games", games) if games else ()
+                self.fault(variant, name, fault, "--seed", self.seed, "--only", name, *size)
+            if "rules" in report.faults:
+                return
+            if not report.faults:
+                count = len(report.passed)
+                self.out.print(f"{variant}: {count} check{'s' * (count > 1)} passed")
+            notes.append(report.notes)
+        for title in dict.fromkeys(title for note in notes for title in note):
+            everywhere = [
+                n for n in notes[0].get(title, []) if all(n in x.get(title, []) for x in notes)
+            ]
+            if everywhere:
+                self.out.print(f"Note. {title}: {', '.join(everywhere)}", soft_wrap=True)
+
+    def playtest(self, variants: list[Variant], games: int) -> None:
+        from bunny_envs.conformance import Fault, runs
+
+        table = Table(*runs.Playtest.HEADINGS, box=None, pad_edge=False)
+        for variant in variants:
+            try:
+                result = runs.playtest(variant, games, self.seed)
+            except Fault as fault:
+                self.fault(variant, "the playtest", fault, "--seed", self.seed, "--playtest", games)
+                return
+            table.add_row(*result.cells())
+        self.out.print(
+            f"Playtest of {games:,} games; rates are within {100 * result.margin:.1f} points (95%)."
+        )
+        self.out.print(table)
+
+    def soak(self, variants: list[Variant], games: int) -> None:
+        from bunny_envs.conformance import Fault, runs
+
+        soaks = []
+        for place, variant in enumerate(variants[:games]):
+            share = len(range(place, games, len(variants)))
+            try:
+                soaks.append(runs.soak(variant, share, self.seed))
+            except Fault as fault:
+                again = (fault.seed, 1) if isinstance(fault, runs.GameFault) else (self.seed, share)
+                self.fault(variant, "the soak", fault, "--seed", again[0], "--soak", again[1])
+                return
+            self.out.print(f"{variant}: {_played(soaks[-1])}")
+        total = runs.Soak.total(soaks)
+        self.out.print(
+            f"No crash, hang, empty mask or lost card in {_played(total)}.", soft_wrap=True
+        )
+        for sort, missed in total.unreached.items():
+            count = len(total.reached[sort])
+            never = f" Never: {', '.join(missed)}" if missed else ""
+            self.out.print(
+                f"Reached {count - len(missed)} of {count} {sort}.{never}", soft_wrap=True
+            )
+
+
+def _played(soak: "Soak") -> str:
+    return f"{soak.games:,} games, {soak.decisions:,} decisions, {soak.stalls:,} stalls"

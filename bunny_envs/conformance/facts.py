@@ -1,0 +1,135 @@
+"""Checks that an observation holds what its seat may know, and can be read."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bunny_envs.conformance.faults import Fault, require, rows_that_differ
+from bunny_envs.conformance.sample import Sample, resampled
+from bunny_envs.engine.arrays import Ints
+from bunny_envs.engine.jit import address_of, call_void, driver
+from bunny_envs.engine.play import BaseState
+from bunny_envs.engine.program import Opaque
+from bunny_envs.engine.records import dtype_of, field_notes, leaves
+from bunny_envs.engine.scene import Scene
+from bunny_envs.engine.states import States
+from bunny_envs.engine.store import Store, program_of, state_at
+
+UNOBSERVED = "State fields that a seat's resample keeps, but that it never observes"
+UNCHANGED = "Observed fields that never changed"
+_Numbers = Annotated[NDArray[np.int16], np.int16, 2]
+_REFEREES = set(field_notes(BaseState)) - {"turns_left"}
+_TRIALS = 48
+_EVIDENCE = 8
+_SCENES_FOR_EACH_GAME = 2
+
+
+@driver
+def _observe_unscaled(address: int, seats: Ints, out: _Numbers) -> None:
+    store = Store.at(address)
+    program = program_of(store)
+    for row in range(len(seats)):
+        setup, view = Opaque.at(program.setup), Opaque.at(address_of(out[row]))
+        call_void(program.observe, (state_at(store, row), setup, seats[row], view))
+
+
+def _unscaled(states: States, seats: np.ndarray) -> np.ndarray:
+    """View records, before they are scaled and clipped."""
+    dtype = dtype_of(states.variant.game.view)
+    out = np.zeros((len(states), dtype.itemsize // 2), np.int16)
+    _observe_unscaled(states.address, seats, out)
+    return out.view(dtype)[:, 0]
+
+
+def facts(sample: Sample) -> None:
+    """No fact is clipped or missing from the observation, and every scene and event reads."""
+    _nothing_clipped(sample)
+    _observation_fixes_mask(sample)
+    _scenes_read(sample)
+    sample.notes[UNOBSERVED] = _unobserved_fields(sample)
+
+
+def _nothing_clipped(sample: Sample) -> None:
+    viewers = sample.viewers()
+    views = [_unscaled(sample.states, seats) for seats in viewers]
+    still = []
+    for field in sample.variant.view.fields:
+        values = np.stack([view[field.name].reshape(len(view), -1) for view in views])
+        if (values == values[0, 0]).all():
+            still.append(field.name)
+        if "capped" in field.meaning.lower():
+            continue
+        for turn, row, place in np.argwhere((values < 0) | (values > field.high))[:1]:
+            raise Fault(
+                f"For player_{viewers[turn][row]}, {field.name} holds {values[turn, row, place]}, "
+                f"outside 0 to {field.high}. Raise its high, or say 'capped' in its meaning",
+                sample.line(row),
+            )
+    sample.notes[UNCHANGED] = still
+
+
+def _observation_fixes_mask(sample: Sample) -> None:
+    states = sample.states
+    observations, masks = states.observe(), states.masks()
+    seen: dict[bytes, int] = {}
+    for row in np.flatnonzero(~states.over):
+        other = seen.setdefault(observations[row].tobytes(), row)
+        if (masks[row] != masks[other]).any():
+            problem = (
+                f"The mover observes the same as at {sample.line(other)}, with other legal moves"
+            )
+            raise Fault(problem, sample.line(row))
+
+
+def _scenes_read(sample: Sample) -> None:
+    states, variant = sample.states, sample.variant
+    for row in sample.varied_rows(_SCENES_FOR_EACH_GAME * len(sample.games)):
+        line, mover = sample.line(row), int(states.movers[row])
+        scenes = states.frame(mover, row).scene, states.frame(None, row).scene
+        require(states.over[row] or scenes[0].prompt, "The mover's scene has no prompt", line)
+        for scene in scenes:
+            require(len(scene.seats) == variant.players, "A scene lacks a seat", line)
+            strays = _moves(scene) - set(variant.action_names)
+            require(not strays, f"A scene's cards name unknown actions: {sorted(strays)}", line)
+    for row in np.flatnonzero(states.over):
+        for event in states.events(None, row):
+            variant.word(event)
+
+
+def _moves(scene: Scene) -> set[str]:
+    zones = [zone for area in (scene.table, *scene.seats) for zone in area.zones]
+    return {move for zone in zones for card in zone.cards for move in card.moves}
+
+
+def _unobserved_fields(sample: Sample) -> list[str]:
+    """Fields that the mover's resample keeps, yet whose change never changes its observation.
+
+    Each is a missing fact, unless it is the referee's or follows from others.
+    """
+    rng = sample.rng()
+    states = sample.states.take(~sample.states.over)
+    seats = states.movers.astype(np.int64)
+    views = states.observe()
+    guesses = [dict(leaves(resampled(states, seats, seed).records)) for seed in range(4)]
+    unseen = []
+    for name, values in leaves(states.records):
+        if name.partition(".")[0] in _REFEREES:
+            continue
+        # Values from other real positions stay within the ranges that `observe` can take.
+        donors = values[rng.permutation(len(values))]
+        kept = np.all([guess[name] == values for guess in guesses], axis=0)
+        hidden = rows_that_differ(kept, np.ones_like(kept))
+        change = kept & (donors != values)
+        rows = np.flatnonzero(change.reshape(len(values), -1).any(axis=1))
+        rows = rows[np.argsort(hidden[rows], kind="stable")][:_TRIALS]
+        if len(rows) < _EVIDENCE or hidden.mean() > 0.5:
+            continue
+        changed = states.take(rows)
+        dict(leaves(changed.records))[name][:] = np.where(change, donors, values)[rows]
+        try:
+            if (changed.observe(seats=seats[rows]) == views[rows]).all():
+                unseen.append(name)
+        except IndexError:  # the field was read, as part of a position that cannot arise
+            continue
+    return unseen

@@ -1,0 +1,82 @@
+"""What a check raises, and the position that it was looking at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bunny_envs.engine.records import leaves
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.engine.views import Layout
+from bunny_envs.envs.aec import CardEnv
+from bunny_envs.envs.factories import make
+
+_MOVES_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Line:
+    """A deal, and the actions played since."""
+
+    variant: Variant
+    seed: int
+    actions: Sequence[int] = ()
+
+    def env(self) -> CardEnv:
+        """An AEC environment at this position."""
+        env = make(self.variant)
+        env.reset(seed=self.seed)
+        for action in self.actions:
+            env.step(action)
+        return env
+
+    def __str__(self) -> str:
+        names = [self.variant.action_names[action] for action in self.actions[-_MOVES_SHOWN:]]
+        moves = f"after {len(self.actions)} moves, the last being: {'; '.join(names)}"
+        deal = f"deal {self.seed} with skip_forced={self.variant.options.skip_forced}"
+        return f"{deal}, {moves if names else 'before any move'}"
+
+
+class Fault(AssertionError):
+    """A way in which a game breaks the contract."""
+
+    def __init__(self, problem: str, line: Line | None = None) -> None:
+        super().__init__(problem + (f" ({line})" if line else ""))
+        self.problem = problem
+        self.line = line
+
+
+def require(condition: object, problem: str, line: Line | None = None) -> None:
+    if not condition:
+        raise Fault(problem, line)
+
+
+def rows_that_differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.asarray((first != second).any(axis=tuple(range(1, first.ndim))))
+
+
+def state_differences(first: States, second: States) -> dict[str, np.ndarray]:
+    """For each field of the state, whether each row differs in it."""
+    pairs = zip(leaves(first.records), leaves(second.records), strict=True)
+    return {name: rows_that_differ(mine, theirs) for (name, mine), (_, theirs) in pairs}
+
+
+def view_differences(
+    layout: Layout, first: np.ndarray, second: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For each field of flat views, whether each row differs in it."""
+    theirs = layout.named(second)
+    return {
+        name: rows_that_differ(mine, theirs[name]) for name, mine in layout.named(first).items()
+    }
+
+
+def first_difference(
+    differences: dict[str, np.ndarray], among: np.ndarray | bool = True
+) -> tuple[int, str] | None:
+    """The first row that differs, and the fields in which it does."""
+    rows = np.flatnonzero(np.any(list(differences.values()), axis=0) & among)
+    if len(rows) == 0:
+        return None
+    return int(rows[0]), ", ".join(name for name, found in differences.items() if found[rows[0]])

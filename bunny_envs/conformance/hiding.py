@@ -1,0 +1,106 @@
+"""Checks that a seat learns nothing of what is hidden from it."""
+
+import difflib
+
+import numpy as np
+
+from bunny_envs.agents import make_agent
+from bunny_envs.conformance.faults import (
+    Fault,
+    require,
+    rows_that_differ,
+    state_differences,
+    view_differences,
+)
+from bunny_envs.conformance.sample import Sample, resampled
+from bunny_envs.engine.scene import Frame
+from bunny_envs.render.text import paint_text
+
+_FRAMES_FOR_EACH_GAME = 4
+_EVIDENCE = 30  # positions in which a secret must have stayed put before we call it kept
+_SEAT_AXES = ("players", "others")
+
+
+def leaks(sample: Sample) -> None:
+    """A seat's resample leaves its observation, mask, events and text as they were."""
+    states = sample.states
+    viewers = sample.viewers()
+    slow_rows = sample.varied_rows(_FRAMES_FOR_EACH_GAME * len(sample.games))
+    for turn, seats in enumerate(viewers):
+        twins = resampled(states, seats, sample.seed + states.all_rows)
+        views = states.observe(seats=seats), twins.observe(seats=seats)
+        differences = view_differences(sample.variant.view, *views)
+        sample.require_same(differences, seats, "{seat} observes hidden cards through: {fields}")
+        others = {
+            "mask": rows_that_differ(states.masks(), twins.masks()) & (seats == states.movers),
+            "payoffs": rows_that_differ(states.payoffs(), twins.payoffs()),
+            "mover": states.movers != twins.movers,
+            "end of the game": (states.over != twins.over) | (states.stalled != twins.stalled),
+        }
+        sample.require_same(others, seats, "A resample for {seat} changes the {fields}")
+
+        # The mover reads every slow row, and the waiting seats share them out.
+        for row in slow_rows[turn - 1 :: len(viewers) - 1] if turn else slow_rows:
+            seat = int(seats[row])
+            if change := frame_change(states.frame(seat, row), twins.frame(seat, row)):
+                problem = f"The scene of player_{seat} shows hidden cards: {change}"
+                raise Fault(problem, sample.line(row))
+
+
+def frame_change(first: Frame, second: Frame) -> str:
+    """How two frames differ, in a line; empty if they do not."""
+    if first == second:
+        return ""
+    lines = difflib.ndiff(paint_text(first).splitlines(), paint_text(second).splitlines())
+    changed = [" ".join(line.split()) for line in lines if line[0] in "+-"]
+    return " / ".join(changed[:4]) or "the text, tone or moves of a card"
+
+
+def resamples(sample: Sample) -> None:
+    """Resamples conserve cards, vary in every secret, and owe nothing to the true state."""
+    states, variant = sample.states, sample.variant
+    seeds = sample.seed + states.all_rows
+    truths, guesses = [], []
+    for seats in sample.viewers():
+        once = resampled(states, seats, seeds + len(seeds))
+        miscounted = once.census() != np.asarray(variant.box.copies)
+        by_card = {card.name: miscounted[:, kind] for kind, card in enumerate(variant.box.cards)}
+        sample.require_same(by_card, seats, "A resample for {seat} loses or adds cards: {fields}")
+        sample.require_same(
+            state_differences(resampled(states, seats, seeds), resampled(once, seats, seeds)),
+            seats,
+            "For {seat}, a resample of a resample differs from one of the true state in: {fields}",
+        )
+        truths.append(states.expose(seats=seats))
+        guesses.append(once.expose(seats=seats))
+
+    truth, guess = (variant.secrets.named(np.concatenate(flat)) for flat in (truths, guesses))
+    for field in variant.secrets.fields:
+        parts = {field.name: (truth[field.name], guess[field.name])}
+        if field.axes and field.axes[0] in _SEAT_AXES:
+            for step in range(field.shape[0]):
+                parts[f"{field.name}[{step}]"] = (
+                    truth[field.name][:, step],
+                    guess[field.name][:, step],
+                )
+        for name, (real, drawn) in parts.items():
+            evidence = rows_that_differ(real, np.zeros_like(real)).sum()
+            require(
+                evidence < _EVIDENCE or (real != drawn).any(),
+                f"The secret {name} is the same in every resample: `forget` keeps it",
+            )
+
+
+def agents(sample: Sample) -> None:
+    """Our agents act the same on a state and on the mover's resample of it."""
+    states = sample.states
+    twins = resampled(states, states.movers, sample.seed + states.all_rows)
+    live = np.flatnonzero(~states.over)
+    for name in ("random", "heuristic"):
+        actions = np.zeros((2, len(states)), np.int64)
+        for chosen, world in zip(actions, (states, twins), strict=True):
+            chosen[live] = make_agent(name, sample.variant, sample.seed).act_batch(world, live)
+        problem = "As {seat}, the {fields} agent's move depends on hidden cards"
+        if name == "random":
+            problem = "The order of the legal moves of {seat} depends on hidden cards"
+        sample.require_same({name: actions[0] != actions[1]}, states.movers, problem)

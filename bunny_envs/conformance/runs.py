@@ -1,0 +1,210 @@
+"""Many audited games: the soak, and the playtest that measures a table."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bunny_envs.conformance.audit import MIXED, Audit, Count, audit_games
+from bunny_envs.conformance.faults import Fault
+from bunny_envs.engine.jit import address_of
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+
+HEURISTIC, RANDOM = 0.0, 1.0  # each is a seat's chance of a random move
+PATIENCE = 20.0  # seconds of processor time that one move may take
+_CHUNK = 1000
+_TOLERANCE = 1e-4
+_Z95 = 1.96
+
+
+class GameFault(Fault):
+    """A fault in the audited game with this seed."""
+
+    def __init__(self, problem: str, seed: int) -> None:
+        super().__init__(f"{problem} in the game with seed {seed}")
+        self.seed = seed
+
+
+class Run:
+    """Audited games at one table, with the same agents in the same seats."""
+
+    def __init__(self, variant: Variant, noise: Sequence[float] | float = MIXED) -> None:
+        self.variant = variant
+        self.audit = Audit.new()
+        self.audit.kinds = len(variant.box.copies)
+        np.asarray(self.audit.copies.of)[: self.audit.kinds] = variant.box.copies
+        np.asarray(self.audit.noise)[: variant.players] = noise
+        self._states = States(variant, 2)
+        variant.link("census", "heuristic", "forget", "redraw", "expose")
+
+    def play(self, seed: int, games: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each game's `Count`s and payoffs. Game `i` depends on `seed + i` alone."""
+        counts = np.zeros((games, len(Count)), np.int64)
+        payoffs = np.zeros((games, self.variant.players), np.float32)
+        play = audit_games.unchecked  # compiled here, off the watchdog's clock
+        addresses = self._states.address, address_of(self.audit)
+        try:
+            self._watch(lambda: play(*addresses, seed, counts, payoffs))
+        except (RuntimeError, IndexError, ArithmeticError, AssertionError, ValueError) as error:
+            where = "a resample at move" if self.audit.resampling else "move"
+            problem = f"{str(error) or type(error).__name__}, by {where} {self.audit.moves}"
+            raise GameFault(problem, int(self.audit.seed)) from error
+        for game in np.flatnonzero(~_well_paid(self.variant, payoffs, counts[:, Count.STALLED])):
+            paid = payoffs[game].astype(float).round(3).tolist()
+            raise GameFault(f"The payoffs {paid} are not of the game's form", seed + int(game))
+        return counts, payoffs
+
+    def _watch(self, work: Callable[[], None]) -> None:
+        """Compiled code cannot be interrupted, so it runs in a thread that we can leave behind."""
+        errors: list[Exception] = []
+
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as error:
+                errors.append(error)
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        place, since = None, time.process_time()
+        while thread.is_alive():
+            thread.join(0.2)
+            if place != (place := (int(self.audit.seed), int(self.audit.moves))):
+                since = time.process_time()
+            elif time.process_time() - since > PATIENCE:
+                raise RuntimeError("The game hangs inside one move")
+        if errors:
+            raise errors[0]
+
+    def reached(self) -> dict[str, Counter[str]]:
+        """How often each action was played, each event happened, and each card was in an event."""
+        box, audit = self.variant.box, self.audit
+        events = self.variant.game.events
+        for kind in np.flatnonzero(np.asarray(audit.events)):
+            if kind not in events:
+                raise Fault(f"Event {kind} happened, and has no wording")
+        cards: Counter[str] = Counter()
+        for kind, card in enumerate(box.cards):
+            if box.copies[kind]:
+                cards[card.name] += int(audit.cards[kind])
+        return {
+            "actions": Counter({name: int(audit.codes[c]) for c, name in box.actions.items()}),
+            "events": Counter({getattr(e, "name", str(e)): int(audit.events[e]) for e in events}),
+            "cards": cards,
+        }
+
+
+def _well_paid(variant: Variant, payoffs: np.ndarray, stalled: np.ndarray) -> np.ndarray:
+    """Payoffs lie in range and sum to zero, but for stalls and games that nobody wins."""
+    worst, best = variant.game.payoff_range(variant.players)
+    lost, won = (abs(payoffs - end) < _TOLERANCE for end in (worst, best))
+    in_range = ((payoffs > worst - _TOLERANCE) & (payoffs < best + _TOLERANCE)).all(axis=1)
+    balanced = abs(payoffs.sum(axis=1)) < _TOLERANCE
+    if variant.game.one_loser:
+        return np.asarray((lost | won).all(axis=1) & np.where(stalled, lost.any(axis=1), balanced))
+    return np.asarray(in_range & (lost.all(axis=1) | (balanced & (stalled == 0))))
+
+
+@dataclass(frozen=True)
+class Soak:
+    """What a soak played, and how often it reached each action, event and card, by name."""
+
+    games: int
+    decisions: int
+    stalls: int
+    reached: dict[str, Counter[str]]
+
+    @property
+    def unreached(self) -> dict[str, list[str]]:
+        return {
+            sort: [name for name, times in counter.items() if times == 0]
+            for sort, counter in self.reached.items()
+        }
+
+    @classmethod
+    def total(cls, soaks: Iterable["Soak"]) -> "Soak":
+        parts = list(soaks)
+        reached: dict[str, Counter[str]] = {}
+        for part in parts:
+            for sort, counter in part.reached.items():
+                reached.setdefault(sort, Counter()).update(counter)
+        games, decisions, stalls = np.sum([(p.games, p.decisions, p.stalls) for p in parts], axis=0)
+        return cls(int(games), int(decisions), int(stalls), reached)
+
+
+def soak(variant: Variant, games: int, seed: int = 0) -> Soak:
+    """Play audited games between mixed random and heuristic agents, or raise a `Fault`."""
+    run = Run(variant)
+    totals = np.zeros(len(Count), np.int64)
+    for start in range(0, games, _CHUNK):
+        totals += run.play(seed + start, min(_CHUNK, games - start))[0].sum(axis=0)
+    return Soak(games, int(totals[Count.DECISIONS]), int(totals[Count.STALLED]), run.reached())
+
+
+@dataclass(frozen=True)
+class Playtest:
+    """Means over games between heuristics; `against_random` is of one among random players."""
+
+    players: int
+    games: int
+    turns: float
+    decisions: float  # that offered a choice
+    legal_actions: float
+    seat_shares: tuple[float, ...]  # each seat's share of the win
+    stall_rate: float
+    against_random: float
+    par: float
+
+    HEADINGS = (
+        "Players",
+        "Turns",
+        "Decisions",
+        "Legal actions",
+        "Wins by seat (%)",
+        "Stalls",
+        "Heuristic against random",
+        "Par",
+    )
+
+    @property
+    def margin(self) -> float:
+        """The widest that a 95% interval on one of the rates can be, either way."""
+        return float(_Z95 * 0.5 / np.sqrt(self.games))
+
+    def cells(self) -> tuple[str, ...]:
+        return (
+            str(self.players),
+            f"{self.turns:.1f}",
+            f"{self.decisions:.1f}",
+            f"{self.legal_actions:.1f}",
+            " ".join(f"{100 * share:.0f}" for share in self.seat_shares),
+            f"{self.stall_rate:.1%}",
+            f"{self.against_random:.1%}",
+            f"{self.par:.1%}",
+        )
+
+
+def playtest(variant: Variant, games: int = 2000, seed: int = 0) -> Playtest:
+    """Measure what play looks like at one table."""
+    counts, payoffs = Run(variant, HEURISTIC).play(seed, games)
+    means = counts.mean(axis=0)
+    shares = []
+    for seat, deals in enumerate(np.array_split(np.arange(games), variant.players)):
+        if len(deals):
+            noise = [HEURISTIC if other == seat else RANDOM for other in range(variant.players)]
+            shares.append(Run(variant, noise).play(seed + int(deals[0]), len(deals))[1][:, seat])
+    return Playtest(
+        players=variant.players,
+        games=games,
+        turns=float(means[Count.TURNS]),
+        decisions=float(means[Count.DECISIONS]),
+        legal_actions=float(means[Count.LEGAL] / max(means[Count.DECISIONS], 1 / games)),
+        seat_shares=tuple(variant.win_share(payoffs).mean(axis=0).tolist()),
+        stall_rate=float(means[Count.STALLED]),
+        against_random=float(variant.win_share(np.concatenate(shares)).mean()),
+        par=variant.par,
+    )

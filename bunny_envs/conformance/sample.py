@@ -1,0 +1,163 @@
+"""The positions that the checks look at, gathered from seeded games."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bunny_envs.agents import make_agent
+from bunny_envs.conformance.faults import Fault, Line, first_difference
+from bunny_envs.engine.records import dtype_of
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.games import make_variant
+
+_NOISES = (0.0, 0.1, 0.3, 0.6)
+_FOR_EACH_ACTION = 3  # positions kept before it, and after it
+_FOR_EACH_GAME = 24  # positions kept at random
+
+
+class Player:
+    """The heuristic, with a chance of a random move that differs from row to row."""
+
+    def __init__(self, variant: Variant, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        self._heuristic = make_agent("heuristic", variant, seed)
+        self._random = make_agent("random", variant, seed)
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        noisy = self._rng.random(len(rows)) < np.take(_NOISES, rows % len(_NOISES))
+        sensible = self._heuristic.choose(states, rows)
+        return np.where(noisy, self._random.choose(states, rows), sensible)
+
+
+def copy_rows(target: States, rows: np.ndarray, source: States, others: np.ndarray) -> None:
+    """Overwrite rows of one array of games with rows of another."""
+    for name in ("records", "slots", "logs"):
+        mine, theirs = (_bytes(getattr(states, name)) for states in (target, source))
+        mine[rows] = theirs[others]
+
+
+def _bytes(records: np.ndarray) -> np.ndarray:
+    return records.view(np.uint8).reshape(len(records), records.dtype.itemsize)
+
+
+def with_variant(states: States, variant: Variant) -> States:
+    """The same positions, under options that do not change the state."""
+    assert dtype_of(variant.game.state) == dtype_of(states.variant.game.state)
+    moved = States(variant, len(states), log=True)
+    copy_rows(moved, moved.all_rows, states, states.all_rows)
+    return moved
+
+
+def resampled(states: States, seats: np.ndarray | int, seeds: np.ndarray | int) -> States:
+    twins = states.take()
+    twins.resample(seats, seeds)
+    return twins
+
+
+class Sample:
+    """Positions from whole games, with forced moves asked, so that every phase is a stop.
+
+    It holds each game's start and end, a few positions before and after each action that was
+    played, however rare, and others at random.
+    """
+
+    def __init__(self, variant: Variant, games: int, seed: int) -> None:
+        self.chosen = variant
+        """The variant as the user chose it."""
+        self.variant = make_variant(variant, skip_forced=False)
+        self.skipping = make_variant(variant, skip_forced=True)
+        self.seed = seed
+        self.seeds = seed + np.arange(games)
+        self.notes: dict[str, list[str]] = {}
+        """Fields that deserve a look but may be as they should, under a title."""
+
+    def rng(self) -> np.random.Generator:
+        """A fresh generator, so that a check draws the same numbers when it is run alone."""
+        return np.random.default_rng(self.seed)
+
+    @cached_property
+    def games(self) -> list[Line]:
+        """Each game, played to its end."""
+        states = self._dealt()
+        player = Player(self.variant, self.seed)
+        played = []
+        while len(live := np.flatnonzero(~states.over)):
+            played.append(np.full(len(states), -1))
+            played[-1][live] = player.choose(states, live)
+            states.play(played[-1][live], live)
+        return [
+            Line(self.variant, int(seed), actions[actions >= 0].tolist())
+            for seed, actions in zip(self.seeds, np.transpose(played), strict=True)
+        ]
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """The game and the number of moves played, for each position."""
+        rng = self.rng()
+        places = set()
+        moves_by_action: dict[int, list[tuple[int, int]]] = {}
+        for game, line in enumerate(self.games):
+            length = len(line.actions)
+            places |= {(game, int(n)) for n in (0, length, *rng.choice(length, _FOR_EACH_GAME))}
+            for move, action in enumerate(line.actions):
+                moves_by_action.setdefault(action, []).append((game, move))
+        for moves in moves_by_action.values():
+            for game, move in rng.choice(moves, _FOR_EACH_ACTION).tolist():
+                places |= {(game, move), (game, move + 1)}
+        return rng.permutation(sorted(places))
+
+    @cached_property
+    def states(self) -> States:
+        """The positions, in random order. Checks copy them before they change anything."""
+        return self.gather(self.places)
+
+    def gather(self, places: np.ndarray) -> States:
+        """The positions at these pairs of a game and a number of moves."""
+        kept, states = States(self.variant, len(places), log=True), self._dealt()
+        games, moves = places.T
+        actions = np.full((moves.max() + 1, len(self.games)), -1)
+        for game, line in enumerate(self.games):
+            played = line.actions[: len(actions)]
+            actions[: len(played), game] = played
+        for move, row in enumerate(actions):
+            if len(due := np.flatnonzero(moves == move)):
+                copy_rows(kept, due, states, games[due])
+            states.play(row[row >= 0], row >= 0)
+        return kept
+
+    def _dealt(self) -> States:
+        states = States(self.variant, len(self.seeds), log=True)
+        states.start(self.seeds)
+        return states
+
+    def line(self, row: int, places: np.ndarray | None = None) -> Line:
+        game, moves = (self.places if places is None else places)[row]
+        whole = self.games[game]
+        return Line(self.variant, whole.seed, whole.actions[:moves])
+
+    @cached_property
+    def next_actions(self) -> np.ndarray:
+        """The action that was played at each position, or -1."""
+        return np.array([(*self.games[g].actions[n : n + 1], -1)[0] for g, n in self.places])
+
+    def varied_rows(self, count: int) -> np.ndarray:
+        """For slow checks: one position before each action, rarest first, then any others."""
+        _, firsts, times = np.unique(self.next_actions, return_index=True, return_counts=True)
+        ends = np.flatnonzero(self.next_actions < 0)[:1]
+        rows = [*ends, *firsts[np.argsort(times, kind="stable")], *self.states.all_rows]
+        return np.array(list(dict.fromkeys(rows))[:count])
+
+    def viewers(self) -> list[np.ndarray]:
+        """Seats to look from, for each position: the mover, then up to three who wait."""
+        players, movers = self.variant.players, self.states.movers.astype(np.int64)
+        waiting = self.rng().permuted(np.tile(np.arange(1, players), (len(movers), 1)), axis=1)
+        return [movers, *((movers + steps) % players for steps in waiting.T[:3])]
+
+    def require_same(
+        self, differences: dict[str, np.ndarray], seats: np.ndarray, problem: str
+    ) -> None:
+        """Raise a fault if any position differs. `problem` may name `{seat}` and `{fields}`."""
+        if found := first_difference(differences):
+            row, fields = found
+            raise Fault(problem.format(seat=f"player_{seats[row]}", fields=fields), self.line(row))

@@ -1,0 +1,122 @@
+"""Running the checks on a game."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from bunny_envs.conformance import environments, facts, hiding, twins, windows
+from bunny_envs.conformance.faults import Fault
+from bunny_envs.conformance.sample import Sample
+from bunny_envs.conformance.runs import soak
+from bunny_envs.engine.game import Game
+from bunny_envs.engine.rng import check_seed
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.checks import choice, whole_number
+from bunny_envs.errors import InputError
+from bunny_envs.games import load_game, make_variant
+
+DEFAULT_GAMES, MAX_GAMES = 24, 1000
+_AUDITED_FOR_EACH_GAME = 8
+_SEEDS = 2**62  # leaves room to count up from one
+
+
+def rules(sample: Sample) -> None:
+    """Games end, conserve cards, always offer a move and pay as they should, at any turn limit."""
+    soak(sample.variant, _AUDITED_FOR_EACH_GAME * len(sample.seeds), sample.seed)
+    for max_turns in (1, sample.variant.players + 1):
+        try:
+            soak(make_variant(sample.variant, max_turns=max_turns), len(sample.seeds), sample.seed)
+        except Fault as fault:
+            raise Fault(f"With max_turns={max_turns}: {fault}") from fault
+
+
+CHECKS: dict[str, Callable[[Sample], None]] = {
+    check.__name__: check
+    for check in (
+        rules,
+        hiding.leaks,
+        hiding.resamples,
+        twins.twins,
+        windows.windows,
+        hiding.agents,
+        facts.facts,
+        environments.contract,
+        environments.credit,
+        environments.copies,
+        environments.drift,
+        environments.buffers,
+        environments.illegal,
+        environments.pettingzoo,
+    )
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    """How one table fared. `faults` holds the first that each failed check found."""
+
+    variant: Variant
+    seed: int
+    passed: list[str] = field(default_factory=list)
+    faults: dict[str, Fault] = field(default_factory=dict)
+    notes: dict[str, list[str]] = field(default_factory=dict)
+
+
+def check_variant(
+    variant: Variant, *, seed: int = 0, games: int = DEFAULT_GAMES, only: Iterable[str] = ()
+) -> Report:
+    """Run the checks, or those named, on positions from this many games at one table."""
+    names = [choice("check", name, CHECKS) for name in only] or list(CHECKS)
+    sample = Sample(variant, whole_number("games", games, 1, MAX_GAMES), usable_seed(seed))
+    report = Report(variant, sample.seed, notes=sample.notes)
+    for name in names:
+        try:
+            CHECKS[name](sample)
+        except Fault as fault:
+            report.faults[name] = fault
+        except Exception as error:  # a game's own code may fail in any way
+            report.faults[name] = Fault(f"{type(error).__name__}: {error}")
+            report.faults[name].__cause__ = error
+        else:
+            report.passed.append(name)
+        if "rules" in report.faults:  # the other checks could hang on such a game
+            break
+    return report
+
+
+def usable_seed(seed: int) -> int:
+    return check_seed(seed) % _SEEDS
+
+
+def tables(game: str | Game, **options: Any) -> tuple[list[Variant], dict[int, InputError]]:
+    """The variant at each player count that the options allow, and why the others are refused."""
+    found = load_game(game)
+    if "num_players" in options:
+        return [make_variant(found, **options)], {}
+    variants, refused = [], {}
+    for players in found.players:
+        try:
+            variants.append(make_variant(found, num_players=players, **options))
+        except InputError as error:
+            refused[players] = error
+    if not variants:
+        raise refused[found.players[0]]
+    return variants, refused
+
+
+def check(
+    game: str | Game,
+    *,
+    seed: int = 0,
+    games: int = DEFAULT_GAMES,
+    only: Iterable[str] = (),
+    **options: Any,
+) -> list[Report]:
+    """Check a game at every player count, or at `num_players`. Raises the first `Fault`."""
+    names, reports = list(only), []
+    for variant in tables(game, **options)[0]:
+        reports.append(check_variant(variant, seed=seed, games=games, only=names))
+        for name, fault in reports[-1].faults.items():
+            fault.add_note(f"Found by the check {name!r} on {variant}, with seed={seed}.")
+            raise fault
+    return reports
