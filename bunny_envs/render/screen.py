@@ -1,22 +1,53 @@
 """An environment's render modes."""
 
+import io
 from typing import Any
 
+import numpy as np
+
 from bunny_envs.engine.scene import Frame
+from bunny_envs.errors import MissingExtraError, import_extra
 from bunny_envs.render.text import paint_text
 
-RENDER_MODES = ("ansi",)
+RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2
 
 
 class Screen:
     """Shows frames. Making one loads nothing and opens nothing."""
 
-    def show(self, mode: str, frame: Frame) -> Any:
-        return paint_text(frame)
+    def __init__(self) -> None:
+        self._window: Any = None
 
-    def png(self, frame: Frame) -> bytes | None:
+    def show(self, mode: str, frame: Frame) -> Any:
+        """Text for `ansi`, an array of pixels for `rgb_array`, and None for `human`."""
+        if mode == "ansi":
+            return paint_text(frame)
+        if self._window is not None and not self._window.is_open:
+            return None
+        picture = _picture(frame)
+        if mode == "rgb_array":
+            return np.array(picture)
+        if self._window is None:
+            windows = import_extra("bunny_envs.render.window", "render")
+            self._window = windows.Window(frame.title, picture.size)
+        self._window.show(picture, 1000 // RENDER_FPS)
         return None
 
+    def png(self, frame: Frame) -> bytes | None:
+        """The picture for a notebook; None without the `render` extra, so that it shows text."""
+        file = io.BytesIO()
+        try:
+            _picture(frame).save(file, "PNG")
+        except MissingExtraError:
+            return None
+        return file.getvalue()
+
     def close(self) -> None:
-        pass
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+
+def _picture(frame: Frame) -> Any:
+    return import_extra("bunny_envs.render.picture", "render").paint_picture(frame)

@@ -1,0 +1,217 @@
+"""What the page may ask for: games against agents, or the moments of a replay."""
+
+import secrets
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from itertools import count
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+from pydantic import StrictInt
+
+from bunny_envs.agents import default_agent
+from bunny_envs.engine.options import Settings
+from bunny_envs.engine.rng import check_seed, derive_seeds
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.checks import choice
+from bunny_envs.games import GAMES, load_game, make_variant
+from bunny_envs.play.session import Session
+from bunny_envs.play.story import Moment, heading
+from bunny_envs.play.text import option_notes, parse_move
+from bunny_envs.replays import Replay
+
+MAX_OPEN_GAMES = 16
+LOG_LINES = 400
+BUILT_IN_AGENTS = ("heuristic", "ismcts:200", "random")
+
+Json = dict[str, Any]
+
+
+class NewGame(Settings):
+    """The page picks from lists that we send. No text of its own reaches a loader."""
+
+    game: str
+    players: StrictInt
+    seat: StrictInt = 0
+    opponents: str
+
+
+class Move(Settings):
+    name: str
+    made: StrictInt  # the person's own moves so far, so that a stale click is not played
+
+
+@dataclass
+class _Table:
+    session: Session
+    made: int = 0
+    news_from: int = 0  # where the log stood before the person's last move
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Lobby:
+    """The open games. `preset` and `agents`, from the command line, are offered first."""
+
+    def __init__(
+        self,
+        preset: Variant,
+        agents: Sequence[str] = (),
+        seat: int = 0,
+        seed: int | None = None,
+        on_end: Callable[[Replay], object] = lambda replay: None,
+    ) -> None:
+        self._preset, self._own_agents, self._seat, self._on_end = preset, agents, seat, on_end
+        self._seeds = _seeds(check_seed(seed))
+        self._tables: OrderedDict[str, _Table] = OrderedDict()
+        self._lock = threading.Lock()
+        self._games = {preset.game.name: preset.game}
+        self._games |= {name: load_game(name) for name in GAMES if name not in self._games}
+
+    def api(self) -> APIRouter:
+        router = APIRouter()
+        router.get("/start")(self.start)
+        router.get("/agents")(self.agents)
+        router.post("/games")(self.deal)
+        router.get("/games/{key}")(self.look)
+        router.delete("/games/{key}")(self.leave)
+        router.post("/games/{key}/move")(self.move)
+        router.get("/games/{key}/hint")(self.hint)
+        return router
+
+    def start(self) -> Json:
+        games = [
+            {"name": name, "title": g.title, "summary": g.summary, "players": list(g.players)}
+            for name, g in self._games.items()
+        ]
+        return {"mode": "play", "games": games, "players": self._preset.players, "seat": self._seat}
+
+    def agents(self, game: str, players: int) -> list[str]:
+        return self._agents(self._variant(game, players))
+
+    def deal(self, wish: NewGame) -> Json:
+        variant = self._variant(wish.game, wish.players)
+        opponents = choice("agent", wish.opponents, self._agents(variant))
+        with self._lock:
+            seed = next(self._seeds)
+        key, table = (
+            secrets.token_urlsafe(16),
+            _Table(Session(variant, [opponents], wish.seat, seed)),
+        )
+        self._play_on(table.session)
+        with self._lock:
+            if len(self._tables) >= MAX_OPEN_GAMES:  # a finished game goes first, else the idlest
+                del self._tables[max(self._tables, key=lambda k: self._tables[k].session.over)]
+            self._tables[key] = table
+        return self.look(key)
+
+    def look(self, key: str) -> Json:
+        with self._table(key) as table:
+            session = table.session
+            about = _about(session.env.states, session.players)
+            agents = self._agents(session.env.variant)
+            return {"key": key, "about": about, "agents": agents, "view": _seat_view(table)}
+
+    def leave(self, key: str) -> None:
+        with self._lock:
+            self._tables.pop(key, None)
+
+    def move(self, key: str, move: Move) -> Json:
+        with self._table(key) as table:
+            if move.made != table.made:
+                raise HTTPException(409, "The game has moved on since that was shown.")
+            session = table.session
+            action = parse_move(session.env, move.name)
+            table.made, table.news_from = table.made + 1, len(session.diary.lines)
+            session.play(action)
+            self._play_on(session)
+            return _seat_view(table)
+
+    def hint(self, key: str, agent: str) -> Json:
+        with self._table(key) as table:
+            adviser = choice("agent", agent, self._agents(table.session.env.variant))
+            return table.session.hint(adviser)._asdict()
+
+    def _play_on(self, session: Session) -> None:
+        session.let_agents_play()
+        if session.over:
+            self._on_end(session.replay())
+
+    def _variant(self, game: str, players: int) -> Variant:
+        found = self._games[choice("game", game, self._games)]
+        preset = self._preset
+        if found is not preset.game:
+            return make_variant(found, num_players=players)
+        if players == preset.players:
+            return preset
+        own_limit = None if preset.max_turns == preset.box.max_turns else preset.max_turns
+        return make_variant(preset, num_players=players, max_turns=own_limit)
+
+    def _agents(self, variant: Variant) -> list[str]:
+        """The first is the default: the user's own, at the table that they were named for."""
+        first = self._own_agents if variant is self._preset else ()
+        names = [*first, default_agent(variant), *BUILT_IN_AGENTS, *self._own_agents]
+        return list(dict.fromkeys(names))
+
+    @contextmanager
+    def _table(self, key: str) -> Iterator[_Table]:
+        with self._lock:
+            if key not in self._tables:
+                raise HTTPException(404, "That game is no longer open. Start a new one.")
+            self._tables.move_to_end(key)
+            table = self._tables[key]
+        with table.lock:
+            yield table
+
+
+def replay_api(replay: Replay, moments: Sequence[Moment]) -> APIRouter:
+    """Routes that step through these moments."""
+    router = APIRouter()
+
+    @router.get("/start")
+    def start() -> Json:
+        about = _about(moments[0].states, replay.players)
+        return {"mode": "replay", "heading": heading(replay), "about": about, "count": len(moments)}
+
+    @router.get("/moments/{place}")
+    def moment(place: int) -> Json:
+        if not 0 <= place < len(moments):
+            raise HTTPException(404, f"The moments run from 0 to {len(moments) - 1}.")
+        now = moments[place]
+        log = [event for earlier in moments[: place + 1] for event in earlier.news]
+        shown = {"moves": now.moves(), "choice": now.choice, "step": now.step}
+        return asdict(now.frame()) | shown | _log(log, len(log) - len(now.news))
+
+    return router
+
+
+def _seeds(first: int) -> Iterator[int]:
+    yield first
+    for number in count(1):
+        yield int(derive_seeds(first, 1, 2, number)[0])
+
+
+def _about(states: States, players: Sequence[str]) -> Json:
+    """What stays the same through a game, all of it public."""
+    variant = states.variant
+    return {
+        "rules": variant.game.summary + option_notes(states),
+        "cards": [asdict(card) for card in variant.box.cards],
+        "players": players,
+    }
+
+
+def _seat_view(table: _Table) -> Json:
+    """All that the browser learns of a game. It is sent only when the person is asked, or at the
+    end, so that it cannot tell how many decisions the others made in between."""
+    session = table.session
+    mine = {"moves": session.moves(), "made": table.made}
+    return asdict(session.frame()) | mine | _log(session.diary.lines, table.news_from)
+
+
+def _log(lines: Sequence[str], news_from: int) -> Json:
+    """The end of the log, and how many of its last lines are new."""
+    return {"log": lines[-LOG_LINES:], "news": len(lines) - news_from}

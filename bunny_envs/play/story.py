@@ -1,0 +1,60 @@
+"""A game told from one point of view, a moment at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.scene import Frame
+from bunny_envs.engine.states import States
+from bunny_envs.replays import Replay, legal_moves
+
+
+class Diary:
+    """All the events of one game as a viewer saw them. The engine's log keeps only the latest."""
+
+    def __init__(self, viewer: int | None) -> None:
+        self.viewer = viewer
+        self.lines: list[str] = []
+        self._next = 0
+
+    def update(self, states: States) -> None:
+        """Take in what is new. Call this after every action."""
+        events = states.events(self.viewer, since=self._next)
+        if events and events[0].number > self._next:
+            self.lines.append(f"({events[0].number - self._next} events are left out)")
+        self.lines += [states.variant.word(event) for event in events]
+        self._next = int(states.logs["count"][0])
+
+
+class Moment(NamedTuple):
+    step: int  # how many moments came before
+    news: list[str]  # the events since the last moment
+    states: States  # a copy of the position
+    viewer: int | None
+    choice: str  # what is decided here, in words; empty at the end
+
+    def frame(self) -> Frame:
+        return self.states.frame(self.viewer)
+
+    def moves(self) -> list[str]:
+        return legal_moves(self.states, self.viewer)
+
+
+def moments(replay: Replay, viewer: int | None) -> Iterator[Moment]:
+    """Each decision and the end. A seat gets only its own decisions, as it did at the table."""
+    choices = [replay.variant.action_names[action] for action in replay.actions]
+    choices += ["forfeits"] * replay.forfeit + [""]
+    diary, told, step = Diary(viewer), 0, 0
+    for choice, states in zip(choices, replay.positions(), strict=True):
+        diary.update(states)
+        mover = int(states.movers[0])
+        if not choice or viewer in (None, mover):
+            said = choice and f"{seat_name(mover)}: {choice}"
+            yield Moment(step, diary.lines[told:], states.take(), viewer, said)
+            told, step = len(diary.lines), step + 1
+
+
+def heading(replay: Replay) -> str:
+    names = [f"{seat_name(seat)} is {name}" for seat, name in enumerate(replay.players)]
+    title = f"{replay.variant.game.title}, {replay.variant.players} players"
+    return f"{title}: {', '.join(names)}" if names else title

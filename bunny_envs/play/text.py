@@ -1,0 +1,110 @@
+"""Text play: a seat's whole situation as one prompt, and its move read back from a reply."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from bunny_envs.agents.base import states_of
+from bunny_envs.engine.events import LOG_LENGTH, seat_name
+from bunny_envs.engine.scene import Card
+from bunny_envs.engine.states import States
+from bunny_envs.envs.checks import choice, whole_number
+from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
+from bunny_envs.render.text import paint_text
+from bunny_envs.replays import legal_moves
+
+_MOVE_LINE = re.compile(r"\bmove[*_\s]*:[*_\s]*(.+)", re.IGNORECASE)
+
+
+def text_prompt(env: Any, agent: str | None = None, *, events: int = 20) -> str:
+    """The rules, view, latest events and legal moves of a seat: by default, the one to decide."""
+    states = _one_game(env)
+    variant, seat = states.variant, int(states.movers[0])
+    if agent is not None:
+        agents = [seat_name(seat) for seat in range(variant.players)]
+        seat = agents.index(choice("agent", agent, agents))
+    since = int(states.logs["count"][0]) - whole_number("events", events, 0, LOG_LENGTH)
+    recent = [variant.word(event) for event in states.events(seat, since=since)]
+    frame = replace(states.frame(seat), recent=recent)
+    areas = [frame.scene.table, *frame.scene.seats]
+    parts = [
+        f"You are {seat_name(seat)} in a game of {frame.title} for {variant.players} players.",
+        f"## Rules\n{variant.game.summary}{option_notes(states)}",
+        "## Cards in view\n" + card_notes(c for a in areas for z in a.zones for c in z.cards),
+        f"## Your view\n{paint_text(frame)}",
+    ]
+    if moves := legal_moves(states, seat):
+        parts += [
+            "## Legal moves\n" + "\n".join(f"- {move}" for move in moves),
+            'End your answer with a line "Move: " and the exact name of one legal move.',
+        ]
+    return "\n\n".join(parts)
+
+
+def parse_move(env: Any, reply: str) -> int:
+    """The legal action that a reply names, on its last `Move:` line or else as its only move.
+
+    Case, spacing and punctuation do not matter. Any other reply raises `IllegalActionError`,
+    whose message can be sent back to the model.
+    """
+    states = _one_game(env)
+    if not isinstance(reply, str):
+        raise InputError(f"A reply must be text; got {type(reply).__name__}.")
+    legal = legal_moves(states)
+    if not legal:
+        raise ResetNeededError("The game is over, so there is no move to make.")
+    answer = (_MOVE_LINE.findall(reply) or [reply])[-1].strip()
+    named = [answer] if answer in legal else _names_in(answer, states.variant.action_names)
+    if len(named) == 1 and named[0] in legal:
+        return states.variant.action(named[0])
+    if len(named) > 1:
+        problem = f"That names {len(named)} moves; name just one."
+    else:
+        problem = f"{named[0]!r} is not legal now." if named else "That names no move."
+    raise IllegalActionError(f"{problem} Legal moves: {', '.join(legal)}.")
+
+
+def card_notes(cards: Iterable[Card]) -> str:
+    """What each kind of card does, a line for each."""
+    lines = (
+        f"- {card.name}{f' [{card.badge}]' if card.badge else ''}: {card.text}"
+        for card in cards
+        if card.text
+    )
+    return "\n".join(dict.fromkeys(lines)) or "None with an effect."
+
+
+def option_notes(states: States) -> str:
+    """A paragraph on the options that are not at their defaults, which the summary describes."""
+    options = states.variant.options
+    changed = [
+        f"{name} = {getattr(options, name)} ({field.description})"
+        for name, field in type(options).model_fields.items()
+        if name not in ("num_players", "max_turns") and getattr(options, name) != field.default
+    ]
+    return f"\n\nOptions at this table: {'; '.join(changed)}." if changed else ""
+
+
+def _one_game(env: Any) -> States:
+    states = states_of(env)
+    if len(states.logs) != 1:
+        raise InputError(f"Text play needs an AEC environment; got {type(env).__name__}.")
+    states.rows([0])
+    return states
+
+
+def _names_in(text: str, names: Iterable[str]) -> list[str]:
+    """The names that the text holds as whole words, other than inside a longer name."""
+    rest, found = _plain(text), []
+    for name in sorted(names, key=lambda name: -len(_plain(name))):
+        if _plain(name) in rest:
+            found.append(name)
+            while _plain(name) in rest:
+                rest = rest.replace(_plain(name), " | ")
+    return found
+
+
+def _plain(text: str) -> str:
+    """Lower-case words between single spaces. A number keeps its sign: `+1` is a seat."""
+    return " " + " ".join(re.findall(r"[+-]\d+|[^\W_]+", text.casefold())) + " "

@@ -1,0 +1,235 @@
+"""Replays: a game kept as its deal and its actions, in a small JSON file."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+import pydantic_core
+
+from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.game import Game
+from bunny_envs.engine.options import Settings, first_problem
+from bunny_envs.engine.rng import SEED_BITS
+from bunny_envs.engine.sheets import read_text
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError, ResetNeededError
+from bunny_envs.games import variant_from_spec
+
+__all__ = ["Replay", "load_replay", "save_replay"]
+
+FORMAT = "bunny-envs replay"
+VERSION = 1
+MAX_BYTES = 20_000_000
+_PAYOFF_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One game, finished or not."""
+
+    variant: Variant
+    seed: int
+    episode: int  # which deal of the seed's stream
+    actions: tuple[int, ...]
+    forfeit: bool = False  # whether the seat to decide then forfeited
+    players: tuple[str, ...] = ()  # who sat at each seat, if known
+
+    @classmethod
+    def of(cls, env: Any, players: Sequence[str] = ()) -> "Replay":
+        """The game so far in an AEC environment."""
+        raw = getattr(env, "unwrapped", env)
+        if not hasattr(raw, "history"):
+            raise InputError(f"A replay needs an AEC environment; got {type(env).__name__}.")
+        if raw.history is None:
+            raise ResetNeededError(
+                "There is no deal to record: call reset() first. A resample has no replay."
+            )
+        if players and len(players) != raw.variant.players:
+            raise InputError(f"Give {raw.variant.players} players' names; got {len(players)}.")
+        slot, forfeit = raw.states.slots[0], bool(raw.states.forfeiters[0] >= 0)
+        actions = tuple(raw.history[:-1] if forfeit else raw.history)  # less the illegal one
+        return cls(raw.variant, int(slot.seed), int(slot.episode), actions, forfeit, tuple(players))
+
+    def positions(self) -> Iterator[States]:
+        """One `States`, yielded at the deal, after each action, and after a forfeit."""
+        states = States(self.variant, 1, log=True)
+        states.start(self.seed, episodes=self.episode)
+        yield states
+        for action in self.actions:
+            states.play([action])
+            yield states
+        if self.forfeit:
+            states.forfeit()
+            yield states
+
+    def payoffs(self) -> list[float] | None:
+        """Each seat's result, found by playing the game again; None if it is unfinished."""
+        *_, states = self.positions()
+        return _payoffs(states)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file, whole or not at all."""
+        head = {
+            "format": FORMAT,
+            "version": VERSION,
+            "game": self.variant.spec(),
+            "seed": self.seed,
+            "episode": self.episode,
+            "players": list(self.players),
+        }
+        steps, check = [], _first_check(head)
+        for action, states in zip(self.actions, self.positions(), strict=False):
+            name = self.variant.action_names[action]
+            check = _next_check(check, states, name)
+            steps.append(json.dumps([int(states.movers[0]), name, check]))
+        end = {"steps": len(steps), "forfeit": self.forfeit, "payoffs": self.payoffs()}
+        lines = [f"{json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
+        lines += ['"steps": [', ",\n".join(steps), "],", f'"end": {json.dumps(end)}']
+        write_whole(Path(path), "\n".join(["{", *lines, "}\n"]).encode())
+
+
+def save_replay(env: Any, path: str | os.PathLike[str], players: Sequence[str] = ()) -> None:
+    """Save the game so far in an AEC environment. `players` names who sat at each seat."""
+    Replay.of(env, players).save(path)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace a file, or leave it as it was."""
+    draft = path.parent / f".{path.name}.{os.getpid()}.part"
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        if draft.exists():
+            draft.unlink()
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+_Count = Annotated[pydantic.StrictInt, pydantic.Field(ge=0, lt=2**SEED_BITS)]
+_Step = tuple[pydantic.StrictInt, str, str]  # the seat, its action's name, and a check
+
+
+class _End(Settings):
+    steps: _Count
+    forfeit: pydantic.StrictBool
+    payoffs: list[float] | None
+
+
+class _File(Settings):
+    format: str
+    version: Literal[1]
+    game: dict[str, Any]
+    seed: _Count
+    episode: _Count
+    players: list[str]
+    steps: list[_Step]
+    end: _End
+
+
+def load_replay(path: str | os.PathLike[str], game: str | Game | None = None) -> Replay:
+    """Read a replay, and play it through to check it. An outside `game` must be named here."""
+    data = _read(Path(path))
+    try:
+        file = _File.model_validate(data)
+    except pydantic.ValidationError as error:
+        key, problem = first_problem(error)
+        if key.startswith("steps."):
+            step = int(key.split(".")[1]) + 1
+            raise InputError(f"{path}, step {step}: not a seat, an action and a check.") from None
+        raise InputError(f"{path}, {key!r}: {problem}.") from None
+    variant = variant_from_spec(file.game, str(path), game)
+    if len(file.players) not in (0, variant.players):
+        raise InputError(f"{path} names {len(file.players)} players for {variant.players} seats.")
+
+    actions, check = [], _first_check(data)
+    states = next(Replay(variant, file.seed, file.episode, ()).positions())
+    for number, (seat, name, stored) in enumerate(file.steps, 1):
+        check = _next_check(check, states, name)
+        if misfit := _step_misfit(states, seat, name, stored == check):
+            raise InputError(f"{path}, step {number}: {misfit}.")
+        actions.append(variant.action(name))
+        states.play(actions[-1:])
+    if misfit := _end_misfit(states, len(actions), file.end):
+        raise InputError(f"{path}, after step {len(actions)}: {misfit}.")
+    names = tuple("".join(filter(str.isprintable, name)) for name in file.players)
+    return Replay(variant, file.seed, file.episode, tuple(actions), file.end.forfeit, names)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    text, fault = read_text(path, MAX_BYTES), None
+    try:
+        data = pydantic_core.from_json(text)
+    except ValueError as error:
+        fault = str(error)
+        try:
+            data = pydantic_core.from_json(text, allow_partial=True)
+        except ValueError:
+            raise InputError(f"{path} is not a replay: it is not JSON ({fault}).") from None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise InputError(f"{path} is not a replay: its 'format' is not {FORMAT!r}.")
+    if fault:
+        steps = data["steps"] if isinstance(data.get("steps"), list) else []
+        whole = sum(isinstance(step, list) and len(step) == 3 for step in steps)
+        raise InputError(f"{path} is cut off or damaged after step {whole} ({fault}).")
+    if data.get("version") != VERSION:
+        raise InputError(
+            f"{path} has replay version {data.get('version')!r}; this release reads {VERSION}."
+        )
+    return data
+
+
+def _step_misfit(states: States, seat: int, name: str, checks_out: bool) -> str:
+    if states.over[0]:
+        return "the game is already over"
+    mover, legal = seat_name(int(states.movers[0])), legal_moves(states)
+    if seat_name(seat) != mover:
+        return f"{mover} is to decide, not {seat_name(seat)}"
+    if name not in legal:
+        return f"{name!r} is not legal for {mover}. Legal moves: {', '.join(legal)}"
+    if not checks_out:
+        return f"{name!r} fails its check, so the file was edited at or before this step"
+    return ""
+
+
+def _end_misfit(states: States, steps: int, end: _End) -> str:
+    if steps != end.steps:
+        return f"the steps stop here, but {end.steps} were recorded"
+    if end.forfeit and states.over[0]:
+        return "the game is over, so nobody can forfeit"
+    if end.forfeit:
+        states.forfeit()
+    if _payoffs(states) != end.payoffs:
+        found, stored = (payoffs or "no result" for payoffs in (_payoffs(states), end.payoffs))
+        return f"the game has {found}, but the file says {stored}"
+    return ""
+
+
+def _payoffs(states: States) -> list[float] | None:
+    payoffs = [round(payoff, _PAYOFF_DIGITS) for payoff in states.payoffs()[0].tolist()]
+    return payoffs if states.over[0] else None
+
+
+# Each step's check covers the deal and all steps so far, so that an edit shows at once even if
+# it is a legal move. It is made of names alone, and so lasts as long as the game's version.
+def _first_check(head: dict[str, Any]) -> str:
+    return _checksum([head["game"], head["seed"], head["episode"]])
+
+
+def _next_check(previous: str, states: States, name: str) -> str:
+    return _checksum([previous, name, sorted(legal_moves(states))])
+
+
+def _checksum(data: object) -> str:
+    return f"{zlib.crc32(json.dumps(data, sort_keys=True).encode()):08x}"
+
+
+def legal_moves(states: States, viewer: int | None = None) -> list[str]:
+    """The names of the first game's legal actions; none if the viewer is not the one asked."""
+    asked = viewer in (None, states.movers[0])
+    return [states.variant.action_names[action] for action in states.legal()] if asked else []
