@@ -1,0 +1,110 @@
+"""What a seat does not know: the other hands and Runs, and the order of every deck."""
+
+from typing import Annotated
+
+from bunny_envs.engine import (
+    Array,
+    Axis,
+    Fact,
+    Grid,
+    Record,
+    Tally,
+    clear,
+    kernel,
+    seat_after,
+)
+from bunny_envs.engine.ledger import forget_others, remembered
+from bunny_envs.engine.piles import (
+    erase,
+    move_all,
+    put,
+    put_copies,
+    refill_hand,
+    refill_pile,
+    shuffle,
+    take_random,
+    top,
+)
+from bunny_envs.games.rooneys_emporium.rules import census
+from bunny_envs.games.rooneys_emporium.shops import stack_supplies
+from bunny_envs.games.rooneys_emporium.state import (
+    FACE_UNITS,
+    MAX_PLAYERS,
+    RUN_CARDS,
+    SUPPLIES,
+    Deck,
+    Setup,
+    State,
+)
+from bunny_envs.games.rooneys_emporium.view import FEW, HELD, KIND, SUPPLY
+
+OTHER = Axis("others", MAX_PLAYERS - 1)
+RUN = Axis("run", RUN_CARDS)
+DEPTH = Axis("depth", 2)
+NEXT_DRAWS = DEPTH.capacity
+
+
+class Secrets(Record):
+    next_draws: Annotated[Grid[int], Fact("The top of the draw pile, one-hot", 1, DEPTH, KIND)]
+    next_supplies: Annotated[
+        Array[int], Fact("Units on top of each supply deck", max(FACE_UNITS), SUPPLY)
+    ]
+    hands: Annotated[Grid[int], Fact("The other hands (capped)", FEW, OTHER, HELD)]
+    runs: Annotated[Grid[int], Fact("The other Runs, one-hot", 1, OTHER, RUN, HELD)]
+
+
+@kernel
+def expose(state: State, setup: Setup, viewer: int, secrets: Secrets) -> None:
+    for depth in range(min(NEXT_DRAWS, state.deck.count)):
+        secrets.next_draws[depth, state.deck.cards[state.deck.count - 1 - depth]] = 1
+    for supply in range(SUPPLIES):
+        if state.supplies[supply].count > 0:
+            secrets.next_supplies[supply] = FACE_UNITS[top(state.supplies[supply])]
+    for other in range(state.players - 1):
+        player = state.seats[seat_after(state, viewer, other + 1)]
+        for card in range(setup.held_kinds):
+            secrets.hands[other, card] = player.hand.of[card]
+        for slot in range(player.run.count):
+            secrets.runs[other, slot, player.run.cards[slot]] = 1
+
+
+@kernel
+def forget(state: State, setup: Setup, viewer: int) -> None:
+    """The decks are emptied: what they hold follows from where everything else is."""
+    clear(state.deck)
+    clear(state.supplies)
+    forget_others(state.reshuffled, viewer)
+    for seat in range(state.players):
+        if seat != viewer:
+            clear(state.seats[seat].hand.of)
+            erase(state.seats[seat].run)
+
+
+@kernel
+def redraw(state: State, setup: Setup, viewer: int) -> None:
+    placed, unseen, held = Tally.new(), Deck.new(), Deck.new()
+    census(state, setup, placed)
+    for seat in range(state.players):
+        if seat != viewer:
+            for card in range(setup.weapons):
+                placed.of[card] += remembered(state.bought, viewer, seat, card)
+    for card in range(setup.kinds):
+        missing = setup.cards[card].count - placed.of[card]
+        can_be_held = card < setup.held_kinds
+        in_deck = remembered(state.reshuffled, viewer, 0, card) if can_be_held else missing
+        put_copies(state.deck, card, in_deck)
+        put_copies(unseen, card, missing - in_deck)
+
+    for seat in range(state.players):
+        if seat != viewer:
+            player = state.seats[seat]
+            # A bought weapon may be in the hand or in the Run, so the two are dealt as one.
+            for card in range(setup.weapons):
+                put_copies(held, card, remembered(state.bought, viewer, seat, card))
+            while held.count < player.hand.count + player.run.count:
+                put(held, take_random(unseen, state.rng))
+            refill_pile(player.run, held, state.rng)
+            refill_hand(player.hand, held, state.rng)
+    move_all(unseen, state.deck)
+    shuffle(state.deck, state.rng)
+    stack_supplies(state)

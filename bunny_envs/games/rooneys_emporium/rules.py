@@ -1,0 +1,353 @@
+"""A turn of Rooney's Weapons Emporium, from the Top Run to the cut."""
+
+from bunny_envs.engine import (
+    NO_CARD,
+    NOBODY,
+    Moves,
+    Tally,
+    allow,
+    allow_if,
+    emit,
+    kernel,
+    seat_after,
+    share_payoff,
+    stall,
+)
+from bunny_envs.engine.ledger import note_loss
+from bunny_envs.engine.piles import (
+    add,
+    put,
+    put_copies,
+    remove,
+    shuffle,
+    take_at,
+    tally_hand,
+    tally_pile,
+)
+from bunny_envs.games.rooneys_emporium import ring, shops, weapons
+from bunny_envs.games.rooneys_emporium.drawing import draw
+from bunny_envs.games.rooneys_emporium.state import (
+    BUNNIES_ON_OFFER,
+    CARROTS,
+    DEFENSE_FACES,
+    FACES,
+    HAND_CARDS,
+    RUN_CARDS,
+    SUPPLIES,
+    Action,
+    Bunny,
+    Effect,
+    Event,
+    Phase,
+    Seat,
+    Setup,
+    State,
+    Supply,
+)
+
+
+@kernel
+def deal(state: State, setup: Setup) -> None:
+    state.card = NO_CARD
+    state.target = state.ward = state.winner = NOBODY
+    shops.open_shops(state)
+    for card in range(setup.kinds):
+        put_copies(state.deck, card, setup.cards[card].count)
+    shuffle(state.deck, state.rng)
+    for seat in range(state.players):
+        state.to_draw = HAND_CARDS + RUN_CARDS
+        draw(state, setup, seat)
+
+
+@kernel
+def legal(state: State, setup: Setup, moves: Moves) -> None:
+    phase, player = state.phase, state.seats[state.mover]
+    if phase == Phase.RUN:
+        allow_openings(state, setup, moves)
+    elif phase == Phase.SHOP or (phase == Phase.LAY and player.hand.count == 0):
+        allow(moves, Action.END_SHOPPING)
+    elif phase in (Phase.SET_UP, Phase.LAY, Phase.CUT):
+        action = Action.CUT if phase == Phase.CUT else Action.LAY
+        for card in range(setup.held_kinds):
+            allow_if(moves, player.hand.of[card] > 0, action + card)
+    elif phase == Phase.PICK_SEAT:
+        allow_if(moves, player.bunnies > 0 and is_clover(setup, state.card), Action.TARGET)
+        for step in range(1, state.players):
+            other = state.seats[seat_after(state, state.turn, step)]
+            allow_if(moves, other.bunnies > 0, Action.TARGET + step)
+    elif phase == Phase.PICK_BUNNY:
+        left = ring.end_place(state, state.target) - state.place
+        for offer in range(BUNNIES_ON_OFFER):
+            allow_if(moves, offer < left, Action.BUNNY + offer)
+        allow_if(moves, left > BUNNIES_ON_OFFER, Action.MORE_BUNNIES)
+    elif phase == Phase.FEED:
+        allow_if(moves, can_feed(player, state.ring[state.place]), Action.FEED)
+        allow(moves, Action.STARVE)
+    else:
+        weapons.allow_defense(state, moves)
+
+    if phase in (Phase.RUN, Phase.LAY, Phase.SHOP):
+        shops.allow_shopping(state, setup, moves)
+
+
+@kernel
+def allow_openings(state: State, setup: Setup, moves: Moves) -> None:
+    player = state.seats[state.turn]
+    if player.run.count == 0:
+        allow(moves, Action.PASS)
+    else:
+        top_run = player.run.cards[0]
+        allow_if(moves, can_play(state, setup, top_run), Action.PLAY_RUN)
+        allow(moves, Action.DISCARD_RUN)
+        allow_if(moves, is_special(setup, top_run), Action.SAVE_RUN)
+    for card in range(setup.weapons, setup.specials_end):
+        usable = player.hand.of[card] > 0 and shops.can_use(state.prices, setup.cards[card])
+        allow_if(moves, usable, Action.PLAY_SPECIAL + card)
+
+
+@kernel
+def is_special(setup: Setup, card: int) -> bool:
+    return setup.weapons <= card < setup.specials_end
+
+
+@kernel
+def is_clover(setup: Setup, card: int) -> bool:
+    return setup.cards[card].effect == Effect.CLOVER
+
+
+@kernel
+def can_play(state: State, setup: Setup, card: int) -> bool:
+    effect, own = setup.cards[card].effect, state.seats[state.turn].bunnies
+    if effect in (Effect.WEAPON, Effect.FEED):
+        return 0 < own < state.bunnies
+    if effect == Effect.CARROTS:
+        return own > 0
+    if effect == Effect.CLOVER:
+        return state.bunnies > 0
+    return not is_special(setup, card) or shops.can_use(state.prices, setup.cards[card])
+
+
+@kernel
+def can_feed(player: Seat, bunny: Bunny) -> bool:
+    enough_cabbage = player.units[Supply.CABBAGE] >= bunny.cabbage
+    return enough_cabbage and player.units[Supply.WATER] >= bunny.water
+
+
+@kernel
+def apply(state: State, setup: Setup, code: int) -> None:
+    phase = state.phase
+    if code >= Action.BUY_CARROT:
+        shops.shop(state, setup, code)
+    elif code == Action.END_SHOPPING:
+        close_turn(state)
+    elif phase == Phase.RUN:
+        open_turn(state, setup, code)
+    elif phase in (Phase.SET_UP, Phase.LAY):
+        lay(state, code - Action.LAY)
+    elif phase == Phase.PICK_SEAT:
+        offer_bunnies(state, seat_after(state, state.turn, code - Action.TARGET))
+    elif code == Action.MORE_BUNNIES:
+        state.place += BUNNIES_ON_OFFER
+    elif phase == Phase.PICK_BUNNY:
+        state.place += code - Action.BUNNY
+        play_on_bunny(state, setup)
+    elif phase == Phase.FEED:
+        feed_or_starve(state, setup, code == Action.FEED)
+        close_turn(state)
+    elif phase == Phase.CUT:
+        cut(state, code - Action.CUT)
+        close_turn(state)
+    elif not weapons.defend(state, setup, code):
+        weapons.resolve(state, setup)
+        start_draw(state, setup)
+
+
+@kernel
+def open_turn(state: State, setup: Setup, code: int) -> None:
+    seat, player = state.turn, state.seats[state.turn]
+    if code >= Action.PLAY_SPECIAL:
+        card = code - Action.PLAY_SPECIAL
+        remove(player.hand, card)
+        emit(state, Event.PLAY_SPECIAL, seat, card=card)
+        shops.use_special(state, setup, card)
+        state.keeps_run = True
+    elif code != Action.PASS:
+        card = take_at(player.run, 0)  # the Bottom Run moves up
+        note_loss(state.bought, seat, card)
+        if code == Action.PLAY_RUN:
+            play(state, setup, card)
+        elif code == Action.SAVE_RUN:
+            add(player.saved, card)
+            emit(state, Event.SAVE, seat, card=card)
+        else:
+            add(state.emporium if card < setup.weapons else state.discards, card)
+            emit(state, Event.DISCARD, seat, card=card)
+    if state.phase == Phase.RUN and not state.over:
+        start_draw(state, setup)
+
+
+@kernel
+def play(state: State, setup: Setup, card: int) -> None:
+    kind = setup.cards[card]
+    emit(state, Event.PLAY, state.turn, card=card)
+    if kind.effect in (Effect.WEAPON, Effect.FEED, Effect.CLOVER):
+        state.card = card
+        state.phase = Phase.PICK_SEAT
+    elif kind.effect == Effect.BUNNY:
+        ring.add_bunny(state, state.turn, card)
+    elif is_special(setup, card):
+        shops.use_special(state, setup, card)
+    elif kind.effect == Effect.CARROTS:
+        add(state.discards, card)
+        carrots = min(kind.amount, state.carrots)
+        emit(state, Event.TAKE_CARROTS, state.turn, amount=carrots)
+        shops.take_carrots(state, setup, carrots)
+    else:
+        add(state.discards, card)
+        shops.change_prices(state.prices, kind)
+
+
+@kernel
+def offer_bunnies(state: State, seat: int) -> None:
+    state.target = seat
+    state.place = ring.first_place(state, seat)
+    state.phase = Phase.PICK_BUNNY
+
+
+@kernel
+def play_on_bunny(state: State, setup: Setup) -> None:
+    seat, card, place = state.turn, state.card, state.place
+    effect = setup.cards[card].effect
+    number = place - ring.first_place(state, state.target) + 1
+    if effect == Effect.MISFORTUNE:
+        emit(state, Event.DIE, seat, state.target, card, amount=number)
+        ring.kill(state, setup, place)
+        add(state.aside, card)
+        go_on_drawing(state, setup)
+        return
+    if effect == Effect.WEAPON:
+        emit(state, Event.LAUNCH, seat, state.target, card, amount=number)
+        weapons.launch(state, setup)
+        if weapons.ask_next_defender(state, setup):
+            return
+        weapons.resolve(state, setup)
+    else:
+        emit(state, Event.ATTACH, seat, state.target, card, amount=number)
+        ring.attach(state, setup, place, card)
+    start_draw(state, setup)
+
+
+@kernel
+def start_draw(state: State, setup: Setup) -> None:
+    """One card, or as many as a short hand and Run need."""
+    player = state.seats[state.turn]
+    to_lay = 0 if state.keeps_run else RUN_CARDS - player.run.count
+    state.to_draw = max(HAND_CARDS + to_lay - player.hand.count, 1)
+    go_on_drawing(state, setup)
+
+
+@kernel
+def go_on_drawing(state: State, setup: Setup) -> None:
+    state.target = NOBODY
+    state.place = 0
+    state.card = draw(state, setup, state.turn)
+    if state.card == NO_CARD:
+        state.phase = Phase.SHOP if state.keeps_run else Phase.LAY
+        state.keeps_run = False
+    elif state.seats[state.turn].bunnies > 0:
+        offer_bunnies(state, state.turn)
+    else:
+        state.phase = Phase.PICK_SEAT
+
+
+@kernel
+def lay(state: State, card: int) -> None:
+    player = state.seats[state.turn]
+    remove(player.hand, card)
+    put(player.run, card)
+    emit(state, Event.LAY, state.turn, card=card, seen_by=1 << state.turn)
+    if player.run.count < RUN_CARDS:
+        return
+    if state.phase == Phase.LAY:
+        state.phase = Phase.SHOP
+    else:
+        state.mover = state.turn = seat_after(state, state.turn)
+        if state.turn == 0:
+            state.phase = Phase.RUN
+
+
+@kernel
+def close_turn(state: State) -> None:
+    """Ask about the next hungry bunny; with none, for a cut; with no need of one, end the turn."""
+    for place in range(ring.first_place(state, state.turn), ring.end_place(state, state.turn)):
+        if ring.is_hungry(state.ring[place]):
+            state.target = state.turn
+            state.place = place
+            state.phase = Phase.FEED
+            return
+    state.target = NOBODY
+    state.place = 0
+    if state.seats[state.turn].hand.count > HAND_CARDS:
+        state.phase = Phase.CUT
+        return
+    state.phase = Phase.RUN
+    state.mover = state.turn = seat_after(state, state.turn)
+    state.turns_left -= 1
+    if state.turns_left == 0:
+        stall(state)
+
+
+@kernel
+def feed_or_starve(state: State, setup: Setup, feeds: bool) -> None:
+    player, bunny = state.seats[state.turn], state.ring[state.place]
+    number = state.place - ring.first_place(state, state.turn) + 1
+    emit(state, Event.FEED if feeds else Event.STARVE, state.turn, amount=number)
+    if feeds:
+        player.units[Supply.CABBAGE] -= bunny.cabbage
+        player.units[Supply.WATER] -= bunny.water
+        bunny.cabbage = bunny.water = 0
+        ring.discard_attached(state, setup, state.place, clovers_too=False)
+    else:
+        ring.kill(state, setup, state.place)
+
+
+@kernel
+def cut(state: State, card: int) -> None:
+    remove(state.seats[state.turn].hand, card)
+    add(state.discards, card)  # even a weapon
+    note_loss(state.bought, state.turn, card)
+    emit(state, Event.CUT, state.turn, card=card)
+
+
+@kernel
+def payoff(state: State, setup: Setup, seat: int) -> float:
+    if state.stalled or state.bunnies == 0:
+        return share_payoff(state, 0.0)
+    if setup.magic_carrot:
+        return share_payoff(state, seat == state.winner)
+    return share_payoff(state, state.seats[seat].carrots / CARROTS)
+
+
+@kernel
+def census(state: State, setup: Setup, tally: Tally) -> None:
+    tally_pile(tally, state.deck)
+    tally_pile(tally, state.attached)
+    tally_hand(tally, state.discards)
+    tally_hand(tally, state.emporium)
+    tally_hand(tally, state.aside)
+    if state.card != NO_CARD:
+        tally.of[state.card] += 1
+    for place in range(state.bunnies):
+        tally.of[state.ring[place].card] += 1
+    for seat in range(state.players):
+        player = state.seats[seat]
+        tally_hand(tally, player.hand)
+        tally_hand(tally, player.saved)
+        tally_pile(tally, player.run)
+        for face in range(DEFENSE_FACES):
+            tally.of[setup.kinds + face] += player.defense[face]
+    for face in range(FACES):
+        tally.of[setup.kinds + face] += state.used[face]
+    for supply in range(SUPPLIES):
+        for place in range(state.supplies[supply].count):
+            tally.of[setup.kinds + state.supplies[supply].cards[place]] += 1

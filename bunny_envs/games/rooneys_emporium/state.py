@@ -1,0 +1,254 @@
+"""The records, codes and options of Rooney's Weapons Emporium."""
+
+from enum import IntEnum
+from typing import Annotated
+
+import pydantic
+
+from bunny_envs.engine import Array, BaseOptions, BaseState, Grid, Hand, Int8, Int32, Pile, Record
+
+MAX_PLAYERS = 6
+HAND_CARDS = 5
+RUN_CARDS = 2
+CARROTS = 12
+DIE_SIDES = 12
+BUNNIES_ON_OFFER = 4  # a larger group is offered four at a time
+
+# Limits on a card table.
+MAX_KINDS = 64
+MAX_CARDS = 200
+MAX_BUNNIES = 40
+MAX_ATTACHED = 40  # Feed and Clover cards
+
+# The prices at the start.
+FOOD_PRICE = 3
+CARROT_PRICE = 20
+DEFENSE_PRICE = 5
+FULL_PRICE = 100  # a used weapon, as a percentage of its level
+
+
+class Supply(IntEnum):
+    """The shops' three face-down decks."""
+
+    DEFENSE = 0
+    CABBAGE = 1
+    WATER = 2
+
+
+# The faces of the supply cards, Defense first. Face f is card number `setup.kinds + f`.
+FACE_SUPPLY = (Supply.DEFENSE,) * 6 + (Supply.CABBAGE,) * 4 + (Supply.WATER,) * 4
+FACE_UNITS = (1, 3, 5, 7, 9, 11) + (1, 2, 5, 10) * 2
+FACE_COPIES = (2, 2, 2, 2, 2, 2) + (5, 4, 2, 1) * 2
+FACES = len(FACE_UNITS)
+DEFENSE_FACES = FACE_SUPPLY.count(Supply.DEFENSE)
+SUPPLIES = len(Supply)
+SUPPLY_CARDS = 12  # in each deck
+
+
+class Effect(IntEnum):
+    """Kinds of card are numbered in this order, so each group below is a range of kinds."""
+
+    WEAPON = 0
+    # Specials
+    BOOST = 1
+    FREE_DEFENSE = 2
+    FREE_FOOD = 3
+    # Other Run cards
+    BUNNY = 4
+    CARROTS = 5
+    FEED = 6
+    CLOVER = 7
+    MARKET_PRICES = 8
+    CLOSE_MARKET = 9
+    EMPORIUM_PRICES = 10
+    CLOSE_EMPORIUM = 11
+    # Cards that act when drawn, and so are never held
+    MISFORTUNE = 12
+    DOLLA = 13
+
+
+class Phase(IntEnum):
+    SET_UP = 0  # picking the first Top Run and Bottom Run
+    RUN = 1  # the start of a turn
+    PICK_SEAT = 2  # whose bunny the card in play is for
+    PICK_BUNNY = 3
+    DEFEND = 4
+    PAY = 5  # choosing the Defense cards for one protected player
+    LAY = 6
+    SHOP = 7  # last purchases
+    FEED = 8
+    CUT = 9
+
+
+class Action(IntEnum):
+    PLAY_RUN = 0
+    DISCARD_RUN = 1
+    SAVE_RUN = 2
+    PASS = 3
+    END_SHOPPING = 4
+    FEED = 5
+    STARVE = 6
+    MORE_BUNNIES = 7
+    BUNNY = 8  # + place among those on offer
+    TARGET = BUNNY + BUNNIES_ON_OFFER  # + steps to the seat
+    PROTECT = TARGET + MAX_PLAYERS  # + steps to the seat
+    PAY = PROTECT + MAX_PLAYERS  # + face
+    LAY = PAY + DEFENSE_FACES  # + kind
+    CUT = LAY + MAX_KINDS  # + kind
+    PLAY_SPECIAL = CUT + MAX_KINDS  # + kind
+    # From here on, shopping: it does not move the turn on.
+    BUY_CARROT = PLAY_SPECIAL + MAX_KINDS
+    BUY_SUPPLY = BUY_CARROT + 1  # + supply
+    BUY_WEAPON = BUY_SUPPLY + SUPPLIES  # + kind
+    USE_SAVED = BUY_WEAPON + MAX_KINDS  # + kind
+
+
+class Event(IntEnum):
+    DRAW = 0
+    DOLLA = 1
+    MISFORTUNE = 2
+    RESHUFFLE = 3
+    LAY = 4
+    PLAY = 5
+    DISCARD = 6
+    SAVE = 7
+    PLAY_SPECIAL = 8
+    USE_SAVED = 9
+    ATTACH = 10
+    LAUNCH = 11
+    PROTECT = 12
+    PAY = 13
+    SURVIVE = 14
+    FALL = 15
+    LOOT = 16
+    DIE = 17
+    LOSE_BOOST = 18
+    BUY = 19
+    GIFT = 20
+    BUY_CARROT = 21
+    TAKE_CARROTS = 22
+    FEED = 23
+    STARVE = 24
+    CUT = 25
+    HAND_OVER = 26
+    MAGIC = 27
+
+
+class Kind(Record):
+    """One row of the card table. `cards.Row` says what each number means."""
+
+    effect: int
+    count: int
+    amount: int
+    level: int
+    reach: int
+    fade: int
+    cabbage: int
+    water: int
+    carrot: int
+    defense: int
+    percent: int
+    markup: int
+    rating: int  # the number that best tells it from others with its effect
+
+
+class Setup(Record):
+    magic_carrot: bool
+    weapons: int  # kinds below this are weapons
+    specials_end: int  # from the weapons up to this, Specials
+    held_kinds: int  # kinds below this can be in a hand
+    kinds: int
+    cards: Annotated[Array[Kind], MAX_KINDS]
+
+
+class Kinds(Hand):
+    of: Annotated[Array[Int8], MAX_KINDS]
+
+
+class Run(Pile):
+    """The Top Run is `cards[0]`."""
+
+    cards: Annotated[Array[Int8], RUN_CARDS]
+
+
+class Deck(Pile):
+    cards: Annotated[Array[Int8], MAX_CARDS]
+
+
+class SupplyDeck(Pile):
+    cards: Annotated[Array[Int8], SUPPLY_CARDS]
+
+
+class Attached(Pile):
+    """The Feed and Clover cards in the ring, each with the place of its bunny."""
+
+    cards: Annotated[Array[Int8], MAX_ATTACHED]
+    places: Annotated[Array[Int8], MAX_ATTACHED]
+
+
+class Bunny(Record):
+    card: Int8
+    owner: Int8
+    strength: int  # of the weapon in flight, here; 0 if it is not hit
+    clovers: int
+    cabbage: int  # owed
+    water: int
+
+
+class Prices(Record):
+    market_open: bool
+    emporium_open: bool
+    supplies: Annotated[Array[int], SUPPLIES]
+    carrot: int
+    percent: int  # a used weapon costs this share of its level, rounded up, plus the markup
+    markup: int
+
+
+class Seat(Record):
+    dolla: Int32
+    carrots: Int8
+    bunnies: Int8
+    units: Annotated[Array[Int8], SUPPLIES]  # of Defense, cabbage and water
+    defense: Annotated[Array[Int8], DEFENSE_FACES]
+    hit: bool  # by the weapon in flight
+    protected: bool
+    run: Run
+    hand: Kinds
+    saved: Kinds
+
+
+class State(BaseState):
+    phase: Int8
+    turn: Int8
+    card: Int8  # the card in play, face up
+    target: Int8  # the seat that it is for
+    place: Int8  # in the ring: the first bunny on offer, the weapon's target, or the one to feed
+    asked: Int8  # how far the defense window has gone, in two laps of the table
+    ward: Int8  # the seat being protected
+    owed: Int8  # the Defense units that this still needs
+    to_draw: Int8
+    keeps_run: bool  # this turn's card came from the hand
+    carrots: Int8  # in the market
+    bunnies: Int8  # in the ring
+    winner: Int8
+    prices: Prices
+    unsold: Annotated[Array[Int8], FACES]  # what the supply decks hold, as anyone can work out
+    used: Annotated[Array[Int8], FACES]  # supply cards that have left the game
+    supplies: Annotated[Array[SupplyDeck], SUPPLIES]
+    emporium: Kinds
+    discards: Kinds
+    aside: Kinds  # Dolla and Misfortunes, until the draw is over
+    ring: Annotated[Array[Bunny], MAX_BUNNIES]
+    attached: Attached
+    deck: Deck
+    seats: Annotated[Array[Seat], MAX_PLAYERS]
+    bought: Annotated[Grid[Int8], 1, MAX_PLAYERS, MAX_KINDS]  # a ledger of weapons
+    reshuffled: Annotated[Grid[Int8], MAX_PLAYERS + 1, 1, MAX_KINDS]  # a ledger of the draw pile
+
+
+class Options(BaseOptions):
+    magic_carrot: bool = pydantic.Field(
+        True,
+        description="One random carrot wins. If false, a seat's share of the carrots is its share "
+        "of the win",
+    )

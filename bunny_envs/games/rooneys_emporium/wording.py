@@ -1,0 +1,173 @@
+"""Rooney's Weapons Emporium in words: the summary, cards, actions and events."""
+
+from collections.abc import Sequence
+
+from bunny_envs.engine import Card
+from bunny_envs.engine.scene import Tone
+from bunny_envs.games.rooneys_emporium.state import (
+    BUNNIES_ON_OFFER,
+    DEFENSE_FACES,
+    FACE_SUPPLY,
+    FACE_UNITS,
+    Action,
+    Effect,
+    Event,
+    Kind,
+    Setup,
+    Supply,
+)
+
+SUMMARY = """\
+Collect carrots and keep a bunny alive. The game ends when the last of 12 carrots leaves the \
+market. Players with no bunny then hand their carrots to the player with the most bunnies, and the \
+holder of one random carrot wins.
+
+You hold five cards, and two more lie face down in your Run, so you plan two turns ahead. On your \
+turn play, discard or (a Special) save your Top Run, draw, and lay a new Bottom Run; or play a \
+Special from your hand and draw. Weapons, Feed cards and carrot cards need a bunny of your own. A \
+bunny that a weapon hits survives only if a 12-sided die rolls above the weapon's strength less \
+its Clovers, and the attacker loots a carrot from each opponent who loses a bunny. A bunny with a \
+Feed card dies unless its owner pays the cabbage and water at the end of their next turn.
+
+On your turn you may spend Dolla. The market sells cabbage, water and carrots. Rooney's Emporium \
+sells used weapons and Defense cards. Before the dice roll, anyone may pay Defense units that \
+reach the weapon's printed level to protect all the bunnies of one player. You end your turn by \
+cutting your hand to five."""
+
+EVENTS = {
+    Event.DRAW: "{seat} draws {card}",
+    Event.DOLLA: "{seat} draws and banks {card}",
+    Event.MISFORTUNE: "{seat} draws the Misfortune {card}",
+    Event.RESHUFFLE: "The discards and used weapons make a new draw pile of {amount}",
+    Event.LAY: "{seat} lays {card} in the Run",
+    Event.PLAY: "{seat} plays {card}",
+    Event.DISCARD: "{seat} discards {card} from the Run",
+    Event.SAVE: "{seat} saves {card}",
+    Event.PLAY_SPECIAL: "{seat} plays {card} from the hand",
+    Event.USE_SAVED: "{seat} uses the saved {card}",
+    Event.ATTACH: "{seat} puts {card} on {target}'s bunny {amount}",
+    Event.LAUNCH: "{seat} launches {card} at {target}'s bunny {amount}",
+    Event.PROTECT: "{seat} protects {target}",
+    Event.PAY: "{seat} pays {card}",
+    Event.SURVIVE: "{seat} rolls {amount}, and {card} survives",
+    Event.FALL: "{seat} rolls {amount}, and {card} dies",
+    Event.LOOT: "{seat} loots a carrot from {target}",
+    Event.DIE: "{seat} lets {card} kill {target}'s bunny {amount}",
+    Event.LOSE_BOOST: "{seat} has no bunny left, and loses {card}",
+    Event.BUY: "{seat} buys {card} for {amount} Dolla",
+    Event.GIFT: "{seat} gets {card} for free",
+    Event.BUY_CARROT: "{seat} buys a carrot for {amount} Dolla",
+    Event.TAKE_CARROTS: "{seat} takes {amount} carrot{s}",
+    Event.FEED: "{seat} feeds bunny {amount}",
+    Event.STARVE: "{seat}'s bunny {amount} starves",
+    Event.CUT: "{seat} cuts {card} from the hand",
+    Event.HAND_OVER: "{seat} has no bunny, and hands {amount} carrot{s} to {target}",
+    Event.MAGIC: "{seat} holds the magic carrot",
+}
+
+# Each effect's text, badge and colour. The fields are the table's columns.
+_FACES: dict[int, tuple[str, str, Tone]] = {
+    Effect.WEAPON: ("Hits an opponent's bunny at strength {level}{splash}.", "L{level}", "red"),
+    Effect.BOOST: (
+        "Special, only saved. Your weapons up to level {level} hit the target and its neighbours "
+        "at double strength. Lost with your last bunny.",
+        "x2",
+        "purple",
+    ),
+    Effect.FREE_DEFENSE: (
+        "Special. Free Defense cards: {amount}, if the Emporium is open.",
+        "+{amount}",
+        "purple",
+    ),
+    Effect.FREE_FOOD: (
+        "Special. Free cards: {cabbage} of cabbage and {water} of water, if the market is open.",
+        "+{cabbage}/{water}",
+        "purple",
+    ),
+    Effect.BUNNY: (
+        "Joins the ring. You need one to attack, to choose carrots and to win.",
+        "",
+        "plain",
+    ),
+    Effect.CARROTS: ("Take {amount} of the market's carrots, open or not.", "+{amount}", "orange"),
+    Effect.FEED: (
+        "An opponent's bunny dies unless fed {cabbage} cabbage and {water} water.",
+        "{cabbage}/{water}",
+        "yellow",
+    ),
+    Effect.CLOVER: ("Weapons are {amount} weaker against one bunny.", "-{amount}", "green"),
+    Effect.MARKET_PRICES: (
+        "Opens the market: cabbage {cabbage}, water {water}, carrots {carrot} Dolla.",
+        "{cabbage}/{water}/{carrot}",
+        "blue",
+    ),
+    Effect.CLOSE_MARKET: ("Closes the market until its next price card.", "shut", "blue"),
+    Effect.EMPORIUM_PRICES: (
+        "Opens the Emporium: Defense {defense} Dolla, weapons {percent}% of level{extra}.",
+        "${defense}",
+        "blue",
+    ),
+    Effect.CLOSE_EMPORIUM: ("Closes the Emporium until its next price card.", "shut", "blue"),
+    Effect.MISFORTUNE: (
+        "When drawn, kills a bunny of yours, or an opponent's if you have none.",
+        "!",
+        "red",
+    ),
+    Effect.DOLLA: ("When drawn, adds {amount} Dolla to your purse.", "${amount}", "green"),
+}
+_SUPPLY_FACES: dict[int, tuple[str, Tone]] = {
+    Supply.DEFENSE: ("Pay units that reach a weapon's level to protect one player.", "blue"),
+    Supply.CABBAGE: ("Adds to your stock of cabbage.", "green"),
+    Supply.WATER: ("Adds to your stock of water.", "blue"),
+}
+
+
+def card_faces(setup: Setup, names: Sequence[str]) -> list[Card]:
+    """The table's kinds, then the supply cards."""
+    cards = [_face(name, setup.cards[card]) for card, name in enumerate(names)]
+    for supply, units in zip(FACE_SUPPLY, FACE_UNITS, strict=True):
+        text, tone = _SUPPLY_FACES[supply]
+        cards.append(Card(f"{supply.name.title()} {units}", text, str(units), tone))
+    return cards
+
+
+def _face(name: str, kind: Kind) -> Card:
+    text, badge, tone = _FACES[kind.effect]
+    words = {field: getattr(kind, field) for field in Kind.__annotations__}
+    words["extra"] = f" plus {kind.markup}" if kind.markup else ""
+    words["splash"] = ""
+    if kind.reach:
+        words["splash"] = f", and all within {kind.reach} of it in the ring"
+        words["splash"] += f" at {kind.fade} less for each place" if kind.fade else ""
+    return Card(name, text.format(**words), badge.format(**words), tone)
+
+
+def action_names(setup: Setup, names: Sequence[str], players: int) -> dict[int, str]:
+    actions: dict[int, str] = {
+        Action.PLAY_RUN: "play top run",
+        Action.DISCARD_RUN: "discard top run",
+        Action.SAVE_RUN: "save top run",
+        Action.PASS: "pass",
+        Action.END_SHOPPING: "end shopping",
+        Action.FEED: "feed bunny",
+        Action.STARVE: "let bunny starve",
+        Action.MORE_BUNNIES: "more bunnies",
+        Action.BUY_CARROT: "buy carrot",
+    }
+    actions |= {Action.BUY_SUPPLY + supply: f"buy {supply.name.lower()}" for supply in Supply}
+    actions |= {Action.BUNNY + n: f"bunny {n + 1}" for n in range(BUNNIES_ON_OFFER)}
+    actions |= {Action.PAY + face: f"pay {FACE_UNITS[face]}" for face in range(DEFENSE_FACES)}
+    for step in range(players):
+        seat = f"+{step}" if step else "self"
+        actions |= {
+            Action.TARGET + step: f"target {seat}",
+            Action.PROTECT + step: f"protect {seat}",
+        }
+    for card, name in enumerate(names[: setup.held_kinds]):
+        actions |= {Action.LAY + card: f"lay {name}", Action.CUT + card: f"cut {name}"}
+        if setup.cards[card].effect == Effect.WEAPON:
+            actions[Action.BUY_WEAPON + card] = f"buy used {name}"
+        elif setup.cards[card].effect in (Effect.FREE_DEFENSE, Effect.FREE_FOOD):
+            actions[Action.PLAY_SPECIAL + card] = f"play special {name}"
+            actions[Action.USE_SAVED + card] = f"use saved {name}"
+    return actions
