@@ -1,12 +1,20 @@
-"""Reading text files and CSV exports as people really save them."""
+"""Reading text files and CSV exports as people really save them, and writing safe cells."""
 
+import codecs
 import csv
 import io
+import re
 from pathlib import Path
 
-from bunny_envs.errors import InputError
+from bunny_envs.errors import InputError, unknown
 
 MAX_BYTES = 1_000_000
+SEPARATORS = ",;\t|"
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .ods and .numbers; .xls
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
+_PADDING = "\ufeff\u200b"  # invisible, but not white space to `str.strip`
+_FORMULA = re.compile(r"'*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -14,20 +22,130 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+    if data.startswith(_WORKBOOKS):
+        raise InputError(f"{path} is a workbook or an archive, not text. Export a sheet as CSV.")
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit:,} bytes.")
-    encodings = ["utf-16"] if data[:2] in (b"\xff\xfe", b"\xfe\xff") else ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
+    for encoding in _encodings(data):
         try:
-            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+            text = data.decode(encoding)
         except UnicodeDecodeError:
             continue
-    raise InputError(f"{path} is not a text file.")
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252.")
+
+
+def _encodings(data: bytes) -> list[str]:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return ["utf-16"]
+    if data.startswith(codecs.BOM_UTF8):
+        return ["utf-8-sig"]
+    if 0 in data[:2]:  # UTF-16 with no mark, which starts with an ASCII character
+        return ["utf-16-le" if data[0] else "utf-16-be"]
+    return ["utf-8", "cp1252"]
+
+
+def keyword(text: str) -> str:
+    """A header or a vocabulary word in its one spelling: `Miss turn` is `miss_turn`."""
+    return re.sub(r"[\s_\-\u2010-\u2015]+", "_", text.casefold())
+
+
+def place(source: str, row: int | None = None, column: str | int | None = None) -> str:
+    """The start of an error about a sheet."""
+    where = [source, f"row {row}" if row else "", f"column {column!r}" if column else ""]
+    return ", ".join(part for part in where if part)
+
+
+def escape(text: str) -> str:
+    """Text as a cell that a spreadsheet will not run as a formula. `read_sheet` undoes it."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def read_sheet(text: str, columns: list[str], source: str) -> list[tuple[int, dict[str, str]]]:
-    """The rows under the header, each with its row number and its cells by column."""
-    reader = csv.DictReader(io.StringIO(text))
-    return [(reader.line_num, row) for row in reader]
+    """The rows under the header, each with its row number and its cells by column.
+
+    The header has each of `columns` once, in any order. Titles above it, blank rows, empty
+    columns and the padding of cells are dropped.
+    """
+    known = {keyword(column): column for column in columns}
+    rows, start = _find_header(text, known, source)
+    header = _read_header(rows[start], known, source, start + 1)
+    for number, cells in enumerate(rows[:start], 1):
+        # Sorting a sheet with its header leaves records above it, which must not pass for a title.
+        filled = [cell for cell in cells if cell]
+        if len(filled) >= min(3, len(columns)) and any(map(str.isdecimal, filled)):
+            problem = f"only a title may stand above the header, which is row {start + 1}"
+            raise InputError(f"{place(source, number)}: {problem}.")
+
+    records = []
+    for number, cells in enumerate(rows[start + 1 :], start + 2):
+        if not any(cells):
+            continue
+        record = dict.fromkeys(columns, "")
+        for index, cell in enumerate(cells):
+            if index in header:
+                record[header[index]] = cell[1:] if escape(cell[1:]) == cell else cell
+            elif cell:
+                problem = f"{cell!r:.40} is under no header. Does a cell before it need quotes?"
+                raise InputError(f"{place(source, number, index + 1)}: {problem}")
+        records.append((number, record))
+    return records
+
+
+def _find_header(text: str, known: dict[str, str], source: str) -> tuple[list[list[str]], int]:
+    """All rows, split by the separator that best reveals a header, and that header's index."""
+    text = text.lstrip(_PADDING)
+    declared = _SEPARATOR_LINE.match(text)
+    best: tuple[int, list[list[str]], int] = (0, [], 0)
+    for separator in declared[1] if declared else SEPARATORS:
+        rows = _split(text, separator, source)
+        for index, cells in enumerate(rows):
+            matches = len(known.keys() & {keyword(cell) for cell in cells if cell})
+            if matches > best[0]:
+                best = (matches, rows, index)
+            if matches == len(known):
+                return rows, index
+    if not best[0]:
+        names = ", ".join(known.values())
+        raise InputError(f"{source} has no header row. It needs the columns: {names}.")
+    return best[1:]
+
+
+def _split(text: str, separator: str, source: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    try:
+        lines = io.StringIO(text, newline=None)
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            rows.append([_trim(cell) for cell in cells])
+    except (csv.Error, ValueError) as error:
+        raise InputError(f"{place(source, len(rows) + 1)}: not CSV ({error}).") from None
+    return rows
+
+
+def _trim(cell: str) -> str:
+    shown = cell.replace("\xa0", " ")
+    for invisible in _PADDING:
+        shown = shown.replace(invisible, "")
+    return shown.strip()
+
+
+def _read_header(cells: list[str], known: dict[str, str], source: str, row: int) -> dict[int, str]:
+    """The column at each index that has one."""
+    header: dict[int, str] = {}
+    for index, cell in enumerate(cells):
+        if not cell:
+            continue
+        column = known.get(keyword(cell))
+        if column is None:
+            error = unknown("column", cell[:40], known.values())
+            raise InputError(f"{place(source, row, index + 1)}: {error}")
+        if column in header.values():
+            raise InputError(f"{place(source, row, column)}: this column appears twice.")
+        header[index] = column
+    for column in known.values():
+        if column not in header.values():
+            raise InputError(f"{place(source, row, column)}: this column is missing.")
+    return header

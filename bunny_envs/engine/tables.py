@@ -4,22 +4,36 @@ import csv
 import hashlib
 import io
 import os
+import re
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, Generic, Literal, TypeVar, Union, get_args, get_origin
 
 import pydantic
 
 from bunny_envs.engine.options import Settings, first_problem
-from bunny_envs.engine.sheets import read_sheet, read_text
-from bunny_envs.errors import InputError
+from bunny_envs.engine.piles import MAX_KINDS
+from bunny_envs.engine.sheets import escape, keyword, place, read_sheet, read_text
+from bunny_envs.errors import InputError, unknown
 
 MAX_NAME = 40
 
+# `1.000` and `1,000` may mean a thousand, so three zeros are not taken for a fraction.
+_WHOLE = re.compile(r"'?([+-]?\d{1,18})(?:[.,](?!000$)0*)?")
+_UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")  # Unicode categories
+_JOINERS = "\u200c\u200d"  # needed to spell some languages, and emoji
+
 
 class CardRow(Settings):
-    """Base of a game's row model: one field for each column. An empty cell takes the default."""
+    """Base of a game's row model: one field for each column. An empty cell takes the default.
+
+    An enum field is a vocabulary: of its values if they are text, else of its members' names.
+    """
 
     name: Annotated[str, pydantic.Field(min_length=1, max_length=MAX_NAME)]
     count: Annotated[int, pydantic.Field(ge=1, le=100)]
@@ -36,16 +50,21 @@ class CardTable(Generic[R]):
 
     def error(self, problem: str, column: str, row: int | None = None) -> InputError:
         """An error about `rows[row]`, or about a column as a whole."""
-        line = "" if row is None else f", row {self.lines[row]}"
-        return InputError(f"{self.source}{line}, column {column!r}: {problem}.")
+        line = None if row is None else self.lines[row]
+        return InputError(f"{place(self.source, line, column)}: {problem}.")
 
     @cached_property
     def csv(self) -> str:
-        """The table in one canonical spelling."""
+        """The table in one canonical spelling, which reads back as the same table."""
         out = io.StringIO()
-        writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(type(self.rows[0]).model_fields)
-        writer.writerows(row.model_dump(mode="json").values() for row in self.rows)
+        out.write(",".join(type(self.rows[0]).model_fields) + "\n")
+        for row in self.rows:
+            cells = [
+                _write_cell(getattr(row, k), v) for k, v in row.model_dump(mode="json").items()
+            ]
+            # Where spreadsheets split at semicolons, one outside quotes could start a formula.
+            quoting = csv.QUOTE_ALL if ";" in str(cells) else csv.QUOTE_MINIMAL
+            csv.writer(out, lineterminator="\n", quoting=quoting).writerow(cells)
         return out.getvalue()
 
     @property
@@ -63,19 +82,87 @@ class TableFormat(Generic[R]):
     def load(self, cards: Any) -> CardTable[R]:
         """The table that the `cards` option names: None for ours, a path, or a loaded table."""
         if isinstance(cards, CardTable):
+            if not isinstance(cards.rows[0], self.row):
+                raise InputError(f"{cards.source} is the card table of another game.")
             return cards
-        if cards is not None and not isinstance(cards, str | os.PathLike):
+        if cards == "" or not isinstance(cards, str | os.PathLike | None):
             raise InputError(f"The option 'cards' must be the path of a CSV file; got {cards!r}.")
-        path = self.default if cards is None else Path(cards)
+        path = self.default if cards is None else Path(os.path.expanduser(cards))
         return self.parse(read_text(path), str(path))
 
     def parse(self, text: str, source: str) -> CardTable[R]:
-        rows, lines = [], []
+        rows: dict[int, R] = {}
+        line_of_name: dict[str, int] = {}
         for line, cells in read_sheet(text, list(self.row.model_fields), source):
+            if len(rows) == MAX_KINDS:
+                raise InputError(f"{place(source, line)}: the limit is {MAX_KINDS} kinds of card.")
+            row = rows[line] = self._read_row(cells, source, line)
+            first = line_of_name.setdefault(" ".join(row.name.casefold().split()), line)
+            if first != line:
+                problem = f"{row.name!r} is already the name in row {first}"
+                raise InputError(f"{place(source, line, 'name')}: {problem}.")
+        if not rows:
+            raise InputError(f"{source} has no cards under its header.")
+        return CardTable(tuple(rows.values()), tuple(rows), source)
+
+    def _read_row(self, cells: dict[str, str], source: str, line: int) -> R:
+        values = {}
+        for column, field in self.row.model_fields.items():
             try:
-                rows.append(self.row.model_validate({k: v for k, v in cells.items() if v}))
-            except pydantic.ValidationError as error:
-                column, problem = first_problem(error)
-                raise InputError(f"{source}, row {line}, column {column!r}: {problem}.") from None
-            lines.append(line)
-        return CardTable(tuple(rows), tuple(lines), source)
+                if cells[column]:
+                    values[column] = _read_cell(cells[column], column, field.annotation)
+                elif field.is_required():
+                    raise InputError("this cell may not be empty.")
+            except InputError as error:
+                raise InputError(f"{place(source, line, column)}: {error}") from None
+        try:
+            return self.row.model_validate(values)
+        except pydantic.ValidationError as error:
+            column, problem = first_problem(error)
+            raise InputError(f"{place(source, line, column)}: {problem}.") from None
+
+
+def _read_cell(text: str, column: str, hint: Any) -> object:
+    """A cell's value, ready for the row model to validate."""
+    if any(unicodedata.category(c) in _UNPRINTABLE and c not in _JOINERS for c in text):
+        raise InputError(f"{text[:MAX_NAME]!r} holds a line break or another control character.")
+    kinds = list(_alternatives(hint))
+    words = {_word(member): member for kind in kinds for member in _members(kind)}
+    for word, member in words.items():
+        if keyword(word) == keyword(text):
+            return member
+    if int in kinds and (whole := _WHOLE.fullmatch(text.replace("\u2212", "-"))):
+        return int(whole[1])
+    if words and str not in kinds:
+        raise unknown(column, text[:MAX_NAME], words)
+    if kinds == [int]:
+        raise InputError(f"should be a whole number; got {text[:MAX_NAME]!r}.")
+    return unicodedata.normalize("NFC", text)
+
+
+def _alternatives(hint: Any) -> Iterator[Any]:
+    """The types that a field accepts, apart from None."""
+    if get_origin(hint) is Annotated:
+        yield from _alternatives(get_args(hint)[0])
+    elif get_origin(hint) in (Union, UnionType):
+        for part in get_args(hint):
+            yield from _alternatives(part)
+    elif hint is not NoneType:
+        yield hint
+
+
+def _members(kind: Any) -> list[Any]:
+    if get_origin(kind) is Literal:
+        return list(get_args(kind))
+    return list(kind) if isinstance(kind, type) and issubclass(kind, Enum) else []
+
+
+def _word(member: object) -> str:
+    if not isinstance(member, Enum):
+        return str(member)
+    return member.value if isinstance(member.value, str) else member.name.lower()
+
+
+def _write_cell(value: object, dumped: object) -> object:
+    cell = _word(value) if isinstance(value, Enum) else dumped
+    return escape(cell) if isinstance(cell, str) else cell
