@@ -1,0 +1,87 @@
+"""Kill the Hippies: 2 to 6 players fight over the final blow."""
+
+from bunny_envs.engine import BaseOptions, Box, Game
+from bunny_envs.engine.tables import CardTable
+from bunny_envs.games.kill_the_hippies import rules, view, wording
+from bunny_envs.games.kill_the_hippies.cards import TABLE, Row, checked_kinds, make_setup
+from bunny_envs.games.kill_the_hippies.heuristic import heuristic
+from bunny_envs.games.kill_the_hippies.state import (
+    CONVERT_BONUS,
+    IDLE_ROUNDS,
+    MAX_PLAYERS,
+    Effect,
+    Setup,
+    Spot,
+    State,
+    hippies_in_play,
+)
+
+TURNS_PER_PLAYER = 100
+
+
+def unbox(options: BaseOptions, table: CardTable[Row]) -> Box:
+    players = options.num_players
+    kinds = checked_kinds(table, players)
+    setup = make_setup(kinds)
+    return Box(
+        setup,
+        max_turns=TURNS_PER_PLAYER * players,
+        actions=wording.action_names(kinds, players),
+        cards=[wording.face(row) for row in kinds],
+        copies=[row.count for row in kinds],
+        sizes=_sizes(kinds, setup, players),
+    )
+
+
+def _sizes(kinds: list[Row], setup: Setup, players: int) -> dict[str, int]:
+    def most(effect: Effect) -> int:
+        return max((row.amount for row in kinds if row.effect == effect), default=0)
+
+    powers = sorted((row.power for row in kinds for _ in range(row.count)), reverse=True)
+    targets = hippies_in_play(players) - 1
+    return {
+        "relics": setup.relic_kinds,
+        "relics_and_deeds": setup.held_kinds,
+        "events": setup.main_kinds - setup.held_kinds,
+        "main_cards": setup.main_kinds,
+        "hippies": setup.kinds - setup.main_kinds,
+        "taken": targets,
+        "spots": Spot.TAKEN + targets,
+        "copies": max(row.count for row in kinds),
+        "cards": sum(row.count for row in kinds[: setup.main_kinds]),
+        "strength": max(max(row.convert, row.kill) for row in kinds),
+        "power": powers[0],
+        "extra": most(Effect.TOUGHEN),
+        "need": powers[0] + most(Effect.TOUGHEN),
+        "margin": 2 * CONVERT_BONUS * powers[0],
+        "score": CONVERT_BONUS * sum(powers[: hippies_in_play(players)]),
+        "relic_plays": 1 + most(Effect.EXTRA_RELIC),
+        "idle_limit": IDLE_ROUNDS * players,
+    }
+
+
+GAME = Game(
+    name="kill_the_hippies",
+    title="Kill the Hippies",
+    summary=wording.SUMMARY,
+    players=range(2, MAX_PLAYERS + 1),
+    benchmark_players=(2, 4),
+    table=TABLE,
+    unbox=unbox,
+    state=State,
+    setup=Setup,
+    view=view.View,
+    secrets=view.Secrets,
+    deal=rules.deal,
+    legal=rules.legal,
+    apply=rules.apply,
+    payoff=rules.payoff,
+    census=rules.census,
+    observe=view.observe,
+    expose=view.expose,
+    forget=view.forget,
+    redraw=view.redraw,
+    heuristic=heuristic,
+    events=wording.EVENTS,
+    scene=wording.scene,
+)

@@ -1,0 +1,284 @@
+"""The rules of Kill the Hippies: the deal, the turn, and the end."""
+
+from bunny_envs.engine import (
+    NO_CARD,
+    NOBODY,
+    Moves,
+    Tally,
+    allow,
+    allow_if,
+    clear,
+    emit,
+    is_allowed,
+    kernel,
+    seat_after,
+    share_payoff,
+    stall,
+)
+from bunny_envs.engine.piles import Hand, add, put_copies, shuffle, tally_hand, tally_pile
+from bunny_envs.games.kill_the_hippies.effects import (
+    finish_deed,
+    lay_card_in_play,
+    play_deed_on,
+    resolve_event,
+    start_deed,
+)
+from bunny_envs.games.kill_the_hippies.hands import discard, draw, give_up, owe_discards, recover
+from bunny_envs.games.kill_the_hippies.hippies import find_laid, next_hippie, remove_relic
+from bunny_envs.games.kill_the_hippies.state import (
+    CARDS_DRAWN,
+    HAND_LIMIT,
+    IDLE_ROUNDS,
+    OPENING_HAND,
+    Action,
+    Event,
+    Phase,
+    Setup,
+    Spot,
+    State,
+    hippies_in_play,
+)
+
+
+@kernel
+def deal(state: State, setup: Setup) -> None:
+    for card in range(setup.main_kinds):
+        put_copies(state.deck, card, setup.copies[card])
+    for card in range(setup.main_kinds, setup.kinds):
+        put_copies(state.hippies, card, setup.copies[card])
+    shuffle(state.deck, state.rng)
+    shuffle(state.hippies, state.rng)
+    for seat in range(state.players):
+        draw(state, setup, seat, OPENING_HAND)
+    state.to_come = hippies_in_play(state.players)
+    next_hippie(state)
+
+    state.in_play = NO_CARD
+    state.first_round = True
+    start_turn(state)
+    run_on(state, setup)
+
+
+@kernel
+def legal(state: State, setup: Setup, moves: Moves) -> None:
+    hand = state.seats[state.mover].hand
+    if state.phase == Phase.PLAY:
+        allow(moves, Action.END_TURN)
+        if state.relics_left > 0:
+            allow_cards(moves, Action.PLAY, hand, 0, setup.relic_kinds)
+        if state.deeds_left > 0:
+            allow_cards(moves, Action.PLAY, hand, setup.relic_kinds, setup.held_kinds)
+    elif state.phase == Phase.DRAW:
+        allow(moves, Action.DRAW)
+        allow(moves, Action.NO_DRAW)
+    elif state.phase == Phase.AIM:
+        allow_aims(state, setup, moves)
+    elif state.phase == Phase.DISCARD:
+        allow_cards(moves, Action.DISCARD, hand, 0, setup.held_kinds)
+    elif state.phase == Phase.VICTIM:
+        for step in range(1, state.players):
+            allow(moves, Action.PLAYER + step)
+    elif state.phase == Phase.RECOVER:
+        allow_cards(moves, Action.PICK, state.discards, 0, setup.relic_kinds)
+    elif state.phase == Phase.REMOVE_COPY:
+        allow(moves, Action.PLAIN)
+        allow(moves, Action.DOUBLED)
+    else:
+        allow_removals(state, setup, moves)
+
+
+@kernel
+def allow_cards(moves: Moves, action: int, cards: Hand, start: int, stop: int) -> None:
+    for card in range(start, stop):
+        allow_if(moves, cards.of[card] > 0, action + card)
+
+
+@kernel
+def allow_aims(state: State, setup: Setup, moves: Moves) -> None:
+    allow_if(moves, setup.strength[Spot.CONVERT, state.in_play] > 0, Action.SPOT + Spot.CONVERT)
+    if setup.strength[Spot.KILL, state.in_play] > 0:
+        allow(moves, Action.SPOT + Spot.KILL)
+        for place in range(state.taken_count):
+            hippie = state.taken[place]
+            open_to_attack = hippie.alive & (hippie.owner != state.turn)
+            allow_if(moves, open_to_attack, Action.SPOT + Spot.TAKEN + place)
+
+
+@kernel
+def allow_removals(state: State, setup: Setup, moves: Moves) -> None:
+    """The spots where a Relic lies, or the Relics at the chosen spot."""
+    any_spot = state.phase == Phase.REMOVE_FROM
+    for place in range(state.laid_count):
+        laid = state.laid[place]
+        if laid.card < setup.relic_kinds and (any_spot or laid.spot == state.chosen_spot):
+            code = Action.SPOT + laid.spot if any_spot else Action.PICK + laid.card
+            allow_if(moves, not is_allowed(moves, code), code)
+
+
+@kernel
+def apply(state: State, setup: Setup, code: int) -> None:
+    if state.phase == Phase.PLAY:
+        if code == Action.END_TURN:
+            emit(state, Event.END_TURN, state.turn)
+            state.deeds_left = state.relics_left = 0
+        else:
+            play(state, setup, code - Action.PLAY)
+    elif state.phase == Phase.DRAW:
+        if code == Action.DRAW:
+            draw(state, setup, state.turn, cards_on_offer(state))
+        else:
+            emit(state, Event.NO_DRAW, state.turn)
+        state.may_draw = False
+    elif state.phase == Phase.AIM:
+        lay_card_in_play(state, setup, code - Action.SPOT)
+    elif state.phase == Phase.DISCARD:
+        discard(state, state.mover, code - Action.DISCARD)
+        state.seats[state.mover].owes -= 1
+    elif state.phase == Phase.VICTIM:
+        play_deed_on(state, setup, seat_after(state, state.turn, code - Action.PLAYER))
+    elif state.phase == Phase.RECOVER:
+        recover(state, state.turn, code - Action.PICK)
+        finish_deed(state)
+    else:
+        choose_removal(state, setup, code)
+
+    if state.in_play == NO_CARD:
+        run_on(state, setup)
+
+
+@kernel
+def play(state: State, setup: Setup, card: int) -> None:
+    give_up(state, state.turn, card)
+    emit(state, Event.PLAY, state.turn, card=card)
+    state.in_play = card
+    state.active = True
+    if card < setup.relic_kinds:
+        state.relics_left -= 1
+        state.phase = Phase.AIM
+    else:
+        state.deeds_left -= 1
+        start_deed(state, setup)
+
+
+@kernel
+def choose_removal(state: State, setup: Setup, code: int) -> None:
+    if state.phase == Phase.REMOVE_FROM:
+        state.chosen_spot = code - Action.SPOT
+        state.phase = Phase.REMOVE
+        return
+    doubled = code == Action.DOUBLED
+    if state.phase == Phase.REMOVE:
+        state.chosen_relic = code - Action.PICK
+        doubled = find_laid(state, state.chosen_relic, state.chosen_spot, True) >= 0
+        if doubled and find_laid(state, state.chosen_relic, state.chosen_spot, False) >= 0:
+            state.phase = Phase.REMOVE_COPY
+            return
+    remove_relic(state, setup, state.chosen_relic, state.chosen_spot, doubled)
+    state.chosen_spot = state.chosen_relic = 0
+    finish_deed(state)
+
+
+@kernel
+def run_on(state: State, setup: Setup) -> None:
+    """Do all that needs no choice, and stop at the next decision or the end."""
+    state.phase = Phase.PLAY
+    state.mover = state.turn
+    while not state.over:
+        debtor = next_debtor(state)
+        if debtor != NOBODY:
+            state.phase, state.mover = Phase.DISCARD, debtor
+            return
+        if state.chain.count > 0:
+            advance_chain(state, setup)
+        elif state.may_draw and cards_on_offer(state) > 0:
+            state.phase, state.active = Phase.DRAW, True
+            return
+        elif state.deeds_left + state.relics_left > 0:
+            state.may_draw = False
+            return
+        else:
+            end_turn(state)
+
+
+@kernel
+def next_debtor(state: State) -> int:
+    for step in range(state.players):
+        seat = seat_after(state, state.first_debtor, step)
+        if state.seats[seat].owes > 0:
+            return seat
+    return NOBODY
+
+
+@kernel
+def advance_chain(state: State, setup: Setup) -> None:
+    """Events are discarded only after the last, so that a reshuffle cannot feed the chain."""
+    chain = state.chain
+    if state.resolved < chain.count:
+        resolve_event(state, setup, chain.cards[state.resolved], chain.drawers[state.resolved])
+        state.resolved += 1
+    else:
+        for place in range(chain.count):
+            add(state.discards, chain.cards[place])
+        clear(chain)
+        state.resolved = 0
+
+
+@kernel
+def cards_on_offer(state: State) -> int:
+    room = HAND_LIMIT - state.seats[state.turn].hand.count
+    return min(CARDS_DRAWN, room, state.deck.count + state.discards.count)
+
+
+@kernel
+def start_turn(state: State) -> None:
+    player = state.seats[state.turn]
+    state.mover = state.turn
+    if player.misses_turn:
+        player.misses_turn = False
+        emit(state, Event.MISS_TURN, state.turn)
+        return
+    state.deeds_left = state.relics_left = 1
+    if not state.first_round:
+        owe_discards(state, state.turn, max(player.hand.count - HAND_LIMIT, 0))
+        state.may_draw = True
+
+
+@kernel
+def end_turn(state: State) -> None:
+    state.turns_left -= 1
+    state.idle_turns = 0 if state.active else state.idle_turns + 1
+    state.active = state.doubling = False
+    if state.turns_left == 0 or state.idle_turns == IDLE_ROUNDS * state.players:
+        stall(state)
+        return
+    state.turn = seat_after(state, state.turn)
+    if state.turn == 0:
+        state.first_round = False
+    start_turn(state)
+
+
+@kernel
+def payoff(state: State, setup: Setup, seat: int) -> float:
+    score, winners = state.seats[seat].score, 0
+    for other in range(state.players):
+        if state.stalled or state.seats[other].score > score:
+            return share_payoff(state, 0.0)
+        winners += state.seats[other].score == score
+    return share_payoff(state, 1 / winners)
+
+
+@kernel
+def census(state: State, setup: Setup, tally: Tally) -> None:
+    tally_pile(tally, state.deck)
+    tally_pile(tally, state.chain)
+    tally_pile(tally, state.hippies)
+    tally_hand(tally, state.discards)
+    for seat in range(state.players):
+        tally_hand(tally, state.seats[seat].hand)
+    for place in range(state.laid_count):
+        tally.of[state.laid[place].card] += 1
+    for place in range(state.taken_count):
+        tally.of[state.taken[place].card] += 1
+    for card in (state.current, state.in_play):
+        if card != NO_CARD:
+            tally.of[card] += 1

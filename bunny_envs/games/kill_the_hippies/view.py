@@ -1,0 +1,263 @@
+"""What a seat knows in Kill the Hippies, and what it does not."""
+
+from typing import Annotated
+
+from bunny_envs.engine import (
+    NO_CARD,
+    UNKNOWN,
+    Array,
+    Axis,
+    Fact,
+    Grid,
+    Record,
+    Tally,
+    clear,
+    kernel,
+    seat_after,
+    steps_to,
+)
+from bunny_envs.engine.ledger import erase_hand, forget_others, remembered
+from bunny_envs.engine.piles import erase, put_copies, refill_hand, refill_pile, shuffle, top
+from bunny_envs.games.kill_the_hippies.hippies import is_doubled, needs, strength
+from bunny_envs.games.kill_the_hippies.rules import census
+from bunny_envs.games.kill_the_hippies.state import (
+    CARDS_DRAWN,
+    DECK,
+    EVENT_KINDS,
+    HELD_KINDS,
+    HIPPIE_KINDS,
+    MAIN_KINDS,
+    MAX_IN_PLAY,
+    MAX_PLAYERS,
+    Hippies,
+    Phase,
+    Setup,
+    Spot,
+    State,
+)
+
+SEAT = Axis("players", MAX_PLAYERS)
+OTHER = Axis("others", MAX_PLAYERS - 1)
+RELIC = Axis("relics", HELD_KINDS)
+HELD = Axis("relics_and_deeds", HELD_KINDS)
+EVENT = Axis("events", EVENT_KINDS)
+MAIN = Axis("main_cards", MAIN_KINDS)
+HIPPIE = Axis("hippies", HIPPIE_KINDS)
+SIDE = Axis("sides", Spot.TAKEN)
+TAKEN = Axis("taken", MAX_IN_PLAY)
+PHASE = Axis("phases", len(Phase))
+MANY_CARDS = 12
+
+
+class View(Record):
+    hand: Annotated[Array[int], Fact("Your hand", "copies", HELD)]
+    phase: Annotated[Array[int], Fact("The kind of decision at hand, one-hot", 1, PHASE)]
+    in_play: Annotated[Array[int], Fact("The card whose choices are being made, one-hot", 1, HELD)]
+    deeds_left: Annotated[int, Fact("Deeds that may still be played this turn", 1)]
+    relics_left: Annotated[int, Fact("Relics that may still be played this turn", "relic_plays")]
+    doubling: Annotated[int, Fact("The next Relic this turn counts double", 1)]
+    first_round: Annotated[int, Fact("It is the first round, in which nobody draws", 1)]
+    active: Annotated[int, Fact("This turn will not count as idle", 1)]
+    idle_turns: Annotated[int, Fact("Idle turns in a row", "idle_limit")]
+    turns_left: Annotated[int, Fact("Turns until the game stalls", "max_turns")]
+    deck_size: Annotated[int, Fact("Cards in the draw pile", "cards")]
+    to_come: Annotated[int, Fact("Hippies left in their deck", "taken")]
+    power: Annotated[int, Fact("The current Hippie's Flower Power", "power")]
+    extra: Annotated[int, Fact("What it needs beyond that", "extra")]
+    next_power: Annotated[int, Fact("The next Hippie's Flower Power, if a swap showed it", "power")]
+    ahead: Annotated[int, Fact("Your lead over the best other score, capped", "margin")]
+    behind: Annotated[int, Fact("The best other score's lead over yours, capped", "margin")]
+    needs: Annotated[Array[int], Fact("The Convert and the Kill that it still needs", "need", SIDE)]
+    best: Annotated[Array[int], Fact("Your strongest Relic for each side", "strength", SIDE)]
+    adds: Annotated[Array[int], Fact("What the card in play would add, capped", "need", SIDE)]
+    finishes: Annotated[Array[int], Fact("The card in play would finish that side", 1, SIDE)]
+    finishers: Annotated[Grid[int], Fact("Your cards that would finish that side", 1, SIDE, HELD)]
+    turn: Annotated[Array[int], Fact("Whose turn it is, one-hot", 1, SEAT)]
+    scores: Annotated[Array[int], Fact("Each seat's score", "score", SEAT)]
+    hand_sizes: Annotated[Array[int], Fact("Cards in each hand, capped", MANY_CARDS, SEAT)]
+    owes: Annotated[Array[int], Fact("Cards that each seat must now discard, capped", 4, SEAT)]
+    misses_turn: Annotated[Array[int], Fact("Who will miss their next turn", 1, SEAT)]
+    owners: Annotated[Grid[int], Fact("Who has each converted Hippie, one-hot", 1, SEAT, TAKEN)]
+    taken_power: Annotated[Array[int], Fact("Each converted Hippie's Flower Power", "power", TAKEN)]
+    taken_needs: Annotated[Array[int], Fact("The Kill that each still needs", "power", TAKEN)]
+    chosen_spot: Annotated[
+        Array[int],
+        Fact("Where a Relic is being removed, one-hot", 1, Axis("spots", Spot.TAKEN + MAX_IN_PLAY)),
+    ]
+    laid: Annotated[
+        Grid[int],
+        Fact(
+            "Relics on the Convert side, on the Kill side, and on converted Hippies",
+            "copies",
+            Axis("places", Spot.TAKEN + 1),
+            RELIC,
+        ),
+    ]
+    waiting: Annotated[Array[int], Fact("Events drawn and not yet resolved", "copies", EVENT)]
+    discards: Annotated[Array[int], Fact("The discard pile", "copies", MAIN)]
+    unseen: Annotated[Array[int], Fact("Cards whose place you do not know", "copies", HELD)]
+    unseen_hippies: Annotated[Array[int], Fact("Hippies not yet seen", "copies", HIPPIE)]
+    known: Annotated[
+        Grid[int], Fact("Cards that you know each other hand holds", "copies", OTHER, HELD)
+    ]
+    known_in_deck: Annotated[
+        Array[int], Fact("Cards that you know the reshuffled draw pile holds", "copies", HELD)
+    ]
+
+
+class Secrets(Record):
+    hands: Annotated[Grid[int], Fact("The other hands", "copies", OTHER, HELD)]
+    next_draws: Annotated[
+        Grid[int], Fact("The top of the draw pile, one-hot", 1, Axis("depth", CARDS_DRAWN), MAIN)
+    ]
+    next_hippies: Annotated[
+        Array[int], Fact("The Flower Power of the Hippies to come, in order", "power", TAKEN)
+    ]
+
+
+@kernel
+def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
+    view.phase[state.phase] = 1
+    view.deeds_left = state.deeds_left
+    view.relics_left = state.relics_left
+    view.doubling = state.doubling
+    view.first_round = state.first_round
+    view.active = state.active
+    view.idle_turns = state.idle_turns
+    view.turns_left = state.turns_left
+    view.deck_size = state.deck.count
+    if state.phase >= Phase.REMOVE:
+        view.chosen_spot[state.chosen_spot] = 1
+    observe_seats(state, viewer, view)
+    observe_cards(state, setup, viewer, view)
+    observe_hippies(state, setup, viewer, view)
+    if state.current != NO_CARD:
+        observe_current(state, setup, view)
+
+
+@kernel
+def observe_seats(state: State, viewer: int, view: View) -> None:
+    view.turn[steps_to(state, viewer, state.turn)] = 1
+    rival = 0
+    for step in range(state.players):
+        player = state.seats[seat_after(state, viewer, step)]
+        view.scores[step] = player.score
+        view.hand_sizes[step] = player.hand.count
+        view.owes[step] = player.owes
+        view.misses_turn[step] = player.misses_turn
+        rival = max(rival, player.score * (step > 0))
+    view.ahead = max(state.seats[viewer].score - rival, 0)
+    view.behind = max(rival - state.seats[viewer].score, 0)
+
+
+@kernel
+def observe_cards(state: State, setup: Setup, viewer: int, view: View) -> None:
+    hand = state.seats[viewer].hand
+    for card in range(setup.main_kinds):
+        view.discards[card] = state.discards.of[card]
+    for card in range(setup.held_kinds):
+        in_deck = remembered(state.ledger, viewer, DECK, card)
+        view.hand[card] = hand.of[card]
+        view.known_in_deck[card] = in_deck
+        view.unseen[card] = setup.copies[card] - hand.of[card] - state.discards.of[card] - in_deck
+    for other in range(state.players - 1):
+        seat = seat_after(state, viewer, other + 1)
+        for card in range(setup.held_kinds):
+            known = remembered(state.ledger, viewer, seat, card)
+            view.known[other, card] = known
+            view.unseen[card] -= known
+
+    for place in range(state.laid_count):
+        laid = state.laid[place]
+        view.laid[min(laid.spot, Spot.TAKEN), laid.card] += 1  # Deeds fall outside the Relic axis
+        view.unseen[laid.card] -= 1
+    if state.in_play != NO_CARD:
+        view.in_play[state.in_play] = 1
+        view.unseen[state.in_play] -= 1
+    for place in range(state.resolved, state.chain.count):
+        view.waiting[state.chain.cards[place] - setup.held_kinds] += 1
+
+
+@kernel
+def observe_hippies(state: State, setup: Setup, viewer: int, view: View) -> None:
+    first = setup.main_kinds
+    for kind in range(setup.kinds - first):
+        view.unseen_hippies[kind] = setup.copies[first + kind]
+    for place in range(state.taken_count):
+        hippie = state.taken[place]
+        view.unseen_hippies[hippie.card - first] -= 1
+        view.owners[steps_to(state, viewer, hippie.owner), place] = hippie.alive
+        view.taken_power[place] = setup.power[hippie.card] * hippie.alive
+        view.taken_needs[place] = needs(state, setup, Spot.TAKEN + place) * hippie.alive
+    view.to_come = state.to_come
+    if state.next_known:
+        view.next_power = setup.power[top(state.hippies)]
+        view.unseen_hippies[top(state.hippies) - first] -= 1
+
+
+@kernel
+def observe_current(state: State, setup: Setup, view: View) -> None:
+    """The current Hippie, and the sums that a player would do about it."""
+    view.unseen_hippies[state.current - setup.main_kinds] -= 1
+    view.power = setup.power[state.current]
+    view.extra = state.extra
+    for side in range(Spot.TAKEN):
+        need, best = needs(state, setup, side), 0
+        for card in range(setup.held_kinds):
+            held = setup.strength[side, card] * (view.hand[card] > 0)
+            relic = held * (card < setup.relic_kinds)
+            view.finishers[side, card] = held + relic * state.doubling >= need
+            best = max(best, relic)
+        view.needs[side] = need
+        view.best[side] = best
+        if state.in_play != NO_CARD:
+            added = strength(setup, state.in_play, side, is_doubled(state, setup, state.in_play))
+            view.adds[side] = added
+            view.finishes[side] = added >= need
+
+
+@kernel
+def expose(state: State, setup: Setup, viewer: int, secrets: Secrets) -> None:
+    for other in range(state.players - 1):
+        hand = state.seats[seat_after(state, viewer, other + 1)].hand
+        for card in range(setup.held_kinds):
+            secrets.hands[other, card] = hand.of[card]
+    for depth in range(min(CARDS_DRAWN, state.deck.count)):
+        secrets.next_draws[depth, state.deck.cards[state.deck.count - 1 - depth]] = 1
+    for depth in range(state.to_come):
+        card = state.hippies.cards[state.hippies.count - 1 - depth]
+        secrets.next_hippies[depth] = setup.power[card]
+
+
+@kernel
+def forget(state: State, setup: Setup, viewer: int) -> None:
+    erase(state.deck)
+    for place in range(state.hippies.count - state.next_known):
+        state.hippies.cards[place] = UNKNOWN
+    for seat in range(state.players):
+        if seat != viewer:
+            erase_hand(state.seats[seat].hand, state.ledger, viewer, seat)
+    forget_others(state.ledger, viewer)
+
+
+@kernel
+def redraw(state: State, setup: Setup, viewer: int) -> None:
+    placed, hippies = Tally.new(), Hippies.new()
+    census(state, setup, placed)
+    for card in range(setup.main_kinds, setup.kinds):
+        put_copies(hippies, card, setup.copies[card] - placed.of[card])
+    refill_pile(state.hippies, hippies, state.rng)
+
+    # No hand holds an Event, or a card known to be in the draw pile: those go back afterwards.
+    deck = state.deck
+    clear(deck)
+    for card in range(setup.held_kinds):
+        in_deck = remembered(state.ledger, viewer, DECK, card)
+        put_copies(deck, card, setup.copies[card] - placed.of[card] - in_deck)
+    for seat in range(state.players):
+        refill_hand(state.seats[seat].hand, deck, state.rng)
+    for card in range(setup.held_kinds):
+        put_copies(deck, card, remembered(state.ledger, viewer, DECK, card))
+    for card in range(setup.held_kinds, setup.main_kinds):
+        put_copies(deck, card, setup.copies[card] - placed.of[card])
+    shuffle(deck, state.rng)

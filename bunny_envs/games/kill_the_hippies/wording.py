@@ -1,0 +1,251 @@
+"""Kill the Hippies in words: cards, actions, events, and a seat's view as a scene."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bunny_envs.engine import NO_CARD, Area, Box, Card, Scene, Zone, grouped, seat_name, steps_to
+from bunny_envs.engine.ledger import remembered
+from bunny_envs.engine.piles import hand_cards, pile_cards
+from bunny_envs.games.kill_the_hippies.cards import Row, Type
+from bunny_envs.games.kill_the_hippies.hippies import needs
+from bunny_envs.games.kill_the_hippies.rules import cards_on_offer
+from bunny_envs.games.kill_the_hippies.state import (
+    CONVERT_BONUS,
+    IDLE_ROUNDS,
+    Action,
+    Effect,
+    Event,
+    Phase,
+    Spot,
+    State,
+    hippies_in_play,
+)
+
+SUMMARY = """\
+Deal the final blow to Hippies. A converted Hippie scores twice its Flower Power and a killed one \
+scores it once. The highest score wins when the last Hippie is taken.
+
+From the second round on, you start your turn by discarding down to seven cards, and may then draw \
+two, but not past seven. Events happen as soon as they are drawn. You may then play one Deed and \
+one Relic, in either order. A Relic goes on the Convert side or the Kill side of the current \
+Hippie. Everyone's cards on a side add up, and whoever brings a side to the Hippie's Flower Power \
+takes the Hippie, which ends their turn.
+
+A Relic may instead go, as Kill, on a Hippie that another player converted, where the Kill cards \
+from before still lie. If it dies, its owner keeps it at half the points. After two whole rounds \
+in which nobody played a card or could have drawn one, the game stalls and everyone loses."""
+
+EVENTS = {
+    Event.APPEAR: "The next Hippie is {card}",
+    Event.DRAW: "{seat} draws {card}",
+    Event.NO_DRAW: "{seat} does not draw",
+    Event.RESHUFFLE: "The discards become a draw pile of {amount} card{s}",
+    Event.REVEAL: "{seat} draws the Event {card}",
+    Event.HAPPEN: "{card} takes effect",
+    Event.PLAY: "{seat} plays {card}",
+    Event.ADD_CONVERT: "{seat} adds {amount} Convert to {card}",
+    Event.ADD_KILL: "{seat} adds {amount} Kill to {card}",
+    Event.ATTACK: "{seat} adds {amount} Kill to {target}'s {card}",
+    Event.CONVERT: "{seat} converts {card} for {amount} point{s}",
+    Event.KILL: "{seat} kills {card} for {amount} point{s}",
+    Event.KILL_CONVERTED: "{seat} kills {target}'s {card}",
+    Event.DISCARD: "{seat} discards {card}",
+    Event.TARGET: "{seat} aims {card} at {target}",
+    Event.STEAL: "{seat} takes {card} from {target}",
+    Event.REMOVE: "{seat} removes {card} from {other}",
+    Event.RECOVER: "{seat} takes {card} from the discards",
+    Event.SWAP: "{card} steps in, and {other} goes on top of the Hippie deck",
+    Event.MISS_TURN: "{seat} misses a turn",
+    Event.END_TURN: "{seat} ends the turn",
+}
+
+# For each effect, its badge and its text.
+_EFFECTS = {
+    Effect.CONVERT: ("C{n}", "Lies on the current Hippie as {n} Convert."),
+    Effect.KILL: ("K{n}", "Lies on the current Hippie, or a rival's converted one, as {n} Kill."),
+    Effect.DOUBLE_RELIC: ("double", "Your next Relic this turn counts double."),
+    Effect.EXTRA_RELIC: ("+{n} Relic", "You may play {n} more Relic{s} this turn."),
+    Effect.DRAW: ("draw {n}", "Draw {n} card{s}, even past the hand limit."),
+    Effect.STEAL: ("steal {n}", "Take {n} random card{s} from another player."),
+    Effect.REMOVE_RELIC: ("remove", "Discard one Relic that lies on any Hippie."),
+    Effect.FORCE_DISCARD: ("discard {n}", "Another player discards {n} card{s} of their choice."),
+    Effect.MISS_TURN: ("skip", "Another player misses their next turn."),
+    Effect.SWAP_HIPPIE: ("swap", "Discard all on the current Hippie, and swap it with the next."),
+    Effect.RECOVER_RELIC: ("recover", "Take a Relic from the discards into your hand."),
+    Effect.TOUGHEN: ("Event", "The current Hippie needs {n} more. This does not stack."),
+    Effect.ALL_DRAW: ("Event", "Everyone draws {n} card{s}."),
+    Effect.ALL_DISCARD: ("Event", "Everyone discards {n} card{s} at random."),
+    Effect.MOST_CARDS_DISCARD: ("Event", "Those with the most cards discard {n} of their choice."),
+    Effect.CLEAR_CONVERT: ("Event", "The Convert side of the current Hippie is discarded."),
+    Effect.CLEAR_KILL: ("Event", "The Kill side of every Hippie is discarded."),
+    Effect.LOWEST_SCORE_DRAW: ("Event", "Those with the lowest score draw {n} card{s}."),
+}
+
+_PROMPTS: dict[int, str] = {
+    Phase.PLAY: "Play {plays}, or end your turn.",
+    Phase.DRAW: "Draw {offer}, or not?",
+    Phase.DISCARD: "Discard a card ({owes} to go).",
+    Phase.AIM: "Choose where {card} goes: a side of the current Hippie, or a converted Hippie.",
+    Phase.VICTIM: "Choose a player for {card}: {players}.",
+    Phase.RECOVER: "Pick a Relic from the discards.",
+    Phase.REMOVE_FROM: "Choose the side, or the converted Hippie, that loses a Relic.",
+    Phase.REMOVE: "Pick the Relic to discard from there.",
+    Phase.REMOVE_COPY: "Discard the plain copy or the doubled one?",
+}
+
+
+def face(row: Row) -> Card:
+    if row.type == Type.HIPPIE:
+        text = f"Scores {CONVERT_BONUS * row.power} converted, or {row.power} killed."
+        return Card(row.name, text, f"Power {row.power}", "green")
+    if row.type == Type.RELIC:
+        text = f"Relic: {row.convert} Convert or {row.kill} Kill."
+        return Card(row.name, text, f"C{row.convert} K{row.kill}", "yellow")
+    plural = "" if row.amount == 1 else "s"
+    badge, text = (part.format(n=row.amount, s=plural) for part in _EFFECTS[row.effect])
+    return Card(row.name, text, badge, "blue" if row.type == Type.DEED else "purple")
+
+
+def action_names(kinds: list[Row], players: int) -> dict[int, str]:
+    names: dict[int, str] = {
+        Action.END_TURN: "end turn",
+        Action.DRAW: "draw",
+        Action.NO_DRAW: "do not draw",
+    }
+    # The last Hippie ends the game, so it is never a target.
+    spots = range(Spot.TAKEN + hippies_in_play(players) - 1)
+    names |= {Action.SPOT + spot: _spot_name(spot) for spot in spots}
+    names |= {Action.PLAYER + step: f"player +{step}" for step in range(1, players)}
+    names |= {Action.PLAIN: "plain copy", Action.DOUBLED: "doubled copy"}
+    for card, row in enumerate(kinds):
+        if row.type in (Type.RELIC, Type.DEED):
+            names[Action.PLAY + card] = f"play {row.name}"
+            names[Action.DISCARD + card] = f"discard {row.name}"
+        if row.type == Type.RELIC:
+            names[Action.PICK + card] = f"pick {row.name}"
+    return names
+
+
+def _spot_name(spot: int) -> str:
+    if spot >= Spot.TAKEN:
+        return f"hippie #{spot - Spot.TAKEN + 1}"
+    return "convert side" if spot == Spot.CONVERT else "kill side"
+
+
+def scene(state: State, box: Box, viewer: int | None) -> Scene:
+    seats = [_seat_area(state, box, seat, viewer) for seat in range(state.players)]
+    return Scene(_table_area(state, box, viewer), seats, int(state.turn), _prompt(state, box))
+
+
+def _table_area(state: State, box: Box, viewer: int | None) -> Area:
+    stats: dict[str, int | str] = {}
+    current = []
+    if state.current != NO_CARD:
+        note = f"needs {state.extra} more" if state.extra else ""
+        sides = (_spot_name(Spot.CONVERT), _spot_name(Spot.KILL))
+        current = [replace(box.cards[state.current], note=note, moves=sides)]
+        goal = box.setup.power[state.current] + state.extra
+        stats["Convert"] = f"{state.totals[Spot.CONVERT]} of {goal}"
+        stats["Kill"] = f"{state.totals[Spot.KILL]} of {goal}"
+    stats["Idle turns"] = f"{state.idle_turns} of {IDLE_ROUNDS * state.players}"
+    stats["Turns left"] = int(state.turns_left)
+
+    to_come = pile_cards(state.hippies)[state.hippies.count - state.to_come :]
+    shown = to_come if viewer is None else to_come[len(to_come) - int(state.next_known) :]
+    deck = pile_cards(state.deck) if viewer is None else []
+    recovering = state.phase == Phase.RECOVER
+    discards = _faces(box, hand_cards(state.discards), ["pick"] * int(recovering))
+    zones = [
+        Zone("Convert side", _laid(state, box, Spot.CONVERT)),
+        Zone("Current Hippie", current),
+        Zone("Kill side", _laid(state, box, Spot.KILL)),
+        Zone("Hippie deck", _faces(box, shown), len(to_come) - len(shown), stack=not shown),
+        Zone("Draw pile", _faces(box, deck), int(state.deck.count) - len(deck), stack=True),
+        Zone("Discards", discards, stack=not recovering),
+    ]
+    if viewer is None:
+        zones[3] = replace(zones[3], stack=True)
+    in_play = [box.cards[state.in_play]] if state.in_play != NO_CARD else []
+    for place, event in enumerate(pile_cards(state.chain)):
+        in_play.append(replace(box.cards[event], note="waiting" if place >= state.resolved else ""))
+    return Area([*zones, Zone("In play", in_play)] if in_play else zones, stats)
+
+
+def _seat_area(state: State, box: Box, seat: int, viewer: int | None) -> Area:
+    player = state.seats[seat]
+    hand = hand_cards(player.hand)
+    if viewer is not None and viewer != seat:
+        kinds = range(box.setup.held_kinds)
+        hand = [card for card in kinds for _ in range(remembered(state.ledger, viewer, seat, card))]
+    verbs = ["play", "discard"] if seat == viewer else []
+
+    converted, killed = [], []
+    for place in range(state.taken_count):
+        hippie, spot = state.taken[place], Spot.TAKEN + place
+        if hippie.owner == seat and hippie.alive:
+            note = f"#{place + 1}, {needs(state, box.setup, spot)} to kill"
+            converted.append(replace(box.cards[hippie.card], note=note, moves=(_spot_name(spot),)))
+            converted += _laid(state, box, spot)
+        elif hippie.owner == seat:
+            killed.append(replace(box.cards[hippie.card], tone="red"))
+
+    stats: dict[str, int | str] = {"Score": int(player.score)}
+    if player.misses_turn:
+        stats["Next turn"] = "missed"
+    if player.owes:
+        stats["To discard"] = int(player.owes)
+    if seat == state.turn and not state.over:
+        stats["May play"] = _plays(state) or "nothing more"
+    zones = [Zone("Hand", _faces(box, hand, verbs), int(player.hand.count) - len(hand))]
+    zones += [Zone(*zone) for zone in (("Converted", converted), ("Killed", killed)) if zone[1]]
+    return Area(zones, stats)
+
+
+def _faces(box: Box, cards: list[int], verbs: Iterable[str] = ()) -> list[Card]:
+    """Cards, each with the actions that are one of these verbs and its name."""
+    names = set(box.actions.values()) if verbs else set()
+    faces = grouped(box.cards[card] for card in cards)
+    moves = ([f"{verb} {face.name}" for verb in verbs] for face in faces)
+    return [
+        replace(face, moves=tuple(move for move in own if move in names))
+        for face, own in zip(faces, moves, strict=True)
+    ]
+
+
+def _laid(state: State, box: Box, spot: int) -> list[Card]:
+    cards = []
+    for laid in (state.laid[place] for place in range(state.laid_count)):
+        if laid.spot != spot:
+            continue
+        card = box.cards[laid.card]
+        notes = [f"on #{spot - Spot.TAKEN + 1}"] * (spot >= Spot.TAKEN)
+        notes += ["doubled"] * int(laid.doubled)
+        moves = [_spot_name(spot)]
+        if laid.card < box.setup.relic_kinds and spot == state.chosen_spot:
+            if state.phase == Phase.REMOVE:
+                moves = [f"pick {card.name}"]
+            elif state.phase == Phase.REMOVE_COPY and laid.card == state.chosen_relic:
+                moves = [box.actions[Action.DOUBLED if laid.doubled else Action.PLAIN]]
+        cards.append(replace(card, note=", ".join(notes), moves=tuple(moves)))
+    return grouped(cards)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"a {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _plays(state: State) -> str:
+    relic = "doubled Relic" if state.doubling else "Relic"
+    left = ((state.deeds_left, "Deed"), (state.relics_left, relic))
+    return " and ".join(_count(number, noun) for number, noun in left if number)
+
+
+def _prompt(state: State, box: Box) -> str:
+    others = sorted(range(state.players), key=lambda seat: steps_to(state, state.turn, seat))[1:]
+    return _PROMPTS[state.phase].format(
+        plays=_plays(state).replace(" and ", " or "),
+        offer=_count(cards_on_offer(state), "card"),
+        owes=state.seats[state.mover].owes,
+        card=box.cards[state.in_play].name if state.in_play != NO_CARD else "",
+        players=", ".join(f"+{step} is {seat_name(seat)}" for step, seat in enumerate(others, 1)),
+    )
