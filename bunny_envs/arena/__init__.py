@@ -3,6 +3,20 @@
 from bunny_envs.arena.bootstrap import Interval
 from bunny_envs.arena.duels import duel
 from bunny_envs.arena.folder import ArenaGame, read_game
+from bunny_envs.arena.report import html_report
+from bunny_envs.arena.results import Results
+from bunny_envs.arena.run import run_arena
 from bunny_envs.arena.scores import Score
+from bunny_envs.arena.summary import print_results
 
-__all__ = ["ArenaGame", "Interval", "Score", "duel", "read_game"]
+__all__ = [
+    "ArenaGame",
+    "Interval",
+    "Results",
+    "Score",
+    "duel",
+    "html_report",
+    "print_results",
+    "read_game",
+    "run_arena",
+]

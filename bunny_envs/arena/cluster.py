@@ -4,9 +4,10 @@ import itertools
 import logging
 import os
 import pickle
+import socket
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -25,25 +26,45 @@ LOCAL_NODE: dict[str, Any] = {
 }
 """Settings for a node that is started inside `on_loopback`."""
 
+_CONNECT_SECONDS = 10
 _INSTALLED = {"site-packages", "dist-packages"}
 
 
 @contextmanager
 def on_loopback() -> Iterator[Any]:
     """Ray, set so that nodes started meanwhile listen and talk on 127.0.0.1 only."""
-    # Without the first, Ray finds its own address by opening a socket to a public DNS server.
-    with environment({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}):
-        ray = import_extra("ray", "ray")
+    ray = import_extra("ray", "ray")
+    with (
+        # By default Ray finds its own address by opening a socket to a public DNS server.
+        environment({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
         # Even with the dashboard and usage reports off, Ray's API server asks cloud metadata
         # servers where it is running. No setting stops that, and jobs do not need the server.
-        with (
-            mock.patch("ray._private.services.start_api_server", return_value=(None, None)),
-            mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        ):
-            yield ray
+        mock.patch("ray._private.services.start_api_server", return_value=(None, None)),
+    ):
+        yield ray
 
 
 def map_on_ray(
+    work: bytes, jobs: Iterator[Job], address: str, workers: int | None, modules: Iterable[str]
+) -> Generator[tuple[Job, Any], None, None]:
+    """`map_jobs` on Ray. A bad address is refused at once, and no jobs start no cluster."""
+    if not import_extra("ray", "ray").is_initialized() and address not in ("local", "auto"):
+        _check_address(address)
+    return _map(work, jobs, address, workers, modules)
+
+
+def _check_address(address: str) -> None:
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) >= 2**16:
+        raise InputError(f"A Ray address is local, auto or HOST:PORT; got {address!r}.")
+    try:  # Ray itself would keep trying for minutes
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"No Ray cluster answers at {address} ({error}).") from None
+
+
+def _map(
     work: bytes, jobs: Iterator[Job], address: str, workers: int | None, modules: Iterable[str]
 ) -> Generator[tuple[Job, Any], None, None]:
     first = list(itertools.islice(jobs, 1))
@@ -81,18 +102,17 @@ def _result(ray: Any, reference: Any) -> Any:
 @contextmanager
 def _session(address: str, workers: int | None, modules: Iterable[str]) -> Iterator[Any]:
     """A connection to Ray: the caller's own, if there is one."""
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-        yield sys.modules["ray"]
+    ray = import_extra("ray", "ray")
+    if ray.is_initialized():
+        yield ray
         return
-    host, _, port = address.rpartition(":")
-    if address not in ("local", "auto") and not (host and port.isdecimal() and int(port) < 2**16):
-        raise InputError(f"A Ray address is local, auto or HOST:PORT; got {address!r}.")
     settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if uploads := _uploads(modules):
         settings["runtime_env"] = {"py_modules": uploads}
     if address == "local":
         settings |= LOCAL_NODE | {"num_cpus": workers, "_node_ip_address": LOOPBACK}
-    with on_loopback() if address == "local" or host in (LOOPBACK, "localhost") else _ray() as ray:
+    is_local = address.partition(":")[0] in ("local", "localhost", LOOPBACK)
+    with on_loopback() if is_local else nullcontext():
         try:
             try:
                 ray.init(address, **settings)
@@ -101,11 +121,6 @@ def _session(address: str, workers: int | None, modules: Iterable[str]) -> Itera
             yield ray
         finally:
             ray.shutdown()
-
-
-@contextmanager
-def _ray() -> Iterator[Any]:
-    yield import_extra("ray", "ray")
 
 
 def _uploads(modules: Iterable[str]) -> list[str]:

@@ -1,20 +1,23 @@
 """An agent as the arena holds it: named, made afresh for each block, and fit to send elsewhere."""
 
 import copy
+import functools
 import hashlib
 import inspect
 import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bunny_envs.agents import Agent, make_agent
+from bunny_envs.agents import Agent, SearchAgent, make_agent, names_code
+from bunny_envs.agents.foreign import FunctionAgent
+from bunny_envs.agents.policy import PolicyAgent
 from bunny_envs.engine.states import States
 from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError
 
 Agents = Sequence[Any] | Mapping[str, Any]
 """Anything that `make_agent` takes: in a list, or by the names to report them under."""
@@ -24,6 +27,7 @@ _BLOCK_GAMES = 2048
 _USER_BLOCK_GAMES = 256
 _SEARCH_BLOCK_ITERATIONS = 16_000
 _PROBED_DEALS = 4
+_MAX_LINE = 200
 
 
 class Entrant:
@@ -32,35 +36,36 @@ class Entrant:
     def __init__(self, name: str, source: Any, variant: Variant) -> None:
         self.name = name
         self.variant = variant
+        self._reference = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         agent = make_agent(source, variant, 0)
-        self.reference = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        named = self.reference or ""
-        prefix, colon, _ = named.partition(":")
-        is_factory = bool(colon) and prefix in sys.modules and not os.path.exists(named)
-        # A factory gets each block's seed. Any other agent travels whole, weights and all.
+        if agent.variant.layout_key != variant.layout_key:
+            raise InputError(f"{name} was made for another game or table than {variant}.")
+        is_factory = names_code(self._reference or "")
+        # A factory is called with each block's seed. Other agents travel whole, weights and all.
         self._agent = None if is_factory else agent
         self._warm = False
+        self._in_worker = False
 
-        self._is_function = inspect.isroutine(source)
-        code = source if self._is_function else type(source)
-        module = prefix if is_factory else "" if named else getattr(code, "__module__", None) or ""
-        self.module = "" if module.startswith(("bunny_envs.", "bunny_training.")) else module
-        """The module that holds the user's own code; empty for our agents."""
-        self._code = sys.modules[prefix] if is_factory else code if self.module else None
-
-        self.block_games = _USER_BLOCK_GAMES if self.module else _BLOCK_GAMES
-        if isinstance(iterations := getattr(agent, "iterations", None), int):
-            self.block_games = min(self.block_games, _SEARCH_BLOCK_ITERATIONS // max(iterations, 1))
+        self._code = _user_code(source)
+        self.block_games = _BLOCK_GAMES if self._code is None else _USER_BLOCK_GAMES
+        if isinstance(agent, SearchAgent):
+            self.block_games = min(self.block_games, _SEARCH_BLOCK_ITERATIONS // agent.iterations)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_warm": False, "_code": None}
+        return self.__dict__ | {"_warm": False, "_in_worker": True, "_code": None}
+
+    @property
+    def module(self) -> str:
+        """The module that holds the user's own code; empty for our agents."""
+        return getattr(self._code and inspect.getmodule(self._code), "__name__", "")
 
     def seated(self, seed: int) -> Agent:
         """The agent, with randomness that depends on this seed alone."""
-        if self._agent is None:
-            return make_agent(self.reference, self.variant, seed)
-        agent = copy.copy(self._agent)
+        source = self._reference if self._agent is None else self._agent
+        agent = copy.copy(make_agent(source, self.variant, seed))
         agent.reseed(seed)
+        if self._in_worker and isinstance(agent, SearchAgent):
+            agent.threads = 1  # the other cores have workers of their own
         return agent
 
     def warm_up(self) -> None:
@@ -72,16 +77,15 @@ class Entrant:
                 self.seated(0).act_batch(states)
 
     def fingerprint(self) -> str:
-        """Changes with the agent's weights or source code; empty for a built-in agent."""
+        """Changes with the agent's weights or source code; empty if it has neither."""
         parts = []
         if self._code is not None:
             with suppress(OSError, TypeError):  # code typed at a prompt has no source
                 parts.append(inspect.getsource(self._code).encode())
-        elif self.reference and os.path.exists(self.reference):
-            path = Path(self.reference)
-            files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
-            parts += [file.read_bytes() for file in files]
-        if self.reference is None and not self._is_function:
+        elif self._reference and isinstance(self._agent, PolicyAgent):
+            parts += [array.tobytes() for array in self._agent.policy.arrays().values()]
+        if self._reference is None and not isinstance(self._agent, FunctionAgent):
+            # An object has no file, so its opinions stand in for its weights.
             states, agent = self._first_deals(_PROBED_DEALS), self.seated(0)
             with suppress(Exception, SystemExit):
                 opinions = [agent.explain(states, row) for row in range(len(states))]
@@ -99,12 +103,30 @@ def enter(agents: Agents, variant: Variant) -> list[Entrant]:
     given = agents.items() if isinstance(agents, Mapping) else [(_name(a), a) for a in agents]
     entrants: dict[str, Entrant] = {}
     for wanted, source in given:
-        name, copies = str(wanted), 1
+        name, copies = one_line(str(wanted)), 1
         while name in entrants:
             copies += 1
-            name = f"{wanted} #{copies}"
+            name = f"{one_line(str(wanted))} #{copies}"
         entrants[name] = Entrant(name, source, variant)
     return list(entrants.values())
+
+
+def one_line(text: str) -> str:
+    """Users' text, cut short and with nothing that a terminal would act on."""
+    return "".join(c if c.isprintable() else " " for c in text[:_MAX_LINE]).strip()
+
+
+def _user_code(source: Any) -> Any:
+    """The module, function or class behind an agent; None for our own."""
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+        return sys.modules[name.partition(":")[0]] if names_code(name) else None
+    if isinstance(source, FunctionAgent):
+        return _user_code(source.function)
+    if isinstance(source, functools.partial):
+        return _user_code(source.func)
+    code = source if inspect.isroutine(source) else type(source)
+    return None if str(getattr(code, "__module__", "")).startswith("bunny_envs.") else code
 
 
 def _name(source: Any) -> str:

@@ -24,6 +24,7 @@ from bunny_envs.version import __version__
 
 FORMAT = 1
 PLAN_FILE = "plan.json"
+GAMES_FILE = "games.csv"
 _UNFINISHED = ".part"
 
 
@@ -83,7 +84,10 @@ class Folder:
             plan=plan,
         )
         if (self.path / PLAN_FILE).exists():
-            self._check_same_run(self.header(), header)
+            old = self.header()
+            self._check_same_run(old, header)
+            if old.plan.deals < plan.deals:
+                (self.path / GAMES_FILE).unlink(missing_ok=True)  # its indexes are about to shift
         elif self.path.is_file() or any(f.suffix != _UNFINISHED for f in self.path.glob("*")):
             raise InputError(f"{self.path} is in use, and not by an arena. Name a new folder.")
         self.path.mkdir(parents=True, exist_ok=True)
@@ -133,6 +137,13 @@ class Folder:
             return None
         return played if played.payoffs.shape == (block.deals * players, players) else None
 
+    def finished(self, block: Block, plan: Plan) -> Played:
+        played = self.load(block, plan.players)
+        if played is None:
+            file = self.path / _block_file(block)
+            raise InputError(f"{file} is missing or damaged. Rerun the arena to play its games.")
+        return played
+
     @contextmanager
     def writing(self, name: str, *, binary: bool = False) -> Iterator[IO[Any]]:
         """Open a file that takes its name only once it is whole."""
@@ -161,9 +172,7 @@ def read_game(
         raise InputError(f"{store.path} has games 0 to {plan.games - 1}; got {index}.")
     variant = variant_from_spec(header.variant, str(store.path), game)
     block = plan.block_of(index)
-    played = store.load(block, plan.players)
-    if played is None:
-        raise InputError(f"Game {index} is missing from {store.path}. Rerun the arena to play it.")
+    played = store.finished(block, plan)
     row = index - plan.first_index(block)
     start = played.lengths[:row].sum()
     forfeited = played.forfeiters >= 0

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bunny_envs.agents import Agent
-from bunny_envs.arena.entrants import Entrant
+from bunny_envs.arena.entrants import Entrant, one_line
 from bunny_envs.arena.plan import Block, Plan
 from bunny_envs.engine.states import States
 
-_MAX_REASON = 200
 _NO_ACTION = -1
 
 
@@ -53,7 +52,7 @@ class _Side:
             return self._choose(states, rows)
         except (Exception, SystemExit) as error:
             if len(rows) == 1:
-                self.reasons[int(rows[0])] = _one_line(f"{type(error).__name__}: {error}")
+                self.reasons[int(rows[0])] = one_line(f"{type(error).__name__}: {error}")
                 return np.array([_NO_ACTION])
         # One bad position must not cost the whole batch.
         self.failed_batches += 1
@@ -137,7 +136,3 @@ def _global_generators(seed: int) -> Iterator[None]:
             undo.callback(torch.set_rng_state, torch.get_rng_state())
             torch.default_generator.manual_seed(seed)
         yield
-
-
-def _one_line(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text[:_MAX_REASON]).strip()

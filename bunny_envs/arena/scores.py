@@ -22,6 +22,7 @@ class Score:
     win_rate: Interval  # the mean share of the win; a stall is a loss
     par: float  # the win rate of equal players who never stall
     stalls: Interval
+    moves: int
     seconds_per_move: float
     forfeits: int
     first_forfeit: str  # the game's index and the reason, or empty
@@ -39,7 +40,6 @@ class MatchResult:
     agent: Score
     opponent: Score
     seat_win_rates: tuple[Interval, ...]  # whoever sat there
-    moves_per_game: float
 
 
 class _SideTally:
@@ -64,14 +64,14 @@ class Tally:
         self.variant, self.plan, self.match = variant, plan, plan.matches[number]
         self.sides = _SideTally(plan.deals), _SideTally(plan.deals)
         self._stalls = Sums(plan.deals)
-        self._seat_wins = [Sums(plan.deals) for _ in range(plan.players)]
+        self.seat_wins = [Sums(plan.deals) for _ in range(plan.players)]
 
     def add(self, block: Block, played: Played) -> None:
         players = self.plan.players
         payoffs = played.payoffs.reshape(block.deals, players, players)  # deal, lone seat, seat
         wins = self.variant.win_share(payoffs)
         self._stalls.add(block.first, played.stalled.reshape(block.deals, players))
-        for seat, sums in enumerate(self._seat_wins):
+        for seat, sums in enumerate(self.seat_wins):
             sums.add(block.first, wins[:, :, seat])
 
         alone = np.eye(players, dtype=bool)
@@ -107,6 +107,7 @@ class Tally:
                 win_rate=bootstrap.mean(side.wins.groups / (players * seats)),
                 par=self.variant.par,
                 stalls=stalls,
+                moves=side.moves,
                 seconds_per_move=side.seconds / max(side.moves, 1),
                 forfeits=side.forfeits,
                 first_forfeit="game {}: {}".format(*side.first_forfeit)
@@ -118,6 +119,5 @@ class Tally:
         return MatchResult(
             score(self.sides[0], self.match.agent, self.match.opponent, 1),
             score(self.sides[1], self.match.opponent, self.match.agent, players - 1),
-            tuple(bootstrap.mean(sums.groups / players) for sums in self._seat_wins),
-            sum(side.moves for side in self.sides) / games,
+            tuple(bootstrap.mean(sums.groups / players) for sums in self.seat_wins),
         )

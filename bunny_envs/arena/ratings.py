@@ -1,0 +1,36 @@
+"""Bradley-Terry ratings, fitted by choix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bunny_envs.arena.bootstrap import PRIOR_DEALS, Bootstrap, Interval
+from bunny_envs.arena.scores import Tally
+
+ELO_POINTS = 400 / np.log(10)  # a lead of 400 is odds of ten to one
+_REFITS = 1000
+
+
+def rate(tallies: Sequence[Tally], agents: int, bootstrap: Bootstrap) -> list[Interval]:
+    """Each agent's rating on the Elo scale, centred on 0.
+
+    In each game the lone agent is compared with each opposing seat, and the higher payoff wins.
+    Every pair also gets half a win each way, so that an unbeaten agent has a finite rating.
+    """
+    from choix import ilsr_pairwise_dense  # it loads SciPy, which takes a second
+
+    others = 1 - np.eye(agents)
+    wins = PRIOR_DEALS * others
+    resampled = bootstrap.rng.standard_gamma(PRIOR_DEALS, (_REFITS, agents, agents)) * others
+    for tally in tallies:
+        pair = tally.match.agent, tally.match.opponent
+        for (winner, loser), side in zip((pair, pair[::-1]), tally.sides, strict=True):
+            wins[winner, loser] += side.ahead.groups.sum()
+            resampled[:, winner, loser] += bootstrap.resample(side.ahead.groups)[:_REFITS]
+
+    def fit(counts: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+        return np.asarray(ilsr_pairwise_dense(counts, 0.0, start, max_iter=100_000, tol=1e-5))
+
+    best = fit(wins)
+    refits = np.array([fit(counts, best) for counts in resampled])
+    return [Interval.around(ELO_POINTS * best[i], ELO_POINTS * refits[:, i]) for i in range(agents)]

@@ -1,0 +1,56 @@
+"""The CSV file with one row for each game."""
+
+import csv
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bunny_envs.arena.folder import GAMES_FILE, Folder
+from bunny_envs.arena.plan import Block, Plan
+from bunny_envs.arena.referee import Played
+from bunny_envs.engine.variant import Variant
+from bunny_envs.version import __version__
+
+
+def write_games(folder: Folder, variant: Variant, plan: Plan) -> None:
+    """Copy every block to the CSV file, holding one at a time."""
+    seats = range(plan.players)
+    shared = {
+        "game": _text(variant.game.id),
+        "options": json.dumps(variant.spec()["options"], separators=(",", ":")),
+        "cards": variant.table.fingerprint if variant.table else "",
+        "arena_seed": plan.seed,
+        "bunny_envs": __version__,
+    }
+    header = ["index", "match", "deal", "seed", *(f"agent_{seat}" for seat in seats)]
+    header += [*(f"payoff_{seat}" for seat in seats), "stalled", "forfeiter", "forfeit_reason"]
+    numerals = np.array([str(action) for action in range(variant.num_actions)], object)
+    with folder.writing(GAMES_FILE) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*header, "actions", *shared])
+        for block in plan.blocks():
+            rows = _rows(plan, block, folder.finished(block, plan), numerals)
+            writer.writerows([*row, *shared.values()] for row in rows)
+
+
+def _rows(plan: Plan, block: Block, played: Played, numerals: np.ndarray) -> Iterator[list[Any]]:
+    tables = [[*map(_text, plan.names_by_seat(block.match, s))] for s in range(plan.players)]
+    actions, reasons = numerals[played.actions].tolist(), iter(played.reasons.tolist())
+    payoffs = played.payoffs.astype(np.float64).round(6)
+    columns = plan.deal_seeds(block), payoffs, played.stalled, played.forfeiters, played.lengths
+    first, start = plan.first_index(block), 0
+    games = zip(*(column.tolist() for column in columns), strict=True)
+    for row, (seed, payoff, stalled, forfeiter, length) in enumerate(games):
+        deal, lone_seat = divmod(row, plan.players)
+        forfeit = (forfeiter, _text(next(reasons))) if forfeiter >= 0 else ("", "")
+        moves = " ".join(actions[start : start + length])
+        start += length
+        where = first + row, block.match, block.first + deal, seed
+        yield [*where, *tables[lone_seat], *payoff, int(stalled), *forfeit, moves]
+
+
+def _text(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
