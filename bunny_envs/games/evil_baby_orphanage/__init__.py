@@ -1,0 +1,66 @@
+"""Evil Baby Orphanage: 3 to 6 Time-Nannies collect Mischief, and shove babies at one another."""
+
+from bunny_envs.engine import Box, Game
+from bunny_envs.engine.tables import CardTable
+from bunny_envs.games.evil_baby_orphanage import cards, choices, rules, view, wording, zones
+from bunny_envs.games.evil_baby_orphanage.heuristic import heuristic
+from bunny_envs.games.evil_baby_orphanage.scenes import scene
+from bunny_envs.games.evil_baby_orphanage.state import MAX_PLAYERS, Options, Setup, State
+
+TURNS_PER_PLAYER = 50
+
+
+def unbox(options: Options, table: CardTable[cards.Row]) -> Box:
+    cards.check_table(table, options)
+    kinds = cards.kinds_of(table)
+    setup = cards.build_setup(kinds, options)
+    copies = [row.count for row in kinds]
+    nanny, baby = copies[: setup.nanny_kinds], copies[setup.nanny_kinds :]
+    return Box(
+        setup,
+        max_turns=TURNS_PER_PLAYER * options.num_players,
+        actions=wording.action_names(kinds, options.num_players),
+        cards=[wording.card_of(row) for row in kinds],
+        copies=copies,
+        sizes={
+            "kinds": len(kinds),
+            "toy_kinds": int(setup.toy_kinds),
+            "nanny_kinds": len(nanny),
+            "nanny_cards": sum(nanny),
+            "nanny_copies": max(nanny),
+            "baby_deck_kinds": len(baby),
+            "baby_cards": sum(baby),
+            "baby_copies": max(baby),
+            "most_mischief": max(row.mischief or 0 for row in kinds),
+            "mischief": options.target + options.target // 2,
+            "line": options.target,
+        },
+    )
+
+
+GAME = Game(
+    name="evil_baby_orphanage",
+    title="Evil Baby Orphanage",
+    summary=wording.SUMMARY,
+    players=range(3, MAX_PLAYERS + 1),
+    benchmark_players=(3, 4),
+    options=Options,
+    table=cards.TABLE,
+    unbox=unbox,
+    state=State,
+    setup=Setup,
+    view=view.View,
+    secrets=view.Secrets,
+    deal=rules.deal,
+    legal=choices.legal,
+    apply=rules.apply,
+    payoff=rules.payoff,
+    census=zones.census,
+    observe=view.observe,
+    expose=view.expose,
+    forget=view.forget,
+    redraw=view.redraw,
+    heuristic=heuristic,
+    events=wording.EVENTS,
+    scene=scene,
+)

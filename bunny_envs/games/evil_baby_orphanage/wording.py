@@ -1,0 +1,142 @@
+"""Evil Baby Orphanage in words: the summary, and the names of cards, actions and events."""
+
+from collections.abc import Sequence
+
+from bunny_envs.engine import Card
+from bunny_envs.engine.scene import Tone
+from bunny_envs.games.evil_baby_orphanage.cards import Row, effect_of, type_of
+from bunny_envs.games.evil_baby_orphanage.state import Action, Effect, Event, Type
+
+SUMMARY = """\
+You are a Time-Nanny who collects history's villains while they are still babies. You win if your \
+Orphanage holds the target of Mischief (usually 10) when your turn begins.
+
+A turn has four more steps. Activity: play Nanny cards and spend toys. Supervise: your babies act \
+from left to right, unless you spend a Good Toy on them. Adopt: take a card from the Time Stream. \
+Draw: discard what you like, then draw up to four. A baby that comes to you goes on either end of \
+your line.
+
+Bully: a player of your choice gives a baby to a neighbour. Biter: you give another of your babies \
+to a neighbour. Grabby: you take a neighbour's toy. Babbling: both neighbours draw a card. Creepy: \
+the baby moves to a neighbour.
+
+Toys stay in your Orphanage until spent. A Bad Toy makes any baby act at once. Time Machines are \
+toys from the Baby Deck, and you may keep only one. Clock-Hat cards are played in answer to \
+something, on anyone's turn."""
+
+EVENTS = {
+    Event.TURN: "{seat} starts a turn",
+    Event.PLAY: "{seat} plays {card}",
+    Event.SPEND: "{seat} spends {card}",
+    Event.DISCARD: "{seat} discards {card}",
+    Event.DRAW: "{seat} draws {amount} card{s}",
+    Event.RESHUFFLE: "The Spent Pile becomes a new deck of {amount} card{s}",
+    Event.SUPERVISED: "{seat}'s {card} is supervised",
+    Event.ACT: "{seat}'s {card} acts up",
+    Event.BULLY: "{seat} bullies {target}",
+    Event.AIM: "{seat} picks {target}'s {card}",
+    Event.OFFER: "{seat} offers {card} in a swap",
+    Event.GIVE: "{seat} gives {card} to {target}",
+    Event.TAKE: "{seat} takes {card} from {target}",
+    Event.SWAP: "{seat} swaps {card} for {target}'s {other}",
+    Event.SWAP_WITH_STREAM: "{seat} swaps {card} for {other} from the Time Stream",
+    Event.BURY: "{card} goes under the Baby Deck",
+    Event.ADOPT: "{seat} adopts {card}",
+    Event.LEFT_END: "{seat} puts {card} on the left",
+    Event.RIGHT_END: "{seat} puts {card} on the right",
+    Event.REVEAL: "{card} joins the Time Stream",
+    Event.WIN: "{seat} wins with {amount} Mischief",
+}
+
+_GOOD = "Good Toy: spend it to supervise a baby in your Supervise step."
+_BAD = "Bad Toy: spend it in your Activity step to make any baby act."
+_EFFECT_TEXT = {
+    Effect.BULLY: "Bully: a player of your choice gives a baby to a neighbour.",
+    Effect.BITER: "Biter: give another of your babies to a neighbour.",
+    Effect.GRABBY: "Grabby: take a neighbour's toy.",
+    Effect.BABBLING: "Babbling: both neighbours draw a card.",
+    Effect.CREEPY: "Creepy: it moves to a neighbour.",
+    Effect.DISCARD_CARD: "Unsupervised: discard a Nanny card.",
+    Effect.DISCARD_TOY: "Unsupervised: discard one of your toys.",
+    Effect.SWAP_WITH_STREAM: "Unsupervised: swap it with a baby in the Time Stream.",
+    Effect.BAD_TOY_BONUS: "+{amount} Mischief for each Bad Toy in your Orphanage.",
+    Effect.CANNOT_BE_TAKEN: "No Nanny card can take, swap or bury it.",
+    Effect.SPOILS_TOYS: "Your Good Toys are also Bad Toys.",
+    Effect.DRAW_WHEN_ADOPTED: "Draw {amount} when you adopt it.",
+    Effect.GOOD: _GOOD,
+    Effect.BAD: _BAD,
+    Effect.GOOD_AND_BAD: f"{_GOOD} {_BAD}",
+    Effect.SUPERVISE_LEFTMOST: "Your leftmost baby is supervised.",
+    Effect.HAND_SIZE: "You draw up to {amount} cards.",
+    Effect.TAKE_BY_SYMBOL: "Spend it in your Activity step to take another player's {symbol} baby.",
+    Effect.ADOPT_UNSEEN: "You may adopt the top card of the Baby Deck unseen.",
+    Effect.ADOPT_AGAIN: "Spend it in your Activity step to adopt one more card.",
+    Effect.SUPERVISE_ALL: "All your babies are supervised this turn.",
+    Effect.TAKE_SMALL: "Take another player's baby of Mischief {amount} or less.",
+    Effect.SWAP_BABIES: "Swap one of your babies with another player's.",
+    Effect.TAKE_TOY: "Take another player's toy or Time Machine.",
+    Effect.FLUSH_STREAM: "Put the Time Stream under the Baby Deck, and refill it.",
+    Effect.BURY_BABY: "Put another player's baby under the Baby Deck.",
+    Effect.KEEP_BABY: "A baby that is about to leave your Orphanage stays.",
+    Effect.CANCEL_ACTION: "Cancel an Action that another player has just played.",
+    Effect.SUPERVISE_ANY: "Supervise any baby that is about to act.",
+}
+
+_LOOKS: dict[Type, tuple[str, Tone]] = {
+    Type.TOY: ("toy", "green"),
+    Type.ACTION: ("action", "yellow"),
+    Type.CLOCK_HAT: ("clock", "orange"),
+    Type.TIME_MACHINE: ("machine", "blue"),
+    Type.BABY: ("", "purple"),
+}
+_TOY_BADGES = {Effect.GOOD: "good", Effect.BAD: "bad", Effect.GOOD_AND_BAD: "good/bad"}
+_SPENT = (*_TOY_BADGES, Effect.TAKE_BY_SYMBOL, Effect.ADOPT_AGAIN)
+
+
+def card_of(row: Row) -> Card:
+    badge, tone = _LOOKS[type_of(row)]
+    effects = [effect_of(row)] if row.effect else []
+    if type_of(row) == Type.BABY:
+        symbols = row.symbols.split()
+        effects = [Effect[word.upper()] for word in symbols] + effects
+        letters = "".join(word[:2].title() for word in symbols) + ("*" if row.effect else "")
+        badge = f"{row.mischief} {letters}".strip()
+    else:
+        badge = _TOY_BADGES.get(effect_of(row), badge)
+    text = " ".join(_EFFECT_TEXT[effect] for effect in effects) or "Does nothing but count."
+    return Card(row.name, text.format(amount=row.amount, symbol=row.symbols.title()), badge, tone)
+
+
+def seat_action(step: int, players: int) -> str:
+    """The name of the action for the seat that many places to the mover's left."""
+    near = {0: "myself", 1: "left neighbour", players - 1: "right neighbour"}
+    return near.get(step, f"seat +{step}")
+
+
+def copy_action(copy: int) -> str:
+    return f"copy {copy + 1} from the left"
+
+
+def action_names(kinds: Sequence[Row], players: int) -> dict[int, str]:
+    names: dict[int, str] = {
+        Action.PASS: "pass",
+        Action.LEFT_END: "left end",
+        Action.RIGHT_END: "right end",
+    }
+    if any(effect_of(row) == Effect.ADOPT_UNSEEN for row in kinds):
+        names[Action.TOP_CARD] = "adopt the top card"
+    names |= {Action.SEAT + step: seat_action(step, players) for step in range(players)}
+    copies = 0
+    for kind, row in enumerate(kinds):
+        if type_of(row) < Type.TIME_MACHINE:
+            names[Action.PLAY + kind] = f"play {row.name}"
+            names[Action.DISCARD + kind] = f"discard {row.name}"
+        else:
+            copies = max(copies, row.count)
+        if effect_of(row) in _SPENT:
+            names[Action.SPEND + kind] = f"spend {row.name}"
+        if type_of(row) not in (Type.ACTION, Type.CLOCK_HAT):
+            names[Action.CHOOSE + kind] = f"choose {row.name}"
+    if copies > 1:
+        names |= {Action.COPY + copy: copy_action(copy) for copy in range(copies)}
+    return names
