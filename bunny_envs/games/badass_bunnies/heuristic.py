@@ -17,7 +17,7 @@ def heuristic(state: State, setup: Setup, moves: Moves, rng: Rng) -> int:
     if state.phase == Phase.REVEALING:
         return Action.REVEAL if goes_on(state, setup) else Action.STOP
     if state.phase == Phase.BUYING:
-        has_scout = remembered(state.ledger, state.mover, state.mover, Kind.SCOUT) > 0
+        has_scout = remembered(state.fewest, state.mover, state.mover, Kind.SCOUT) > 0
         for card in SHOPPING_LIST:
             if can_buy(state, card) and not (card == Kind.SCOUT and has_scout):
                 return Action.BUY + card
@@ -30,7 +30,7 @@ def heuristic(state: State, setup: Setup, moves: Moves, rng: Rng) -> int:
 @kernel
 def goes_on(state: State, setup: Setup) -> bool:
     turn = state.turn
-    risk = bust_risk(state, setup, state.mover)
+    risk = bust_risk(state, state.mover)
     if risk == 0:
         return True
     leads = turn.bunnies >= max(setup.target, state.best)

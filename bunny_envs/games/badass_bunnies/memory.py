@@ -1,64 +1,124 @@
 """What a seat can work out about the decks.
 
-Its page of the ledger gives the fewest cards of each kind that each seat owns. The supply and the
-size of every deck are public, so the rest is a set of *unplaced* cards, which fill as many *gaps*
-in the decks. Until somebody steals, there are none.
+Each seat has a page in two ledgers: the `fewest` and the `most` cards of each kind that each seat
+can own, deck and row together. The two agree until somebody steals. From then on a deck has
+*gaps*: cards that the viewer can count but not name.
 """
 
 from bunny_envs.engine import kernel
-from bunny_envs.engine.ledger import PUBLIC, note_shown, note_theft, remembered
-from bunny_envs.games.badass_bunnies.state import KINDS, Cards, Kind, Phase, Setup, State
+from bunny_envs.engine.ledger import (
+    PUBLIC,
+    note_gain,
+    note_loss,
+    note_theft,
+    remembered,
+)
+from bunny_envs.games.badass_bunnies.state import (
+    KINDS,
+    Kind,
+    Phase,
+    Setup,
+    State,
+)
 
 
 @kernel
-def gaps(state: State, viewer: int, owner: int) -> int:
-    """How many of an owner's cards the viewer cannot name."""
-    count = state.seats[owner].deck.count + state.turn.row.count * (owner == state.mover)
-    for card in range(KINDS):
-        count -= remembered(state.ledger, viewer, owner, card)
-    return count
+def learn_of_gain(state: State, owner: int, card: int, copies: int) -> None:
+    note_gain(state.fewest, owner, card, copies)
+    note_gain(state.most, owner, card, copies)
 
 
 @kernel
-def unplaced(state: State, setup: Setup, viewer: int, card: int) -> int:
-    """The copies of a card that are in some deck, the viewer cannot say which."""
-    copies = setup.copies[card] - state.supply.of[card]
-    for owner in range(state.players):
-        copies -= remembered(state.ledger, viewer, owner, card)
-    return copies
-
-
-@kernel
-def deduce(state: State, setup: Setup, viewer: int) -> None:
-    """Place the cards for which only one deck has room."""
-    loose = Cards.new()
-    for card in range(KINDS):
-        loose.of[card] = unplaced(state, setup, viewer, card)
-        loose.count += loose.of[card]
-    if loose.count == 0:
-        return
-    for owner in range(state.players):
-        room_elsewhere = loose.count - gaps(state, viewer, owner)
-        for card in range(KINDS):
-            state.ledger[viewer + 1, owner, card] += max(loose.of[card] - room_elsewhere, 0)
+def learn_of_loss(state: State, owner: int, card: int) -> None:
+    note_loss(state.fewest, owner, card)
+    note_loss(state.most, owner, card)
 
 
 @kernel
 def learn(state: State, setup: Setup, viewer: int, card: int, copies: int) -> None:
     """The viewer (or everyone, for `PUBLIC`) saw that the mover owns at least these cards."""
-    if remembered(state.ledger, viewer, state.mover, card) < copies:
-        note_shown(state.ledger, viewer, state.mover, card, copies)
-        for thinker in range(PUBLIC, state.players):
-            if viewer in (PUBLIC, thinker):
-                deduce(state, setup, thinker)
+    if remembered(state.fewest, viewer, state.mover, card) >= copies:
+        return
+    for thinker in range(PUBLIC, state.players):
+        is_news = remembered(state.fewest, thinker, state.mover, card) < copies
+        if is_news and viewer in (PUBLIC, thinker):
+            state.fewest[thinker + 1, state.mover, card] = copies
+            deduce(state, setup, thinker + 1)
 
 
 @kernel
 def learn_of_theft(state: State, setup: Setup, victim: int, card: int) -> None:
     """The mover has taken a card that nobody else saw, not even the victim."""
-    note_theft(state.ledger, state.mover, victim, card, victim_sees=False)
-    for thinker in range(PUBLIC, state.players):
-        deduce(state, setup, thinker)
+    thief = state.mover
+    note_theft(state.fewest, thief, victim, card, victim_sees=False)
+    for page in range(state.players + 1):
+        if page == thief + 1:
+            state.most[page, victim, card] -= 1
+            state.most[page, thief, card] += 1
+        else:
+            for other in range(KINDS):
+                state.most[page, thief, other] += state.most[page, victim, other] > 0
+        deduce(state, setup, page)
+
+
+@kernel
+def deduce(state: State, setup: Setup, page: int) -> None:
+    """Narrow a page's bounds until they fit the public totals of each kind and of each deck."""
+    narrowed = True
+    while narrowed:
+        narrowed = False
+        for card in range(KINDS):
+            dealt = setup.copies[card] - state.supply.of[card]
+            narrowed |= narrow(state, page, 0, state.players, card, card + 1, dealt)
+        for owner in range(state.players):
+            narrowed |= narrow(state, page, owner, owner + 1, 0, KINDS, cards_owned(state, owner))
+
+
+@kernel
+def narrow(
+    state: State, page: int, owner0: int, owner1: int, card0: int, card1: int, total: int
+) -> bool:
+    """Use the fact that the counts for a range of owners and kinds add up to a total."""
+    unnamed, excess = total, -total
+    for owner in range(owner0, owner1):
+        for card in range(card0, card1):
+            unnamed -= state.fewest[page, owner, card]
+            excess += state.most[page, owner, card]
+    narrowed = False
+    for owner in range(owner0, owner1):
+        for card in range(card0, card1):
+            fewest, most = state.fewest[page, owner, card], state.most[page, owner, card]
+            narrowed |= most - fewest > min(unnamed, excess)
+            state.fewest[page, owner, card] = max(fewest, most - excess)
+            state.most[page, owner, card] = min(most, fewest + unnamed)
+    return narrowed
+
+
+@kernel
+def cards_owned(state: State, owner: int) -> int:
+    return state.seats[owner].deck.count + state.turn.row.count * (owner == state.mover)
+
+
+@kernel
+def gaps(state: State, viewer: int, owner: int) -> int:
+    count = cards_owned(state, owner)
+    for card in range(KINDS):
+        count -= remembered(state.fewest, viewer, owner, card)
+    return count
+
+
+@kernel
+def doubtful(state: State, viewer: int, owner: int, card: int) -> int:
+    """The most copies of a card that can lie in the gaps of an owner's deck."""
+    most = remembered(state.most, viewer, owner, card)
+    return most - remembered(state.fewest, viewer, owner, card)
+
+
+@kernel
+def known_in_deck(state: State, viewer: int, owner: int, card: int) -> int:
+    """The fewest copies that can still be face down in an owner's deck."""
+    revealed = state.turn.row.of[card] * (owner == state.mover)
+    return remembered(state.fewest, viewer, owner, card) - revealed
 
 
 @kernel
@@ -72,24 +132,18 @@ def sees_top_card(state: State, viewer: int) -> bool:
 
 
 @kernel
-def known_in_deck(state: State, viewer: int, owner: int, card: int) -> int:
-    """The fewest copies that can still be face down in an owner's deck."""
-    revealed = state.turn.row.of[card] * (owner == state.mover)
-    return remembered(state.ledger, viewer, owner, card) - revealed
-
-
-@kernel
-def bust_risk(state: State, setup: Setup, viewer: int) -> float:
-    """The chance that the next card busts, if any unplaced card may fill any gap."""
+def bust_risk(state: State, viewer: int) -> float:
+    """The chance that the next card busts, if every doubtful card is equally likely there."""
+    owner = state.mover
     if state.turn.live_foxes == 0 or state.turn.free_guns > 0:
         return 0.0
     if sees_top_card(state, viewer):
         return 1.0 if state.top_card == Kind.NASTY_FOX else 0.0
-    foxes = float(known_in_deck(state, viewer, state.mover, Kind.NASTY_FOX))
-    own_gaps = gaps(state, viewer, state.mover)
-    if own_gaps > 0:
-        all_gaps = 0
-        for owner in range(state.players):
-            all_gaps += gaps(state, viewer, owner)
-        foxes += unplaced(state, setup, viewer, Kind.NASTY_FOX) * own_gaps / all_gaps
-    return foxes / state.seats[state.mover].deck.count
+    foxes = float(known_in_deck(state, viewer, owner, Kind.NASTY_FOX))
+    doubtful_foxes = doubtful(state, viewer, owner, Kind.NASTY_FOX)
+    if doubtful_foxes > 0:
+        doubtful_cards = 0
+        for card in range(KINDS):
+            doubtful_cards += doubtful(state, viewer, owner, card)
+        foxes += doubtful_foxes * gaps(state, viewer, owner) / doubtful_cards
+    return foxes / state.seats[owner].deck.count

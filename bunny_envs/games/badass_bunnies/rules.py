@@ -13,9 +13,15 @@ from bunny_envs.engine import (
     share_payoff,
     stall,
 )
-from bunny_envs.engine.ledger import PUBLIC, note_gain, note_loss
+from bunny_envs.engine.ledger import PUBLIC
 from bunny_envs.engine.piles import add, random_card, remove, tally_hand
-from bunny_envs.games.badass_bunnies.memory import is_scouting, learn, learn_of_theft
+from bunny_envs.games.badass_bunnies.memory import (
+    is_scouting,
+    learn,
+    learn_of_gain,
+    learn_of_loss,
+    learn_of_theft,
+)
 from bunny_envs.games.badass_bunnies.state import (
     AT_START,
     BUNNIES,
@@ -156,7 +162,7 @@ def give_fox(state: State, receiver: int) -> None:
         emit(state, Event.GIVE, giver, receiver)
     else:
         remove(state.turn.row, Kind.NASTY_FOX)
-        note_loss(state.ledger, giver, Kind.NASTY_FOX)
+        learn_of_loss(state, giver, Kind.NASTY_FOX)
         gain(state, receiver, Kind.NASTY_FOX, 1)
         emit(state, Event.GIVE_OWN, giver, receiver)
     state.phase = Phase.DONE
@@ -234,7 +240,7 @@ def take_from_supply(state: State, seat: int, card: int, copies: int) -> None:
 def gain(state: State, seat: int, card: int, copies: int) -> None:
     """Cards go into a deck while everyone looks on."""
     add(state.seats[seat].deck, card, copies)
-    note_gain(state.ledger, seat, card, copies)
+    learn_of_gain(state, seat, card, copies)
 
 
 @kernel

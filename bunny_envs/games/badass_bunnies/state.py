@@ -108,6 +108,9 @@ class Turn(Record):
     steals: Int8  # left to use
 
 
+Ledger = Annotated[Grid[Int8], MAX_PLAYERS + 1, MAX_PLAYERS, KINDS]
+
+
 class State(BaseState):
     phase: Int8
     top_card: Int8  # of the mover's deck, which still counts it; NO_CARD unless revealing
@@ -116,7 +119,8 @@ class State(BaseState):
     turn: Turn
     supply: Cards
     seats: Annotated[Array[Seat], MAX_PLAYERS]
-    ledger: Annotated[Grid[Int8], MAX_PLAYERS + 1, MAX_PLAYERS, KINDS]  # deck and row together
+    fewest: Ledger
+    most: Ledger
 
 
 class Setup(Record):

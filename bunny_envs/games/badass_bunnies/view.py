@@ -8,20 +8,21 @@ from bunny_envs.engine import (
     Axis,
     Fact,
     Grid,
-    Pile,
     Record,
     kernel,
     seat_after,
     steps_to,
 )
 from bunny_envs.engine.ledger import forget_others, remembered
-from bunny_envs.engine.piles import put_copies, random_card, refill_hand
+from bunny_envs.engine.piles import random_card
+from bunny_envs.games.badass_bunnies.guessing import fill_gaps
 from bunny_envs.games.badass_bunnies.memory import (
     bust_risk,
+    cards_owned,
+    doubtful,
     is_scouting,
     known_in_deck,
     sees_top_card,
-    unplaced,
 )
 from bunny_envs.games.badass_bunnies.rules import peek
 from bunny_envs.games.badass_bunnies.state import (
@@ -77,7 +78,6 @@ class View(Record):
     seats_to_come: Annotated[int, Fact("Turns in the round after this one", "others")]
     turns_left: Annotated[int, Fact("Turns until the game stalls", "max_turns")]
     supply: Annotated[Array[int], Fact("The supply", COPIES, KIND)]
-    unplaced: Annotated[Array[int], Fact("Cards of which you lost track in steals", COPIES, KIND)]
     turn: Annotated[Array[int], Fact("Whose turn it is, one-hot", 1, SEAT)]
     deck_sizes: Annotated[Array[int], Fact("Face-down cards in each deck", CARDS, SEAT)]
     gaps: Annotated[Array[int], Fact("How many of those you cannot name", CARDS, SEAT)]
@@ -90,6 +90,9 @@ class View(Record):
     known_guns: Annotated[Array[int], Fact("Guns in `known`", GUNS, SEAT)]
     known: Annotated[
         Grid[int], Fact("Cards you know each seat to own, row included", COPIES, SEAT, KIND)
+    ]
+    doubtful: Annotated[
+        Grid[int], Fact("Further copies that each seat may own, after steals", COPIES, SEAT, KIND)
     ]
 
 
@@ -104,18 +107,19 @@ def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
     turn = steps_to(state, viewer, state.mover)
     view.turn[turn] = 1
 
-    all_gaps = 0
     for step in range(state.players):
         seat = seat_after(state, viewer, step)
         player = state.seats[seat]
-        gaps = player.deck.count + state.turn.row.count * (step == turn)
+        gaps = cards_owned(state, seat)
         bunnies = 0
         for card in range(KINDS):
-            known = remembered(state.ledger, viewer, seat, card)
+            known = remembered(state.fewest, viewer, seat, card)
             view.known[step, card] = known
             gaps -= known
             bunnies += known * BUNNIES[card]
-        all_gaps += gaps
+        if gaps > 0:
+            for card in range(KINDS):
+                view.doubtful[step, card] = doubtful(state, viewer, seat, card)
         view.gaps[step] = gaps
         view.known_bunnies[step] = bunnies
         view.known_foxes[step] = view.known[step, Kind.NASTY_FOX]
@@ -123,14 +127,11 @@ def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
         view.deck_sizes[step] = player.deck.count
         view.sleeping_foxes[step] = player.sleeping_foxes
         view.scores[step] = player.score
-    if all_gaps > 0:
-        for card in range(KINDS):
-            view.unplaced[card] = unplaced(state, setup, viewer, card)
 
     if state.phase == Phase.REVEALING:
         view.fewest_foxes = known_in_deck(state, viewer, state.mover, Kind.NASTY_FOX)
-        view.most_foxes = view.fewest_foxes + min(view.gaps[turn], view.unplaced[Kind.NASTY_FOX])
-        view.risk = int(PERCENT * bust_risk(state, setup, viewer) + 0.5)
+        view.most_foxes = view.fewest_foxes + view.doubtful[turn, Kind.NASTY_FOX]
+        view.risk = int(PERCENT * bust_risk(state, viewer) + 0.5)
         if sees_top_card(state, viewer):
             view.top_card[state.top_card] = 1
 
@@ -174,7 +175,8 @@ def expose(state: State, setup: Setup, viewer: int, secrets: Secrets) -> None:
 
 @kernel
 def forget(state: State, setup: Setup, viewer: int) -> None:
-    forget_others(state.ledger, viewer)
+    forget_others(state.fewest, viewer)
+    forget_others(state.most, viewer)
     for seat in range(state.players):  # its own too: a victim is not told what it lost
         for card in range(KINDS):
             state.seats[seat].deck.of[card] = known_in_deck(state, viewer, seat, card)
@@ -184,11 +186,7 @@ def forget(state: State, setup: Setup, viewer: int) -> None:
 
 @kernel
 def redraw(state: State, setup: Setup, viewer: int) -> None:
-    loose = Pile.new()
-    for card in range(KINDS):
-        put_copies(loose, card, unplaced(state, setup, viewer, card))
-    for seat in range(state.players):
-        refill_hand(state.seats[seat].deck, loose, state.rng)
+    fill_gaps(state, setup, viewer)
     if state.top_card == UNKNOWN:
         state.top_card = random_card(state.seats[state.mover].deck, state.rng)
         if is_scouting(state):
