@@ -3,6 +3,7 @@
 import numpy as np
 
 from bunny_envs.agents import make_agent
+from bunny_envs.engine.records import leaves
 from bunny_envs.engine.states import States
 from bunny_envs.games import make_variant
 
@@ -45,3 +46,9 @@ class Position:
         self.states.relist()
         action = make_agent("heuristic", self.variant, seed).act(self.states)
         return self.variant.action_names[action]
+
+
+def same_games(one, other):
+    """Whether two `States` agree in every field of every game."""
+    pairs = zip(leaves(one.records), leaves(other.records), strict=True)
+    return all(np.array_equal(first, second) for (_, first), (_, second) in pairs)
