@@ -5,7 +5,7 @@ from dataclasses import replace
 from bunny_envs.engine import Area, Box, Card, Scene, Zone, grouped
 from bunny_envs.engine.ledger import PUBLIC, remembered
 from bunny_envs.engine.piles import hand_cards, pile_cards
-from bunny_envs.games.dumb_bunny.rules import holds_cards, play_code
+from bunny_envs.games.dumb_bunny.rules import holds_cards, play_code, playable_cards
 from bunny_envs.games.dumb_bunny.state import RANKS, Action, Event, Phase, Rank, State
 
 SUMMARY = """\
@@ -37,7 +37,7 @@ EVENTS = {
 _WILD_TEXT: dict[int, str] = {
     Rank.TWO: "Goes on anything, and sets the count to zero.",
     Rank.EIGHT: "Goes on anything, and leaves the count as it was.",
-    Rank.TEN: "Clears the pile, and its player goes again.",
+    Rank.TEN: "Goes on a count of 10 or less, and clears the pile: play again.",
 }
 
 CARDS = tuple(
@@ -49,8 +49,14 @@ CARDS = tuple(
 
 _PROMPTS: dict[int, str] = {
     Phase.LAYING: "Lay a card face up on the table.",
-    Phase.PLAYING: "Play on the pile, or take it.",
+    Phase.PLAYING: "Play on the pile, or take it if you cannot.",
     Phase.TAKING: "Choose a face-up card to take with the pile.",
+}
+
+_HOUSE_RULES = {
+    "tens_always": "a 10 goes on anything",
+    "voluntary_pickup": "the pile may always be taken",
+    "pickup_takes_table_card": "whoever is stuck on face-up cards takes one with the pile",
 }
 
 
@@ -70,9 +76,13 @@ def scene(state: State, box: Box, viewer: int | None) -> Scene:
         Zone("Cleared", _faces(hand_cards(state.cleared)), stack=True),
     ]
     count = RANK_NAMES[state.to_beat] if state.to_beat else "anything goes"
-    table = Area(zones, {"Count": count, "Turns left": int(state.turns_left)})
+    stats: dict[str, int | str] = {"Count": count, "Turns left": int(state.turns_left)}
+    if rules := [words for option, words in _HOUSE_RULES.items() if box.setup[option]]:
+        stats["House rules"] = "; ".join(rules)
     seats = [_seat_area(state, seat, viewer) for seat in range(state.players)]
-    return Scene(table, seats, int(state.mover), _PROMPTS[state.phase])
+    blind = playable_cards(state.seats[state.mover]).count == 0
+    prompt = "Flip a face-down card." if blind else _PROMPTS[state.phase]
+    return Scene(Area(zones, stats), seats, int(state.mover), prompt)
 
 
 def _seat_area(state: State, seat: int, viewer: int | None) -> Area:
