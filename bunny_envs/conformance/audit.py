@@ -31,7 +31,7 @@ _NOISES = (0.0, 0.0, 0.1, 0.3, 1.0)
 _AGENT_STREAM = -2  # neither an episode's nor a resample's
 _LONGEST_TURN = 20_000  # decisions
 _RESAMPLE_EVERY = 64  # decisions, on average
-_MOVES_AFTER_RESAMPLE = 6
+_MOVES_IN_BRANCH = 6
 
 
 class Count(IntEnum):
@@ -43,6 +43,14 @@ class Count(IntEnum):
     STALLED = 3
 
 
+class Branch(IntEnum):
+    """What is being tried on a copy of the game."""
+
+    NONE = 0
+    RESAMPLE = 1
+    NEW_MOVE = 2
+
+
 class Audit(Record):
     """What a run is to do, how far it has got, and what it has met."""
 
@@ -51,7 +59,7 @@ class Audit(Record):
     noise: Annotated[Array[float], MAX_SEATS]  # each seat's chance of a random move
     seed: Int64
     moves: Int64
-    resampling: bool
+    branch: int
     codes: Annotated[Array[Int64], MAX_CODES]
     events: Annotated[Array[Int64], MAX_EVENT_KINDS]
     cards: Annotated[Array[Int64], MAX_KINDS + 1]
@@ -95,6 +103,9 @@ def _play_game(store: Store, audit: Audit) -> tuple[int, int]:
         _note_events(log, audit)
         if random_below(rng, _RESAMPLE_EVERY) == 0:
             _try_resample(store, audit, rng)
+        for place in range(moves.count):
+            if audit.codes[moves.codes[place]] == 0:
+                _try_new_move(store, audit, moves.codes[place])
         if moves.count > 1:
             write_view(program, state, state.mover, address_of(audit.vector))
             decisions += 1
@@ -158,21 +169,45 @@ def _note_events(log: Log, audit: Audit) -> None:
 
 @kernel
 def _try_resample(store: Store, audit: Audit, rng: Rng) -> None:
-    """Look from any seat, then play a few moves from its resample, in the spare row."""
-    program, twin, moves = program_of(store), state_at(store, 1), slot_at(store, 1).moves
-    copy_bytes(address_of(twin), address_of(state_at(store, 0)), program.state_bytes)
-    twin.log = 0
+    """Look from any seat, then play a few moves from its resample."""
+    program, twin = program_of(store), _branch(store)
     seat = random_below(rng, program.players)
     write_view(program, twin, seat, address_of(audit.vector))
     write_secrets(program, twin, seat, address_of(audit.vector))
-    audit.resampling = True
+    audit.branch = Branch.RESAMPLE
     forget(program, twin, seat)
-    redraw(program, twin, moves, seat, random_bits(rng))
-    for _ in range(_MOVES_AFTER_RESAMPLE):
+    redraw(program, twin, slot_at(store, 1).moves, seat, random_bits(rng))
+    _follow_branch(store, audit)
+
+
+@kernel
+def _try_new_move(store: Store, audit: Audit, code: int) -> None:
+    """Play a move the first time it is legal, since some are too rare to be chosen as well."""
+    audit.branch = Branch.NEW_MOVE
+    audit.codes[code] += 1
+    apply_one(program_of(store), _branch(store), slot_at(store, 1).moves, code)
+    _follow_branch(store, audit)
+
+
+@kernel
+def _branch(store: Store) -> BaseState:
+    """A copy of the game, in the spare row."""
+    twin = state_at(store, 1)
+    copy_bytes(address_of(twin), address_of(state_at(store, 0)), program_of(store).state_bytes)
+    twin.log = 0
+    return twin
+
+
+@kernel
+def _follow_branch(store: Store, audit: Audit) -> None:
+    program, twin, moves = program_of(store), state_at(store, 1), slot_at(store, 1).moves
+    rng = Rng.new()  # its own, so that a branch changes nothing in the game
+    seed_rng(rng, audit.seed, audit.moves)
+    for _ in range(_MOVES_IN_BRANCH):
         _inspect(program, twin, moves, audit)
         if not twin.over:
             apply_one(program, twin, moves, _choose(program, twin, moves, rng, 0.5))
-    audit.resampling = False
+    audit.branch = Branch.NONE
 
 
 @kernel

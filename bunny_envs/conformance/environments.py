@@ -13,7 +13,7 @@ import numpy as np
 from bunny_envs.conformance.faults import Line, first_difference, require, state_differences
 from bunny_envs.conformance.sample import Player, Sample
 from bunny_envs.envs.aec import CardEnv
-from bunny_envs.envs.factories import make, make_vec
+from bunny_envs.envs.factories import make, make_parallel, make_vec
 from bunny_envs.envs.vec import Batch
 from bunny_envs.errors import IllegalActionError
 from bunny_envs.games import make_variant
@@ -25,8 +25,7 @@ _BATCH_GAMES, _BATCH_STEPS, _BATCH_TURNS = 3, 120, 6
 
 def pettingzoo(sample: Sample) -> None:
     """PettingZoo's own `api_test`, `seed_test` and `state_test` pass."""
-    from pettingzoo.test import api_test, seed_test
-    from pettingzoo.test.state_test import test_state, test_state_space
+    from pettingzoo.test import api_test, seed_test, state_test
 
     def seeded(**options: Any) -> CardEnv:
         env = make(sample.chosen, **options)
@@ -38,8 +37,7 @@ def pettingzoo(sample: Sample) -> None:
         warnings.simplefilter("ignore")  # advice on taste, such as against dict observations
         api_test(seeded(), _CYCLES)
         seed_test(seeded, _CYCLES)
-        test_state_space(seeded())
-        test_state(seeded(on_illegal="forfeit"), _CYCLES)
+        state_test(seeded(on_illegal="forfeit"), make_parallel(sample.chosen), _CYCLES)
 
 
 def _shortest(sample: Sample) -> Line:

@@ -1,5 +1,6 @@
 """Checks that an observation holds what its seat may know, and can be read."""
 
+import contextlib
 from typing import Annotated
 
 import numpy as np
@@ -20,7 +21,8 @@ UNOBSERVED = "State fields that a seat's resample keeps, but that it never obser
 UNCHANGED = "Observed fields that never changed"
 _Numbers = Annotated[NDArray[np.int16], np.int16, 2]
 _REFEREES = set(field_notes(BaseState)) - {"turns_left"}
-_TRIALS = 48
+_TRIALS = 256
+_RESAMPLES = 3
 _EVIDENCE = 8
 _SCENES_FOR_EACH_GAME = 2
 
@@ -103,33 +105,25 @@ def _moves(scene: Scene) -> set[str]:
 
 
 def _unobserved_fields(sample: Sample) -> list[str]:
-    """Fields that the mover's resample keeps, yet whose change never changes its observation.
+    """Fields that seat 0's resamples always keep, yet whose change never changes its observation.
 
     Each is a missing fact, unless it is the referee's or follows from others.
     """
-    rng = sample.rng()
-    states = sample.states.take(~sample.states.over)
-    seats = states.movers.astype(np.int64)
-    views = states.observe()
-    guesses = [dict(leaves(resampled(states, seats, seed).records)) for seed in range(4)]
+    states = sample.states
+    views = states.observe(seats=0)
+    guesses = [dict(leaves(resampled(states, 0, seed).records)) for seed in range(_RESAMPLES)]
+    shuffled = sample.rng().permutation(len(states))
     unseen = []
     for name, values in leaves(states.records):
-        if name.partition(".")[0] in _REFEREES:
-            continue
+        kept = np.all([guess[name] == values for guess in guesses], axis=(0, 1))
         # Values from other real positions stay within the ranges that `observe` can take.
-        donors = values[rng.permutation(len(values))]
-        kept = np.all([guess[name] == values for guess in guesses], axis=0)
-        hidden = rows_that_differ(kept, np.ones_like(kept))
-        change = kept & (donors != values)
-        rows = np.flatnonzero(change.reshape(len(values), -1).any(axis=1))
-        rows = rows[np.argsort(hidden[rows], kind="stable")][:_TRIALS]
-        if len(rows) < _EVIDENCE or hidden.mean() > 0.5:
+        swapped = np.where(kept, values[shuffled], values)
+        rows = np.flatnonzero(rows_that_differ(values, swapped))[:_TRIALS]
+        if name.partition(".")[0] in _REFEREES or len(rows) < _EVIDENCE:
             continue
         changed = states.take(rows)
-        dict(leaves(changed.records))[name][:] = np.where(change, donors, values)[rows]
-        try:
-            if (changed.observe(seats=seats[rows]) == views[rows]).all():
+        dict(leaves(changed.records))[name][:] = swapped[rows]
+        with contextlib.suppress(IndexError):  # it was read, in a position that cannot arise
+            if (changed.observe(seats=0) == views[rows]).all():
                 unseen.append(name)
-        except IndexError:  # the field was read, as part of a position that cannot arise
-            continue
     return unseen

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bunny_envs.conformance.audit import MIXED, Audit, Count, audit_games
+from bunny_envs.conformance.audit import MIXED, Audit, Branch, Count, audit_games
 from bunny_envs.conformance.faults import Fault
 from bunny_envs.engine.jit import address_of
 from bunny_envs.engine.states import States
@@ -19,6 +19,11 @@ PATIENCE = 20.0  # seconds of processor time that one move may take
 _CHUNK = 1000
 _TOLERANCE = 1e-4
 _Z95 = 1.96
+_PLACES: dict[int, str] = {
+    Branch.NONE: "at",
+    Branch.RESAMPLE: "in play from a resample at",
+    Branch.NEW_MOVE: "in play from another choice at",
+}
 
 
 class GameFault(Fault):
@@ -50,8 +55,8 @@ class Run:
         try:
             self._watch(lambda: play(*addresses, seed, counts, payoffs))
         except (RuntimeError, IndexError, ArithmeticError, AssertionError, ValueError) as error:
-            where = "a resample at move" if self.audit.resampling else "move"
-            problem = f"{str(error) or type(error).__name__}, by {where} {self.audit.moves}"
+            where = f"{_PLACES[self.audit.branch]} move {self.audit.moves}"
+            problem = f"{str(error) or type(error).__name__}, {where}"
             raise GameFault(problem, int(self.audit.seed)) from error
         for game in np.flatnonzero(~_well_paid(self.variant, payoffs, counts[:, Count.STALLED])):
             paid = payoffs[game].astype(float).round(3).tolist()

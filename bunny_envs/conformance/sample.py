@@ -6,7 +6,6 @@ import numpy as np
 
 from bunny_envs.agents import make_agent
 from bunny_envs.conformance.faults import Fault, Line, first_difference
-from bunny_envs.engine.records import dtype_of
 from bunny_envs.engine.states import States
 from bunny_envs.engine.variant import Variant
 from bunny_envs.games import make_variant
@@ -43,7 +42,6 @@ def _bytes(records: np.ndarray) -> np.ndarray:
 
 def with_variant(states: States, variant: Variant) -> States:
     """The same positions, under options that do not change the state."""
-    assert dtype_of(variant.game.state) == dtype_of(states.variant.game.state)
     moved = States(variant, len(states), log=True)
     copy_rows(moved, moved.all_rows, states, states.all_rows)
     return moved

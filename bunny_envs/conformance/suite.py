@@ -6,8 +6,8 @@ from typing import Any
 
 from bunny_envs.conformance import environments, facts, hiding, twins, windows
 from bunny_envs.conformance.faults import Fault
-from bunny_envs.conformance.sample import Sample
 from bunny_envs.conformance.runs import soak
+from bunny_envs.conformance.sample import Sample
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.engine.variant import Variant

@@ -126,7 +126,7 @@ def _told_apart(first: States, second: States, seats: np.ndarray | int) -> tuple
     row, fields = found
     seat = int(np.broadcast_to(seats, len(first))[row])
     if change := frame_change(first.frame(seat, row), second.frame(seat, row)):
-        return row, f"its scene shows a fact that its observation lacks, in {fields}: {change}"
+        return row, f"its scene shows a fact that its observation lacks: {change}"
     return (
         row,
         f"its resamples differ in {fields}: `forget` keeps a secret, or the view lacks a fact",
