@@ -42,7 +42,7 @@ def random_bits(rng: Rng) -> int:
 @kernel
 def random_below(rng: Rng, limit: int) -> int:
     """A whole number from 0 to `limit - 1`, for a limit of at most 65,536."""
-    return ((random_bits(rng) >> 16) * limit) >> 47
+    return ((random_bits(rng) >> 16) * int(limit)) >> 47
 
 
 @kernel
