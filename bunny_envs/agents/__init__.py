@@ -1,22 +1,95 @@
 """Agents, made by name."""
 
+import inspect
+import os
+from pathlib import Path
 from typing import Any
 
-from bunny_envs.agents.base import Agent, states_of
+from bunny_envs.agents.base import Agent, Opinion, states_of
 from bunny_envs.agents.baselines import HeuristicAgent, RandomAgent
+from bunny_envs.agents.foreign import FunctionAgent, ModelAgent, is_maskable_model, load_saved_model
+from bunny_envs.agents.ismcts import SearchAgent
+from bunny_envs.agents.policy import Policy, PolicyAgent
+from bunny_envs.agents.pretrained import default_agent, load_pretrained
+from bunny_envs.engine.rng import check_seed
 from bunny_envs.engine.variant import Variant
-from bunny_envs.errors import unknown
+from bunny_envs.envs.aec import CardEnv
+from bunny_envs.errors import BunnyError, InputError, import_attribute, unknown
 
-__all__ = ["Agent", "make_agent"]
+__all__ = ["Agent", "Opinion", "Policy", "SearchAgent", "default_agent", "make_agent"]
 
-_BASELINES = {"random": RandomAgent, "heuristic": HeuristicAgent}
+_NAMES = ("random", "heuristic", "ismcts:N", "pretrained", "a weights file", "module:factory")
 
 
 def make_agent(agent: Any, env: Any, seed: int | None = None) -> Agent:
-    """An agent for an environment's game and table."""
+    """An agent for an environment's game and table.
+
+    `agent` is `random`, `heuristic`, `ismcts:N`, `pretrained`, the path of a run or a weights
+    file, `module:factory`, a function of observations and masks, a MaskablePPO model, a `Policy`,
+    or an `Agent`, which is returned as it is.
+    """
     variant = env if isinstance(env, Variant) else states_of(env).variant
     if isinstance(agent, Agent):
         return agent
-    if agent in _BASELINES:
-        return _BASELINES[agent](variant, seed)
-    raise unknown("agent", agent, _BASELINES)
+    if isinstance(agent, Policy):
+        return PolicyAgent(agent, seed)
+    if isinstance(agent, str | os.PathLike):
+        return _named(os.fspath(agent), env, variant, seed)
+    if is_maskable_model(agent):
+        return ModelAgent(variant, seed, agent)
+    if callable(agent):
+        return FunctionAgent(variant, seed, agent)
+    raise InputError(
+        "An agent must be a name, a path, a bunny_envs.Agent, a function of observations and "
+        f"masks, or a MaskablePPO model; got {type(agent).__name__}."
+    )
+
+
+def names_code(name: str) -> bool:
+    """Whether making this agent would import a module. No file may ask for that."""
+    module, colon, attribute = name.partition(":")
+    words = [*module.split("."), *attribute.split(".")]
+    return bool(colon) and module != "ismcts" and all(word.isidentifier() for word in words)
+
+
+def _named(name: str, env: Any, variant: Variant, seed: int | None) -> Agent:
+    if name == "random":
+        return RandomAgent(variant, seed)
+    if name == "heuristic":
+        return HeuristicAgent(variant, seed)
+    if name == "pretrained":
+        return PolicyAgent(load_pretrained(variant), seed)
+    if name.partition(":")[0] == "ismcts":
+        count = name.partition(":")[2]
+        if not (count.isdecimal() and len(count) < 20):
+            raise InputError(
+                f"Give search a number of iterations, as in ismcts:1000; got {name!r}."
+            )
+        return SearchAgent(variant, seed, int(count))
+    if names_code(name):
+        return _from_factory(name, CardEnv(variant) if env is variant else env, check_seed(seed))
+    if name and os.path.exists(name):
+        load = load_saved_model if name.endswith(".zip") else Policy.load
+        return PolicyAgent(load(Path(name), variant), seed)
+    if os.sep in name or name.endswith((".safetensors", ".zip")):
+        raise InputError(f"There is no run or weights file at {name}.")
+    raise unknown("agent", name, _NAMES)
+
+
+def _from_factory(name: str, env: Any, seed: int) -> Agent:
+    found: Any = import_attribute(name)
+    if callable(found) and not _takes_observations(found):
+        try:
+            found = found(env, seed)
+        except BunnyError:
+            raise
+        except Exception as error:
+            raise InputError(f"{name}(env, seed) raised {error!r}.") from error
+    return make_agent(found, env, seed)
+
+
+def _takes_observations(function: Any) -> bool:
+    """A plain function may be named in a factory's place, if its parameters say what it is."""
+    if not inspect.isfunction(function):
+        return False
+    return any("obs" in name or "mask" in name for name in inspect.signature(function).parameters)

@@ -16,7 +16,7 @@ from bunny_envs.engine.jit import (
 from bunny_envs.engine.play import MAX_CODES, NOBODY, BaseState, Moves, loser_payoff
 from bunny_envs.engine.records import Array, Int64, Record
 from bunny_envs.engine.rng import Rng, seed_rng
-from bunny_envs.engine.views import Canvas, Packing, pack
+from bunny_envs.engine.views import Canvas, Packing, digest, pack
 
 _RESAMPLE_STREAM = -1  # no episode has this number
 
@@ -119,6 +119,15 @@ def _write(
     clear_bytes(address_of(canvas), packing.view_bytes)
     call_void(rule, (state, Opaque.at(program.setup), seat, canvas))
     pack(packing, canvas, target)
+
+
+@kernel
+def view_key(program: Program, state: BaseState, seat: int) -> int:
+    """A hash of who a seat is and what it sees."""
+    canvas = Canvas.scratch()
+    clear_bytes(address_of(canvas), program.view_packing.view_bytes + 2)  # to a whole word
+    call_void(program.observe, (state, Opaque.at(program.setup), seat, canvas))
+    return digest(program.view_packing, canvas, seat)
 
 
 @kernel

@@ -19,6 +19,7 @@ import numpy as np
 
 from bunny_envs.engine.jit import LANES, address_of, kernel, scale_lanes
 from bunny_envs.engine.records import Array, Int32, Int64, Record, dtype_of, field_notes
+from bunny_envs.engine.rng import derive_seeds
 
 MAX_VIEW = 8192  # numbers in a view record
 _SHORT, _FLOAT = 2, 4  # bytes
@@ -96,6 +97,23 @@ def pack(packing: Packing, canvas: Canvas, target: int) -> None:
 
 class _Flat(Record):
     values: Annotated[Array[float], MAX_VIEW]
+
+
+class _Words(Record):
+    values: Annotated[Array[Int32], MAX_VIEW // 2]
+
+
+_SALTS = derive_seeds(0, MAX_VIEW // 2 + 1) | 1
+
+
+@kernel
+def digest(packing: Packing, canvas: Canvas, extra: int) -> int:
+    """A 64-bit hash of a view record and one more number."""
+    words = _Words.at(address_of(canvas))
+    total = int(_SALTS[0] * extra)
+    for place in range((packing.view_bytes + 2) // 4):
+        total += _SALTS[place + 1] * words.values[place]
+    return total
 
 
 class Layout:

@@ -1,0 +1,86 @@
+"""The `ismcts:N` agent: the compiled search, spread over threads."""
+
+import os
+
+import numpy as np
+
+from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.search import Edge, Node, Tree, search_rows
+from bunny_envs.engine.jit import address_of
+from bunny_envs.engine.play import MAX_MOVES
+from bunny_envs.engine.records import new_records
+from bunny_envs.engine.rng import derive_seeds
+from bunny_envs.engine.states import States
+from bunny_envs.engine.threads import MAX_THREADS, in_threads
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.checks import whole_number
+
+MAX_ITERATIONS = 1_000_000
+EDGES_PER_NODE = 16  # on average; a tree that needs more stops growing
+_ITERATIONS_PER_CALL = 20_000  # Ctrl-C is heard between compiled calls
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class SearchAgent(Agent):
+    """Searches each decision for `iterations` playouts. `threads` never changes its moves."""
+
+    def __init__(
+        self,
+        variant: Variant,
+        seed: int | None = None,
+        iterations: int = 1000,
+        threads: int | None = None,
+    ) -> None:
+        super().__init__(variant, seed)
+        self.iterations = whole_number("The N of ismcts:N", iterations, 1, MAX_ITERATIONS)
+        cores = min(usable_cores(), MAX_THREADS)
+        self.threads = whole_number("threads", threads or cores, 1, MAX_THREADS)
+        self.decisions_played = 0
+        """The unforced decisions of all its playouts so far."""
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        return self._search(states, rows)[0]
+
+    def explain(self, states: States, row: int = 0) -> Opinion:
+        """Each move's share of the playouts, and the mean payoff of the move that it would play."""
+        (action,), (visits,), (values,) = self._search(states, states.rows([row]))
+        value = float(values[action]) if visits[action] else None
+        visits[action] += 1  # the last two moves in the race have equal visits
+        return Opinion(visits / visits.sum(), value)
+
+    def _search(self, states: States, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        states.variant.link("forget", "redraw", "heuristic")
+        seeds = derive_seeds(self.seed, len(rows), self.next_call())
+        actions = np.empty(len(rows), np.int64)
+        visits, values = np.zeros((2, len(rows), self.variant.num_actions), np.float32)
+        stride = max(_ITERATIONS_PER_CALL // self.iterations, 1)
+        played = []
+
+        def work(start: int, stop: int) -> None:
+            space = _Workspace(states.variant, self.iterations)
+            for first in range(start, stop, stride):
+                share = slice(first, min(first + stride, stop))
+                inputs = (states.address, space.address, rows[share], seeds[share], self.iterations)
+                search_rows(*inputs, actions[share], visits[share], values[share])
+            played.append(int(space.tree.decisions))
+
+        in_threads(work, len(rows), self.threads)
+        self.decisions_played += sum(played)
+        return actions, visits, values
+
+
+class _Workspace:
+    """Owns the memory that a `Tree` points to."""
+
+    def __init__(self, variant: Variant, iterations: int) -> None:
+        self._nodes = new_records(Node, 2 << iterations.bit_length())
+        self._edges = new_records(Edge, EDGES_PER_NODE * iterations + MAX_MOVES)
+        self._states = new_records(variant.game.state, 2)
+        tree = self.tree = Tree.new()
+        tree.nodes, tree.node_capacity = address_of(self._nodes), len(self._nodes)
+        tree.edges, tree.edge_capacity = address_of(self._edges), len(self._edges)
+        tree.known, tree.world = address_of(self._states), address_of(self._states[1:])
+        self.address = address_of(tree)

@@ -1,0 +1,136 @@
+"""A trained network that runs on NumPy alone, and its weights file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.softmax import chances, sample
+from bunny_envs.agents.tensors import read_tensors, write_tensors
+from bunny_envs.engine.states import States
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError
+
+POLICY_FILE = "policy.safetensors"  # in a run's folder
+FORMAT_VERSION = 1
+MAX_BYTES = 1_000_000_000
+ACTIVATIONS = ("relu", "tanh")
+
+
+class OtherTableError(InputError):
+    """Sound weights, for another game or table."""
+
+
+class Layer(NamedTuple):
+    weight: np.ndarray  # (outputs, inputs)
+    bias: np.ndarray
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A perceptron from the flat observation to a logit for each action.
+
+    One more output, if there is one, estimates the seat's payoff.
+    """
+
+    variant: Variant
+    layers: Sequence[Layer]
+    activation: str = "relu"
+    training: Mapping[str, Any] = field(default_factory=dict)  # how it was made
+
+    def outputs(self, observations: np.ndarray) -> np.ndarray:
+        values = np.asarray(observations, np.float32)
+        for depth, layer in enumerate(self.layers):
+            if depth:
+                values = np.maximum(values, 0) if self.activation == "relu" else np.tanh(values)
+            values = values @ layer.weight.T
+            values += layer.bias
+        return values
+
+    def logits(self, observations: np.ndarray) -> np.ndarray:
+        return self.outputs(observations)[..., : self.variant.num_actions]
+
+    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """The chance of each action, for one observation or a batch."""
+        return chances(self.logits(observations), masks)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {
+            f"layers.{depth}.{part}": array
+            for depth, layer in enumerate(self.layers)
+            for part, array in layer._asdict().items()
+        }
+
+    def save(self, path: str | Path) -> None:
+        about = {
+            **self.variant.spec(),
+            "layout": self.variant.layout_key,
+            "activation": self.activation,
+            "training": dict(self.training),
+        }
+        write_tensors(Path(path), "policy", FORMAT_VERSION, about, self.arrays())
+
+    @classmethod
+    def load(cls, path: str | Path, variant: Variant) -> "Policy":
+        """Open a weights file, or a run's folder, to play at this table."""
+        file = Path(path) / POLICY_FILE if Path(path).is_dir() else Path(path)
+        about, arrays = read_tensors(file, "policy", FORMAT_VERSION, MAX_BYTES)
+        if about.get("layout") != variant.layout_key:
+            raise OtherTableError(f"{file} holds weights for {_other_table(about, variant)}.")
+        layers = layers_in(arrays)
+        if about.get("activation") not in ACTIVATIONS or not fits(layers, variant):
+            raise InputError(f"{file} is damaged: it holds no usable network.")
+        return cls(variant, layers, about["activation"], about.get("training", {}))
+
+
+def layers_in(arrays: Mapping[str, np.ndarray]) -> list[Layer]:
+    """The inverse of `Policy.arrays`."""
+    names = ((f"layers.{depth}.weight", f"layers.{depth}.bias") for depth in count())
+    return [
+        Layer(arrays[weight].astype(np.float32), arrays[bias].astype(np.float32))
+        for weight, bias in takewhile(lambda pair: all(name in arrays for name in pair), names)
+    ]
+
+
+def fits(layers: Sequence[Layer], variant: Variant) -> bool:
+    """Whether finite layers lead from this table's observation to its actions."""
+    width = variant.observation_size
+    for weight, bias in layers:
+        if bias.ndim != 1 or weight.shape != (len(bias), width):
+            return False
+        width = len(bias)
+    finite = all(np.isfinite(array).all() for layer in layers for array in layer)
+    return bool(layers) and finite and width - variant.num_actions in (0, 1)
+
+
+def _other_table(about: Mapping[str, Any], variant: Variant) -> str:
+    game, options = f"{about.get('game')}-v{about.get('version')}", about.get("options") or {}
+    if (game, options.get("num_players")) != (variant.game.id, variant.players):
+        return f"{game} with {options.get('num_players')} players, not {variant}"
+    ours = variant.spec()
+    if about.get("cards") != ours["cards"]:
+        return f"{game} with another card table: play with the `cards` that it was trained on"
+    changed = [f"{k}={v}" for k, v in options.items() if ours["options"].get(k) != v]
+    return f"{game} with other actions or observations ({', '.join(changed) or 'edited rules'})"
+
+
+class PolicyAgent(Agent):
+    """Samples from a policy. Always taking its likeliest action would often go round in circles."""
+
+    def __init__(self, policy: Policy, seed: int | None = None) -> None:
+        super().__init__(policy.variant, seed)
+        self.policy = policy
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        logits = self.policy.logits(states.observe(rows))
+        return sample(logits, states.masks(rows), self.seed, self.next_call())[0]
+
+    def explain(self, states: States, row: int = 0) -> Opinion:
+        outputs = self.policy.outputs(states.observe([row]))[0]
+        logits, value = np.split(outputs, [self.variant.num_actions])
+        estimate = float(value[0].clip(-1, 1)) if len(value) else None
+        return Opinion(chances(logits, states.masks([row])[0]), estimate)

@@ -1,0 +1,35 @@
+"""The policies that ship with the package: one for each benchmark task."""
+
+import contextlib
+from pathlib import Path
+
+from bunny_envs.agents.policy import OtherTableError, Policy
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError
+
+FOLDER = Path(__file__).parent
+
+
+def load_pretrained(variant: Variant) -> Policy:
+    """The shipped policy for this table, or an error that says how to train one."""
+    path = FOLDER / f"{variant.game.id}-{variant.players}p.safetensors"
+    if path.is_file():
+        with contextlib.suppress(OtherTableError):
+            return Policy.load(path, variant)
+    shipped = sorted(FOLDER.glob(f"{variant.game.id}-*p.safetensors"))
+    counts = " and ".join(file.stem.rpartition("-")[2].removesuffix("p") for file in shipped)
+    raise InputError(
+        f"There is no pretrained policy for {variant}"
+        + (" and these cards or options. " if path.is_file() else ". ")
+        + (f"There are ones for {counts} players with the standard cards. " if counts else "")
+        + f"Train one with: bunny train {variant.game.name} --players {variant.players}"
+    )
+
+
+def default_agent(variant: Variant) -> str:
+    """`pretrained` where there is one for this table, or else `heuristic`."""
+    try:
+        load_pretrained(variant)
+    except InputError:
+        return "heuristic"
+    return "pretrained"
