@@ -135,7 +135,6 @@ def _pool(work: bytes, workers: int) -> Iterator[ProcessPoolExecutor]:
 
 def _start_worker(work: bytes, lifeline: Connection) -> None:
     global _work
-    os.dup2(2, 1)  # standard output is the parent's, for results
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
     _work = pickle.loads(work)

@@ -86,7 +86,7 @@ def html_report(results: Results) -> str:
         f"<p>{escape(summary.headline(results))}. In each match, every deal is played "
         f"{plan.players} times, with the first agent in each seat and the second in the rest.</p>",
         *(f'<p class="warning">{escape(line)}</p>' for line in summary.warnings(results)),
-        _table(summary.agents(results), _Plot(ratings, 0, "+z.0f") if ratings else None),
+        _table(summary.agents(results), _Plot(ratings, 0, "z.0f") if ratings else None),
         _matrix(results),
         _table(summary.matches(results), _Plot(win_rates, variant.par, ".1%")),
         _table(summary.seats(results), _Plot(results.seat_win_rates, variant.par, ".1%")),

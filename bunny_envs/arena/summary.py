@@ -80,7 +80,11 @@ def agents(results: Results) -> Section:
         for agent in ranked(results)
     ]
     header = ["Agent", *(["Rating"] if rated else []), "Time a move", "Forfeits"]
-    note = "Bradley-Terry ratings on the Elo scale, centred on 0." if rated else ""
+    note = (
+        "Bradley-Terry ratings on the Elo scale, centred on 0."
+        if rated
+        else "Over all their games."
+    )
     return Section("Agents", note, header, rows)
 
 
@@ -91,16 +95,15 @@ def seats(results: Results) -> Section:
 
 def warnings(results: Results) -> list[str]:
     lines = []
-    for score in results.scores:
-        if score.forfeits:
+    for agent in results.agents:
+        own = [score for score in results.scores if score.agent == agent.name]
+        if agent.forfeits:
+            first = next(score.first_forfeit for score in own if score.forfeits)
+            count = f"{agent.forfeits:,} of {agent.games:,}"
+            lines.append(f"{agent.name} forfeited {count} games. The first was {first}")
+        elif failed := sum(score.failed_batches for score in own):
             lines.append(
-                f"{score.agent} forfeited {score.forfeits:,} of {score.games:,} games against "
-                f"{score.opponent}. The first was {score.first_forfeit}"
-            )
-        elif score.failed_batches:
-            lines.append(
-                f"{score.agent} failed on {score.failed_batches:,} batches against "
-                f"{score.opponent}, but answered each of their games singly."
+                f"{agent.name} failed on {failed:,} batches, but answered each game singly."
             )
     return lines
 

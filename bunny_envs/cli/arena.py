@@ -1,7 +1,9 @@
 """`bunny arena`: agents against each other."""
 
+import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +15,19 @@ from bunny_envs.arena import print_results, run_arena
 from bunny_envs.cli.shared import GameName, Players, Seed, Sets, console, variant_from
 
 _INTERRUPTED = 130
+
+
+@contextmanager
+def _chatter_to_stderr() -> Iterator[None]:
+    """Keep what agents, workers and Ray print out of the results."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 def command(
@@ -49,7 +64,7 @@ def command(
     bar = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
     task = bar.add_task("Games", total=None)
     try:
-        with redirect_stdout(sys.stderr), bar:  # what an agent prints must not spoil the JSON
+        with _chatter_to_stderr(), bar:
             results = run_arena(
                 variant,
                 agents,
