@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +25,7 @@ from bunny_envs.errors import InputError, unknown
 MAX_NAME = 40
 
 # `1.000` and `1,000` may mean a thousand, so three zeros are not taken for a fraction.
-_WHOLE = re.compile(r"'?([+-]?\d{1,18})(?:[.,](?!000$)0*)?")
+_NUMBER = re.compile(r"[+-]?\d{1,18}([.,](?!000$)\d{0,18})?([eE][+-]?\d{1,2})?")
 _UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")  # Unicode categories
 _JOINERS = "\u200c\u200d"  # needed to spell some languages, and emoji
 
@@ -57,14 +58,15 @@ class CardTable(Generic[R]):
     def csv(self) -> str:
         """The table in one canonical spelling, which reads back as the same table."""
         out = io.StringIO()
-        out.write(",".join(type(self.rows[0]).model_fields) + "\n")
+        plain = csv.writer(out, lineterminator="\n")
+        quoted = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        plain.writerow(type(self.rows[0]).model_fields)
         for row in self.rows:
             cells = [
                 _write_cell(getattr(row, k), v) for k, v in row.model_dump(mode="json").items()
             ]
             # Where spreadsheets split at semicolons, one outside quotes could start a formula.
-            quoting = csv.QUOTE_ALL if ";" in str(cells) else csv.QUOTE_MINIMAL
-            csv.writer(out, lineterminator="\n", quoting=quoting).writerow(cells)
+            (quoted if ";" in str(cells) else plain).writerow(cells)
         return out.getvalue()
 
     @property
@@ -131,13 +133,22 @@ def _read_cell(text: str, column: str, hint: Any) -> object:
     for word, member in words.items():
         if keyword(word) == keyword(text):
             return member
-    if int in kinds and (whole := _WHOLE.fullmatch(text.replace("\u2212", "-"))):
-        return int(whole[1])
+    if int in kinds and (whole := _whole_number(text)) is not None:
+        return whole
     if words and str not in kinds:
         raise unknown(column, text[:MAX_NAME], words)
     if kinds == [int]:
         raise InputError(f"should be a whole number; got {text[:MAX_NAME]!r}.")
     return unicodedata.normalize("NFC", text)
+
+
+def _whole_number(text: str) -> int | None:
+    """A number however a spreadsheet formats it: `3`, `3.0`, `3,00`, `3.0E+00`, or `'3` as text."""
+    plain = text.removeprefix("'").replace("\u2212", "-")
+    if not _NUMBER.fullmatch(plain):
+        return None
+    number = Decimal(plain.replace(",", "."))
+    return int(number) if number == int(number) else None
 
 
 def _alternatives(hint: Any) -> Iterator[Any]:
