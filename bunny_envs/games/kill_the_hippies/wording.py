@@ -151,7 +151,8 @@ def _table_area(state: State, box: Box, viewer: int | None) -> Area:
     stats["Turns left"] = int(state.turns_left)
 
     to_come = pile_cards(state.hippies)[state.hippies.count - state.to_come :]
-    shown = to_come if viewer is None else to_come[len(to_come) - int(state.next_known) :]
+    peeking = viewer is not None and state.next_known
+    shown = to_come if viewer is None else to_come[-1:] if peeking else []
     deck = pile_cards(state.deck) if viewer is None else []
     recovering = state.phase == Phase.RECOVER
     discards = _faces(box, hand_cards(state.discards), ["pick"] * int(recovering))
@@ -159,12 +160,10 @@ def _table_area(state: State, box: Box, viewer: int | None) -> Area:
         Zone("Convert side", _laid(state, box, Spot.CONVERT)),
         Zone("Current Hippie", current),
         Zone("Kill side", _laid(state, box, Spot.KILL)),
-        Zone("Hippie deck", _faces(box, shown), len(to_come) - len(shown), stack=not shown),
+        Zone("Hippie deck", _faces(box, shown), len(to_come) - len(shown), stack=not peeking),
         Zone("Draw pile", _faces(box, deck), int(state.deck.count) - len(deck), stack=True),
         Zone("Discards", discards, stack=not recovering),
     ]
-    if viewer is None:
-        zones[3] = replace(zones[3], stack=True)
     in_play = [box.cards[state.in_play]] if state.in_play != NO_CARD else []
     for place, event in enumerate(pile_cards(state.chain)):
         in_play.append(replace(box.cards[event], note="waiting" if place >= state.resolved else ""))
@@ -184,7 +183,7 @@ def _seat_area(state: State, box: Box, seat: int, viewer: int | None) -> Area:
         hippie, spot = state.taken[place], Spot.TAKEN + place
         if hippie.owner == seat and hippie.alive:
             note = f"#{place + 1}, {needs(state, box.setup, spot)} to kill"
-            converted.append(replace(box.cards[hippie.card], note=note, moves=(_spot_name(spot),)))
+            converted.append(replace(box.cards[hippie.card], note=note, moves=_aims(box, spot)))
             converted += _laid(state, box, spot)
         elif hippie.owner == seat:
             killed.append(replace(box.cards[hippie.card], tone="red"))
@@ -220,14 +219,19 @@ def _laid(state: State, box: Box, spot: int) -> list[Card]:
         card = box.cards[laid.card]
         notes = [f"on #{spot - Spot.TAKEN + 1}"] * (spot >= Spot.TAKEN)
         notes += ["doubled"] * int(laid.doubled)
-        moves = [_spot_name(spot)]
+        moves = _aims(box, spot)
         if laid.card < box.setup.relic_kinds and spot == state.chosen_spot:
             if state.phase == Phase.REMOVE:
-                moves = [f"pick {card.name}"]
+                moves = (f"pick {card.name}",)
             elif state.phase == Phase.REMOVE_COPY and laid.card == state.chosen_relic:
-                moves = [box.actions[Action.DOUBLED if laid.doubled else Action.PLAIN]]
-        cards.append(replace(card, note=", ".join(notes), moves=tuple(moves)))
+                moves = (box.actions[Action.DOUBLED if laid.doubled else Action.PLAIN],)
+        cards.append(replace(card, note=", ".join(notes), moves=moves))
     return grouped(cards)
+
+
+def _aims(box: Box, spot: int) -> tuple[str, ...]:
+    """The action that names a spot; the last Hippie has none."""
+    return (_spot_name(spot),) if Action.SPOT + spot in box.actions else ()
 
 
 def _count(number: int, noun: str) -> str:
