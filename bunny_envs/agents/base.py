@@ -63,6 +63,12 @@ class Agent(ABC):
         chosen = states.rows(rows)
         if states.variant is not self.variant:
             self._check_table(states.variant)
+        if hasattr(getattr(vec, "unwrapped", vec), "action_masks"):
+            # A single-seat environment takes a dummy action where its game is over.
+            actions, live = np.zeros(len(chosen), np.int64), ~states.over[chosen]
+            if live.any():
+                actions[live] = self.choose(states, chosen[live])
+            return actions
         if rows is not None and states.over[chosen].any():
             raise ResetNeededError("The game is over, so there is no action to choose.")
         return self.choose(states, chosen)
