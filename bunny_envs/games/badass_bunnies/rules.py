@@ -147,7 +147,7 @@ def bust(state: State) -> None:
     state.turn.carrots = 0
     state.spare_sleepers -= 1
     player.sleeping_foxes += 1
-    emit(state, Event.BUST, state.mover)
+    emit(state, Event.BUST, state.mover, card=Kind.SLEEPING_FOX)
     needed = SLEEPERS_TO_GIVE if state.supply.of[Kind.NASTY_FOX] > 0 else SLEEPERS_TO_GIVE_OWN
     state.phase = Phase.GIVING if player.sleeping_foxes >= needed else Phase.DONE
 

@@ -35,7 +35,7 @@ EVENTS = {
     Event.COVER: "{seat} covers the fox with a Gun",
     Event.STOP: "{seat} stops with {amount} carrot{s}",
     Event.RUN_OUT: "{seat} runs out of cards with {amount} carrot{s}",
-    Event.BUST: "{seat} busts, and gets a Sleeping Fox",
+    Event.BUST: "{seat} busts, and gets a {card}",
     Event.BABIES: "{seat} takes Baby Bunny x{amount}",
     Event.STEAL: "{seat} steals {card} from {target}",
     Event.BUY: "{seat} buys {card}",
