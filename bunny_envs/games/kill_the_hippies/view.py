@@ -71,7 +71,7 @@ class View(Record):
     best: Annotated[Array[int], Fact("Your strongest Relic for each side", "strength", SIDE)]
     adds: Annotated[Array[int], Fact("What the card in play would add, capped", "need", SIDE)]
     finishes: Annotated[Array[int], Fact("The card in play would finish that side", 1, SIDE)]
-    finishers: Annotated[Grid[int], Fact("Your cards that would finish that side", 1, SIDE, HELD)]
+    finishers: Annotated[Grid[int], Fact("Your Relics that would finish that side", 1, SIDE, RELIC)]
     turn: Annotated[Array[int], Fact("Whose turn it is, one-hot", 1, SEAT)]
     scores: Annotated[Array[int], Fact("Each seat's score", "score", SEAT)]
     hand_sizes: Annotated[Array[int], Fact("Cards in each hand, capped", MANY_CARDS, SEAT)]
@@ -93,6 +93,7 @@ class View(Record):
             RELIC,
         ),
     ]
+    doubled: Annotated[Array[int], Fact("Those of them that count double", "copies", RELIC)]
     waiting: Annotated[Array[int], Fact("Events drawn and not yet resolved", "copies", EVENT)]
     discards: Annotated[Array[int], Fact("The discard pile", "copies", MAIN)]
     unseen: Annotated[Array[int], Fact("Cards whose place you do not know", "copies", HELD)]
@@ -156,20 +157,22 @@ def observe_cards(state: State, setup: Setup, viewer: int, view: View) -> None:
     for card in range(setup.main_kinds):
         view.discards[card] = state.discards.of[card]
     for card in range(setup.held_kinds):
-        in_deck = remembered(state.ledger, viewer, DECK, card)
         view.hand[card] = hand.of[card]
-        view.known_in_deck[card] = in_deck
-        view.unseen[card] = setup.copies[card] - hand.of[card] - state.discards.of[card] - in_deck
+        view.unseen[card] = setup.copies[card] - hand.of[card] - state.discards.of[card]
+    if state.reshuffled:
+        for card in range(setup.held_kinds):
+            view.known_in_deck[card] = remembered(state.ledger, viewer, DECK, card)
+            view.unseen[card] -= view.known_in_deck[card]
     for other in range(state.players - 1):
         seat = seat_after(state, viewer, other + 1)
         for card in range(setup.held_kinds):
-            known = remembered(state.ledger, viewer, seat, card)
-            view.known[other, card] = known
-            view.unseen[card] -= known
+            view.known[other, card] = remembered(state.ledger, viewer, seat, card)
+            view.unseen[card] -= view.known[other, card]
 
     for place in range(state.laid_count):
         laid = state.laid[place]
         view.laid[min(laid.spot, Spot.TAKEN), laid.card] += 1  # Deeds fall outside the Relic axis
+        view.doubled[laid.card] += laid.doubled
         view.unseen[laid.card] -= 1
     if state.in_play != NO_CARD:
         view.in_play[state.in_play] = 1
@@ -203,11 +206,11 @@ def observe_current(state: State, setup: Setup, view: View) -> None:
     view.extra = state.extra
     for side in range(Spot.TAKEN):
         need, best = needs(state, setup, side), 0
-        for card in range(setup.held_kinds):
-            held = setup.strength[side, card] * (view.hand[card] > 0)
-            relic = held * (card < setup.relic_kinds)
-            view.finishers[side, card] = held + relic * state.doubling >= need
-            best = max(best, relic)
+        enough = (need + 1) // 2 if state.doubling else need
+        for relic in range(setup.relic_kinds):
+            held = setup.strength[side, relic] * (view.hand[relic] > 0)
+            view.finishers[side, relic] = held >= enough
+            best = max(best, held)
         view.needs[side] = need
         view.best[side] = best
         if state.in_play != NO_CARD:
