@@ -40,6 +40,7 @@ class Flaw(IntEnum):
     HIDES_YOUR_OWN_HAND = 21
     CLIPS_A_COUNT = 22
     HIDES_THE_DISCARDS = 23
+    SHUFFLES_IN_PLACE = 24
 
 
 class Action(IntEnum):
@@ -244,7 +245,7 @@ def expose(state, setup, viewer, secrets):
 def forget(state, setup, viewer):
     if setup.flaw == Flaw.FORGETS_NOTHING:
         return
-    if setup.flaw != Flaw.KEEPS_THE_DECK:
+    if setup.flaw != Flaw.KEEPS_THE_DECK and setup.flaw != Flaw.SHUFFLES_IN_PLACE:
         piles.erase(state.deck)
     for seat in range(SEATS):
         if seat != viewer:
@@ -262,6 +263,8 @@ def redraw(state, setup, viewer):
     piles.refill_pile(state.deck, unseen, state.rng)
     for seat in range(SEATS):
         piles.refill_hand(state.hands[seat], unseen, state.rng)
+    if setup.flaw == Flaw.SHUFFLES_IN_PLACE:
+        piles.shuffle(state.deck, state.rng)
     if setup.flaw == Flaw.REDRAWS_A_WRONG_CARD:
         state.deck.cards[0] = SHIELD
 

@@ -4,20 +4,17 @@ import os
 import shlex
 import subprocess
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numba
 import typer
 from rich.table import Table
 
 from bunny_envs.cli.shared import GameName, Players, Seed, Sets, console, game_options
+from bunny_envs.conformance import Fault, runs, suite
 from bunny_envs.engine.variant import Variant
 from bunny_envs.errors import InputError
 
-if TYPE_CHECKING:
-    from bunny_envs.conformance.runs import Soak
-
-MAX_SOAK, MAX_PLAYTEST = 100_000_000, 1_000_000
 _PLAYTEST = 1000
 
 
@@ -32,29 +29,34 @@ def command(
         typer.Option("--only", metavar="CHECK", help="Run this check alone; repeatable."),
     ] = None,
     games: Annotated[
-        int | None, typer.Option("--games", min=1, help="Games to take positions from (24).")
+        int | None,
+        typer.Option(
+            "--games", min=1, max=suite.MAX_GAMES, help="Games to take positions from (24)."
+        ),
     ] = None,
     playtest: Annotated[
         int | None,
-        typer.Option("--playtest", min=1, max=MAX_PLAYTEST, help="Only measure this many games."),
+        typer.Option(
+            "--playtest", min=1, max=runs.MAX_PLAYTEST, help="Only measure this many games."
+        ),
     ] = None,
     soak: Annotated[
         int | None,
-        typer.Option("--soak", min=1, max=MAX_SOAK, help="Only audit this many games, in all."),
+        typer.Option(
+            "--soak", min=1, max=runs.MAX_SOAK, help="Only audit this many games, in all."
+        ),
     ] = None,
 ) -> None:
     """Check a game or a card table for faults, and playtest it, at every player count."""
-    from bunny_envs.conformance import suite
-
     if sum(bool(mode) for mode in (soak, playtest, only or games)) > 1:
         raise InputError("Choose one of --soak, --playtest, and the checks (--only, --games).")
     variants, refused = suite.tables(game, **game_options(players, sets))
     if not numba.config.BOUNDSCHECK:
         raise typer.Exit(_again_with_bounds_checks(context))
 
-    job = _Job(game, sets or [], suite.usable_seed(seed))
+    job = _Job(game, sets or [], runs.usable_seed(seed))
     for count, error in refused.items():
-        job.out.print(f"{count} players: skipped. {error}", soft_wrap=True)
+        job.say(f"{count} players: skipped. {error}")
     if soak:
         job.soak(variants, soak)
     elif playtest:
@@ -88,21 +90,23 @@ class _Job:
     def __init__(self, game: str, sets: list[str], seed: int) -> None:
         self.arguments = [game, *(word for each in sets for word in ("--set", each))]
         self.seed = seed
-        self.out = console()
         self.faults = 0
+
+    def say(self, line: str) -> None:
+        console().print(line, soft_wrap=True)
 
     def fault(self, variant: Variant, name: str, fault: Exception, *arguments: object) -> None:
         self.faults += 1
         words = ["bunny", "check", *self.arguments, "--players", variant.players, *arguments]
-        self.out.print(f"{variant}: FAULT in {name}: {fault}", soft_wrap=True)
-        self.out.print(f"  Reproduce: {shlex.join(map(str, words))}", soft_wrap=True)
+        self.say(f"{variant}: FAULT in {name}: {fault}")
+        self.say(f"  Reproduce: {shlex.join(map(str, words))}")
 
     def check(self, variants: list[Variant], only: list[str], games: int | None) -> None:
-        from bunny_envs.conformance.suite import DEFAULT_GAMES, check_variant
-
         notes = []
         for variant in variants:
-            report = check_variant(variant, seed=self.seed, games=games or DEFAULT_GAMES, only=only)
+            report = suite.check_variant(
+                variant, seed=self.seed, games=games or suite.DEFAULT_GAMES, only=only
+            )
             for name, fault in report.faults.items():
                 size = ("--games", games) if games else ()
                 self.fault(variant, name, fault, "--seed", self.seed, "--only", name, *size)
@@ -110,18 +114,13 @@ class _Job:
                 return
             if not report.faults:
                 count = len(report.passed)
-                self.out.print(f"{variant}: {count} check{'s' * (count > 1)} passed")
+                self.say(f"{variant}: {count} check{'s' * (count > 1)} passed")
             notes.append(report.notes)
-        for title in dict.fromkeys(title for note in notes for title in note):
-            everywhere = [
-                n for n in notes[0].get(title, []) if all(n in x.get(title, []) for x in notes)
-            ]
-            if everywhere:
-                self.out.print(f"Note. {title}: {', '.join(everywhere)}", soft_wrap=True)
+        for title, fields in notes[0].items():
+            if everywhere := [f for f in fields if all(f in note.get(title, []) for note in notes)]:
+                self.say(f"Note. {title}: {', '.join(everywhere)}")
 
     def playtest(self, variants: list[Variant], games: int) -> None:
-        from bunny_envs.conformance import Fault, runs
-
         table = Table(*runs.Playtest.HEADINGS, box=None, pad_edge=False)
         for variant in variants:
             try:
@@ -130,14 +129,12 @@ class _Job:
                 self.fault(variant, "the playtest", fault, "--seed", self.seed, "--playtest", games)
                 return
             table.add_row(*result.cells())
-        self.out.print(
+        self.say(
             f"Playtest of {games:,} games; rates are within {100 * result.margin:.1f} points (95%)."
         )
-        self.out.print(table)
+        console().print(table)
 
     def soak(self, variants: list[Variant], games: int) -> None:
-        from bunny_envs.conformance import Fault, runs
-
         soaks = []
         for place, variant in enumerate(variants[:games]):
             share = len(range(place, games, len(variants)))
@@ -147,18 +144,14 @@ class _Job:
                 again = (fault.seed, 1) if isinstance(fault, runs.GameFault) else (self.seed, share)
                 self.fault(variant, "the soak", fault, "--seed", again[0], "--soak", again[1])
                 return
-            self.out.print(f"{variant}: {_played(soaks[-1])}")
+            self.say(f"{variant}: {_played(soaks[-1])}")
         total = runs.Soak.total(soaks)
-        self.out.print(
-            f"No crash, hang, empty mask or lost card in {_played(total)}.", soft_wrap=True
-        )
+        self.say(f"No crash, hang, empty mask or lost card in {_played(total)}.")
         for sort, missed in total.unreached.items():
             count = len(total.reached[sort])
             never = f" Never: {', '.join(missed)}" if missed else ""
-            self.out.print(
-                f"Reached {count - len(missed)} of {count} {sort}.{never}", soft_wrap=True
-            )
+            self.say(f"Reached {count - len(missed)} of {count} {sort}.{never}")
 
 
-def _played(soak: "Soak") -> str:
+def _played(soak: runs.Soak) -> str:
     return f"{soak.games:,} games, {soak.decisions:,} decisions, {soak.stalls:,} stalls"

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from bunny_envs.engine.arrays import FloatRows, Floats, IntRows
-from bunny_envs.engine.events import LOG_LENGTH, Log
+from bunny_envs.engine.events import EVERYONE, LOG_LENGTH, Log
 from bunny_envs.engine.jit import address_of, call_void, copy_bytes, driver, kernel
 from bunny_envs.engine.piles import MAX_KINDS, Tally
 from bunny_envs.engine.play import MAX_CODES, MAX_SEATS, BaseState, Moves, is_allowed, random_move
@@ -20,7 +20,7 @@ from bunny_envs.engine.program import (
     write_secrets,
     write_view,
 )
-from bunny_envs.engine.records import Array, Int64, Record
+from bunny_envs.engine.records import Array, Grid, Int64, Record
 from bunny_envs.engine.rng import Rng, random_below, random_bits, random_unit, seed_rng
 from bunny_envs.engine.store import Store, program_of, slot_at, state_at
 from bunny_envs.engine.views import MAX_VIEW
@@ -62,7 +62,7 @@ class Audit(Record):
     branch: int
     codes: Annotated[Array[Int64], MAX_CODES]
     events: Annotated[Array[Int64], MAX_EVENT_KINDS]
-    cards: Annotated[Array[Int64], MAX_KINDS + 1]
+    cards: Annotated[Grid[Int64], MAX_EVENT_KINDS, MAX_KINDS + 1]  # named in public, by event
     vector: Annotated[Array[float], MAX_VIEW]
 
 
@@ -162,8 +162,8 @@ def _note_events(log: Log, audit: Audit) -> None:
         for card in (entry.card, entry.other):
             if card >= audit.kinds:
                 raise RuntimeError("An event names a card that is not in the box")
-            if card >= 0:
-                audit.cards[card] += 1
+            if card >= 0 and entry.seen_by == EVERYONE:
+                audit.cards[entry.kind, card] += 1
     log.count = 0
 
 

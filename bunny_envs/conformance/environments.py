@@ -25,7 +25,6 @@ _BATCH_GAMES, _BATCH_STEPS, _BATCH_TURNS = 3, 120, 6
 
 def pettingzoo(sample: Sample) -> None:
     """PettingZoo's own `api_test`, `seed_test` and `state_test` pass."""
-    from pettingzoo.test import api_test, seed_test, state_test
 
     def seeded(**options: Any) -> CardEnv:
         env = make(sample.chosen, **options)
@@ -35,6 +34,8 @@ def pettingzoo(sample: Sample) -> None:
 
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # advice on taste, such as against dict observations
+        from pettingzoo.test import api_test, seed_test, state_test
+
         api_test(seeded(), _CYCLES)
         seed_test(seeded, _CYCLES)
         state_test(seeded(on_illegal="forfeit"), make_parallel(sample.chosen), _CYCLES)

@@ -38,7 +38,7 @@ def record(game: str | Game) -> str:
 def first_change(game: str | Game, text: str) -> str:
     """Where the game departs from a recorded playthrough; empty if it does not."""
     expected = text.splitlines()
-    names = [line.split(_SEPARATOR, 2)[2] for line in expected if line.startswith("player_")]
+    names = [line.split(_SEPARATOR, 2)[-1] for line in expected if line.startswith("player_")]
     found = _lines(load_game(game), names)
     for number, line in enumerate([*expected, None], 1):
         try:
@@ -104,6 +104,7 @@ def main(arguments: list[str] | None = None) -> None:
     given = parser.parse_args(arguments)
     try:
         for game in [load_game(name) for name in given.games]:
+            given.folder.mkdir(parents=True, exist_ok=True)
             path = given.folder / f"{game.id}.txt"
             path.write_text(record(game), encoding="utf-8", newline="\n")
             print(f"Wrote {path}")

@@ -9,13 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from bunny_envs.conformance.audit import MIXED, Audit, Branch, Count, audit_games
-from bunny_envs.conformance.faults import Fault
+from bunny_envs.conformance.faults import Fault, require
 from bunny_envs.engine.jit import address_of
+from bunny_envs.engine.rng import check_seed
 from bunny_envs.engine.states import States
 from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.checks import whole_number
 
 HEURISTIC, RANDOM = 0.0, 1.0  # each is a seat's chance of a random move
 PATIENCE = 20.0  # seconds of processor time that one move may take
+CARD_EVENTS = "cards by event"  # holds only the pairs that were met, as "PLAY: Carrot"
+MAX_SOAK, MAX_PLAYTEST = 100_000_000, 1_000_000
+_SEEDS = 2**62  # leaves room to count up from any one
 _CHUNK = 1000
 _TOLERANCE = 1e-4
 _Z95 = 1.96
@@ -24,6 +29,10 @@ _PLACES: dict[int, str] = {
     Branch.RESAMPLE: "in play from a resample at",
     Branch.NEW_MOVE: "in play from another choice at",
 }
+
+
+def usable_seed(seed: int) -> int:
+    return check_seed(seed) % _SEEDS
 
 
 class GameFault(Fault):
@@ -86,20 +95,24 @@ class Run:
             raise errors[0]
 
     def reached(self) -> dict[str, Counter[str]]:
-        """How often each action was played, each event happened, and each card was in an event."""
+        """How often each action was played, each event happened, and each card was shown in one."""
         box, audit = self.variant.box, self.audit
-        events = self.variant.game.events
+        events = {int(kind): getattr(kind, "name", str(kind)) for kind in self.variant.game.events}
         for kind in np.flatnonzero(np.asarray(audit.events)):
-            if kind not in events:
-                raise Fault(f"Event {kind} happened, and has no wording")
+            require(kind in events, f"Event {kind} happened, and has no wording")
         cards: Counter[str] = Counter()
-        for kind, card in enumerate(box.cards):
-            if box.copies[kind]:
-                cards[card.name] += int(audit.cards[kind])
+        pairs: Counter[str] = Counter()
+        shown = np.asarray(audit.cards)
+        for card in np.flatnonzero(box.copies):
+            name = box.cards[card].name
+            cards[name] += int(shown[:, card].sum())
+            for kind in np.flatnonzero(shown[:, card]):
+                pairs[f"{events[kind]}: {name}"] += int(shown[kind, card])
         return {
             "actions": Counter({name: int(audit.codes[c]) for c, name in box.actions.items()}),
-            "events": Counter({getattr(e, "name", str(e)): int(audit.events[e]) for e in events}),
-            "cards": cards,
+            "events": Counter({name: int(audit.events[kind]) for kind, name in events.items()}),
+            "cards in public events": cards,
+            CARD_EVENTS: pairs,
         }
 
 
@@ -128,6 +141,7 @@ class Soak:
         return {
             sort: [name for name, times in counter.items() if times == 0]
             for sort, counter in self.reached.items()
+            if sort != CARD_EVENTS
         }
 
     @classmethod
@@ -143,6 +157,7 @@ class Soak:
 
 def soak(variant: Variant, games: int, seed: int = 0) -> Soak:
     """Play audited games between mixed random and heuristic agents, or raise a `Fault`."""
+    games, seed = whole_number("games", games, 1, MAX_SOAK), usable_seed(seed)
     run = Run(variant)
     totals = np.zeros(len(Count), np.int64)
     for start in range(0, games, _CHUNK):
@@ -195,6 +210,7 @@ class Playtest:
 
 def playtest(variant: Variant, games: int = 2000, seed: int = 0) -> Playtest:
     """Measure what play looks like at one table."""
+    games, seed = whole_number("games", games, 1, MAX_PLAYTEST), usable_seed(seed)
     counts, payoffs = Run(variant, HEURISTIC).play(seed, games)
     means = counts.mean(axis=0)
     shares = []

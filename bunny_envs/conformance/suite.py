@@ -6,10 +6,9 @@ from typing import Any
 
 from bunny_envs.conformance import environments, facts, hiding, twins, windows
 from bunny_envs.conformance.faults import Fault
-from bunny_envs.conformance.runs import soak
+from bunny_envs.conformance.runs import soak, usable_seed
 from bunny_envs.conformance.sample import Sample
 from bunny_envs.engine.game import Game
-from bunny_envs.engine.rng import check_seed
 from bunny_envs.engine.variant import Variant
 from bunny_envs.envs.checks import choice, whole_number
 from bunny_envs.errors import InputError
@@ -17,7 +16,6 @@ from bunny_envs.games import load_game, make_variant
 
 DEFAULT_GAMES, MAX_GAMES = 24, 1000
 _AUDITED_FOR_EACH_GAME = 8
-_SEEDS = 2**62  # leaves room to count up from one
 
 
 def rules(sample: Sample) -> None:
@@ -82,10 +80,6 @@ def check_variant(
         if "rules" in report.faults:  # the other checks could hang on such a game
             break
     return report
-
-
-def usable_seed(seed: int) -> int:
-    return check_seed(seed) % _SEEDS
 
 
 def tables(game: str | Game, **options: Any) -> tuple[list[Variant], dict[int, InputError]]:

@@ -1,0 +1,214 @@
+"""The suite can fail: each way of breaking a game or an environment is caught, by its own check."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from flawed_game import GAME, Flaw
+
+from bunny_envs import InputError
+from bunny_envs.conformance import CHECKS, Fault, check, check_variant, playtest, soak
+from bunny_envs.conformance.facts import UNCHANGED, UNOBSERVED
+from bunny_envs.engine.states import States
+from bunny_envs.envs.aec import CardEnv
+from bunny_envs.envs.vec import VecEnv
+from bunny_envs.games import make_variant
+
+CAUGHT = [
+    (Flaw.LOSES_A_CARD, "rules", "card was lost"),
+    (Flaw.OFFERS_NO_MOVE, "rules", "no legal move"),
+    (Flaw.NEVER_ENDS_A_TURN, "rules", "hangs"),
+    (Flaw.READS_OUT_OF_BOUNDS, "rules", "out of bounds"),
+    (Flaw.PAYS_TOO_MUCH, "rules", "payoffs"),
+    (Flaw.REDRAWS_A_WRONG_CARD, "rules", "card was lost .* from a resample"),
+    (Flaw.REDRAWS_A_WRONG_CARD, "resamples", "loses or adds cards: Shield"),
+    (Flaw.SHOWS_A_HAND_TO_WAITING_SEATS, "leaks", "hidden cards through: extra"),
+    (Flaw.PAINTS_THE_DECK, "leaks", "scene .* shows hidden cards: - Deck"),
+    (Flaw.PAINTS_THE_DECK, "contract", "changes what player_. is told"),
+    (Flaw.MASKS_BY_THE_DECK, "leaks", "changes the mask"),
+    (Flaw.FORGETS_NOTHING, "resamples", "same in every resample"),
+    (Flaw.KEEPS_THE_DECK, "resamples", "secret top is the same"),
+    (Flaw.SHUFFLES_IN_PLACE, "resamples", "resample of a resample differs .* deck.cards"),
+    (Flaw.KEEPS_THE_BOTTOM_CARD, "twins", "resamples differ in bottom"),
+    (Flaw.KEEPS_THE_THIEFS_LEDGER, "twins", "resamples differ in ledger"),
+    (Flaw.ASKS_ONLY_SHIELD_HOLDERS, "twins", "decide who is asked"),
+    (Flaw.ASKS_ONLY_SHIELD_HOLDERS, "windows", "what a pass does depends on hidden cards"),
+    (Flaw.HIDES_YOUR_OWN_HAND, "twins", "fact that its observation lacks: - Hand"),
+    (Flaw.HIDES_YOUR_OWN_HAND, "facts", "with other legal moves"),
+    (Flaw.SHOWS_WHO_IS_ASKED, "windows", "observes the question going .* in: turn"),
+    (Flaw.PAINTS_WHO_IS_ASKED, "windows", "scene .* shows the question going"),
+    (Flaw.ANNOUNCES_PASSES, "windows", "a pass must emit nothing"),
+    (Flaw.COUNTS_CHOSEN_PASSES, "windows", "extra|chosen_passes"),
+    (Flaw.HEURISTIC_PEEKS, "agents", "heuristic agent's move depends on hidden cards"),
+    (Flaw.CLIPS_A_COUNT, "facts", "window holds 2, outside 0 to 1"),
+]
+
+
+def pinch(flaw=Flaw.NONE):
+    return make_variant(GAME, flaw=int(flaw))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sound_game_passes_every_check(seed):
+    (report,) = check(GAME, seed=seed, games=8)
+    assert report.passed == list(CHECKS)
+
+
+@pytest.mark.parametrize(
+    ("flaw", "name", "words"), CAUGHT, ids=[f"{flaw.name}-{name}" for flaw, name, _ in CAUGHT]
+)
+def test_a_flaw_in_a_game_is_caught(flaw, name, words):
+    with pytest.raises(Fault, match=words):
+        check(GAME, flaw=int(flaw), games=8, only=[name])
+
+
+def test_only_twin_histories_catch_a_thiefs_ledger_that_is_kept():
+    assert list(check_variant(pinch(Flaw.KEEPS_THE_THIEFS_LEDGER), games=8).faults) == ["twins"]
+
+
+def test_a_public_fact_that_is_never_observed_is_noted():
+    sound, flawed = (
+        check_variant(pinch(flaw), games=8, only=["facts"]).notes
+        for flaw in (Flaw.NONE, Flaw.HIDES_THE_DISCARDS)
+    )
+    for title in (UNOBSERVED, UNCHANGED):
+        assert set(flawed[title]) - set(sound[title]) == {"shields_used"}
+
+
+def test_a_fault_leads_back_to_its_position():
+    variant = pinch(Flaw.SHOWS_A_HAND_TO_WAITING_SEATS)
+    env = check_variant(variant, games=8, only=["leaks"]).faults["leaks"].line.env()
+    waiting = next(agent for agent in env.agents if agent != env.agent_selection)
+    views = {env.resample(waiting, n).observe(waiting)["observation"].tobytes() for n in range(30)}
+    assert len(views) > 1
+
+
+def test_a_game_that_breaks_its_rules_gets_no_further_checks():
+    report = check_variant(pinch(Flaw.NEVER_ENDS_A_TURN))
+    assert (list(report.faults), report.passed) == (["rules"], [])
+
+
+def test_a_move_that_never_returns_is_reported_as_a_hang():
+    script = (
+        "from bunny_envs.conformance import check, runs; from flawed_game import GAME, Flaw\n"
+        "runs.PATIENCE = 0.3; check(GAME, flaw=int(Flaw.SPINS))"
+    )
+    tests = Path(__file__).parents[1]
+    ran = subprocess.run(
+        [sys.executable, "-c", script], cwd=tests, capture_output=True, text=True, timeout=300
+    )
+    assert "Fault: The game hangs inside one move" in ran.stderr
+
+
+def after(method, harm):
+    """The method, followed by `harm(self, result)`."""
+
+    def harmed(self, *arguments):
+        result = method(self, *arguments)
+        harm(self, result)
+        return result
+
+    return harmed
+
+
+def forget_a_seats_reward(env, _):
+    env._cumulative_rewards["player_2"] = 0.0
+
+
+def rotate_rewards(_, batch):
+    batch.rewards[:] = np.roll(batch.rewards, 1, axis=1)
+
+
+def skip_an_episode(vec, batch):
+    vec.states.restart(batch.done)
+
+
+def reuse_buffers(vec, batch):
+    vec._buffers = batch
+
+
+def disturb_the_generator(_, saved):
+    saved["states"] = saved["states"].take()
+    saved["states"].slots["seed"] += 1
+
+
+def unmask_waiting_seats(env, view):
+    view["action_mask"][:] = env.states.masks()[0]
+
+
+def drop_an_info(env, _):
+    del env.infos["player_1"]
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "harm", "name"),
+    [
+        (CardEnv, "_finish", forget_a_seats_reward, "credit"),
+        (VecEnv, "step", rotate_rewards, "credit"),
+        (VecEnv, "step", skip_an_episode, "drift"),
+        (VecEnv, "step", reuse_buffers, "buffers"),
+        (CardEnv, "__getstate__", disturb_the_generator, "copies"),
+        (CardEnv, "observe", unmask_waiting_seats, "contract"),
+        (CardEnv, "_finish", drop_an_info, "pettingzoo"),
+    ],
+)
+def test_a_flaw_in_an_environment_is_caught(monkeypatch, owner, method, harm, name):
+    monkeypatch.setattr(owner, method, after(getattr(owner, method), harm))
+    assert list(check_variant(pinch(), games=8, only=[name]).faults) == [name]
+
+
+def test_a_refusal_that_changes_the_game_is_caught(monkeypatch):
+    refuse = States.refuse
+
+    def corrupting(states, row, action):
+        states.records["rng"]["counter"] += np.uint64(1)
+        refuse(states, row, action)
+
+    monkeypatch.setattr(States, "refuse", corrupting)
+    with pytest.raises(Fault, match="A refused action changed the game"):
+        check(GAME, only=["illegal"])
+
+
+def test_a_soak_names_what_it_never_reached():
+    result = soak(pinch(), 200)
+    assert result.games == 200
+    assert result.unreached == {
+        "actions": ["never_legal"],
+        "events": ["PASS"],
+        "cards in public events": ["Cup", "Coin", "Club"],
+    }
+
+
+def test_a_soak_fault_comes_back_from_its_seed_alone():
+    variant = pinch(Flaw.REDRAWS_A_WRONG_CARD)
+    with pytest.raises(Fault) as first:
+        soak(variant, 200, seed=1000)
+    with pytest.raises(Fault) as again:
+        soak(variant, 1, seed=first.value.seed)
+    assert first.value.seed > 1000
+    assert str(again.value) == str(first.value)
+
+
+def test_a_playtest_agrees_with_kuhn_poker_worked_by_hand():
+    # Between heuristics a third turn comes only when seat 1 holds the king: one deal in three.
+    result = playtest(make_variant("examples.kuhn_poker:GAME"), 4000)
+    assert result.turns == result.decisions == pytest.approx(7 / 3, abs=0.03)
+    assert (result.legal_actions, result.stall_rate) == (2, 0)
+    assert result.seat_shares == pytest.approx((0.5, 0.5), abs=result.margin)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [({"only": ["leak"]}, "Did you mean 'leaks'"), ({"games": 0}, "games"), ({"seed": -1}, "seed")],
+)
+def test_bad_arguments_are_refused(arguments, words):
+    with pytest.raises(InputError, match=words):
+        check(GAME, **arguments)
+
+
+@pytest.mark.parametrize("play", [soak, playtest])
+def test_no_games_at_all_are_refused(play):
+    with pytest.raises(InputError, match="games must be a whole number from 1"):
+        play(pinch(), 0)
