@@ -10,6 +10,7 @@ from bunny_envs.engine.tables import CardRow, CardTable, TableFormat
 from bunny_envs.games.evil_baby_orphanage.state import (
     HAND_SIZE,
     MAX_BABY_CARDS,
+    MAX_BONUS,
     MAX_NANNY_CARDS,
     MAX_NANNY_KINDS,
     MAX_NUMBER,
@@ -164,6 +165,8 @@ def _row_fault(row: Row, target: int) -> tuple[str, str] | None:
         return f"{row.effect} needs an amount", "amount"
     if effect not in NUMBERED and row.amount:
         return f"{row.effect or 'a card with no effect'} takes no amount", "amount"
+    if effect == Effect.BAD_TOY_BONUS and (row.amount or 0) > MAX_BONUS:
+        return f"bad_toy_bonus may be at most {MAX_BONUS}", "amount"
     if effect == Effect.HAND_SIZE and (row.amount or 0) <= HAND_SIZE:
         return f"hand_size should be more than the usual {HAND_SIZE}", "amount"
 

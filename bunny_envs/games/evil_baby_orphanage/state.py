@@ -11,7 +11,6 @@ from bunny_envs.engine import (
     BaseState,
     Hand,
     Int8,
-    Int32,
     Pile,
     Record,
     Whole,
@@ -32,6 +31,7 @@ MAX_BABY_CARDS = 80  # Time Machines included
 MAX_KINDS = MAX_NANNY_KINDS + MAX_BABY_CARDS
 MAX_SYMBOLS = 4  # on one baby
 MAX_NUMBER = 9  # printed on a card
+MAX_BONUS = 3  # for each Bad Toy, so that any Orphanage's Mischief fits 16 bits
 
 
 class Type(IntEnum):
@@ -183,7 +183,7 @@ class NannyDeck(Pile):
 class Totals(Record):
     """What an Orphanage adds up to. `recount` keeps it current."""
 
-    mischief: Int32
+    mischief: int
     symbols: Annotated[Array[int], SYMBOLS]
     good_toys: Int8
     bad_toys: Int8

@@ -192,7 +192,7 @@ def observe_task(state: State, setup: Setup, viewer: int, view: View) -> None:
     if state.spare_machine != NO_CARD:
         holder = steps_to(state, viewer, state.spare_holder)
         view.chosen_toy = state.spare_machine + 1
-        view.orphanages[holder, state.spare_machine - setup.nanny_kinds] = 1
+        view.orphanages[holder, state.spare_machine - setup.nanny_kinds] += 1
 
 
 @kernel
@@ -231,7 +231,7 @@ def observe_piles(state: State, setup: Setup, viewer: int, view: View) -> None:
 def observe_orphanage(state: State, setup: Setup, seat: int, step: int, view: View) -> None:
     player, line = state.seats[seat], state.lines[seat]
     totals = player.totals
-    view.mischief[step] = min(totals.mischief, 2 * setup.target)
+    view.mischief[step] = totals.mischief
     view.at_target[step] = totals.mischief >= setup.target
     view.line_sizes[step] = line.count
     view.hand_sizes[step] = player.hand.count
@@ -244,6 +244,8 @@ def observe_orphanage(state: State, setup: Setup, seat: int, step: int, view: Vi
             view.toys[step, kind] = player.toys.of[kind]
     if player.machine != NO_CARD:
         view.orphanages[step, player.machine - setup.nanny_kinds] += 1
+    if player.arriving != NO_CARD:
+        view.orphanages[step, (player.arriving & KIND_BITS) - setup.nanny_kinds] += 1
     for place in range(line.count):
         number = kind_at(line, place) - setup.nanny_kinds
         view.orphanages[step, number] += 1
