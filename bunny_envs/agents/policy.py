@@ -126,8 +126,8 @@ class PolicyAgent(Agent):
         self.policy = policy
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
-        logits = self.policy.logits(states.observe(rows))
-        return sample(logits, states.masks(rows), self.seed, self.next_call())[0]
+        outputs = self.policy.outputs(states.observe(rows))
+        return sample(outputs, states.masks(rows), self.seed, self.next_call())[0]
 
     def explain(self, states: States, row: int = 0) -> Opinion:
         outputs = self.policy.outputs(states.observe([row]))[0]

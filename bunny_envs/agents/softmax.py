@@ -22,11 +22,18 @@ class Softmax(Record):
 
 
 @kernel
-def fill_softmax(softmax: Softmax, logits: Floats, mask: Mask) -> None:
+def list_legal(softmax: Softmax, mask: Mask) -> None:
     count = 0
     for action in range(len(mask)):
         softmax.actions[count] = action
         count += mask[action] != 0
+    softmax.count = count
+
+
+@kernel
+def fill_softmax(softmax: Softmax, logits: Floats, mask: Mask) -> None:
+    list_legal(softmax, mask)
+    count = softmax.count
     highest, total = np.float32(-np.inf), np.float32(0)
     for place in range(count):
         highest = max(highest, logits[softmax.actions[place]])
@@ -35,7 +42,6 @@ def fill_softmax(softmax: Softmax, logits: Floats, mask: Mask) -> None:
         total += softmax.chances[place]
     for place in range(count):
         softmax.chances[place] /= float(total)
-    softmax.count = count
     softmax.log_total = float(highest) + math.log(total)
 
 
@@ -58,8 +64,11 @@ def _sample(
 def sample(
     logits: np.ndarray, masks: np.ndarray, seed: int, call: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A legal action for each row, and its log chance. `seed` and `call` fix the draws."""
-    if logits.shape != masks.shape:
+    """A legal action for each row, and its log chance. `seed` and `call` fix the draws.
+
+    Columns of `logits` past the last action are ignored.
+    """
+    if len(logits) != len(masks) or logits.shape[1] < masks.shape[1]:
         raise ValueError(f"Logits of shape {logits.shape} do not fit masks of {masks.shape}")
     actions, log_chances = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
     _sample(np.ascontiguousarray(logits, np.float32), masks, seed, call, actions, log_chances)

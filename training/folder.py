@@ -1,0 +1,98 @@
+"""A run's folder: what is in it, and how it is claimed."""
+
+import json
+from collections.abc import Iterator, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from bunny_envs.agents.policy import POLICY_FILE
+from bunny_envs.engine.files import write_atomically
+from bunny_envs.engine.sheets import read_text
+from bunny_envs.errors import InputError
+
+from .config import read_toml
+from .job import Job
+
+RESULTS_VERSION = 1
+_MAY_CHANGE = ("device", "threads", "checkpoint_seconds", "options.cards")  # when a run resumes
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.toml"
+        self.cards = path / "cards.csv"
+        self.policy = path / POLICY_FILE
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.results = path / "results.json"  # written last: it marks the run as finished
+
+    @classmethod
+    def fresh(cls, job: Job) -> "RunFolder":
+        """A new folder under `runs/`."""
+        stem = f"{job.variant.game.name}-{job.variant.players}p-{job.config.algo}"
+        for number in count(1):
+            try:
+                (path := Path("runs") / f"{stem}-{number}").mkdir(parents=True)
+                break
+            except FileExistsError:
+                if not Path("runs").is_dir():
+                    raise
+        return cls(path)
+
+    def claim(self, job: Job, resume: bool) -> None:
+        """Start the folder, or with `resume` check that it holds this very run."""
+        if resume and self.config.exists():
+            self.check_holds(job)
+            return
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file; a run needs a folder.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        settings, table = job.settings(), job.variant.table
+        found = {entry for entry in self.path.iterdir() if not entry.name.startswith(".")}
+        if table and found == {self.cards} and self.cards.read_bytes() == table.csv.encode():
+            found.clear()  # left by a start that was killed
+        if found:
+            hint = "Go on with it by --resume, or choose" if self.config.exists() else "Choose"
+            raise InputError(f"{self.path} is not empty. {hint} another --out.")
+        if table:
+            settings["options"]["cards"] = self.cards.name
+            write_atomically(self.cards, table.csv)
+        write_atomically(self.config, tomli_w.dumps(settings))
+
+    def check_holds(self, job: Job) -> None:
+        stored, wanted = dict(_dotted(read_toml(self.config))), dict(_dotted(job.settings()))
+        for key in sorted(stored.keys() - set(_MAY_CHANGE)):
+            if stored[key] != wanted.get(key):
+                raise InputError(
+                    f"The run in {self.path} has {key} = {stored[key]!r}, and cannot go on "
+                    f"with {wanted.get(key, 'none')!r}."
+                )
+        table, form = job.variant.table, job.variant.game.table
+        if table and form and form.load(self.cards).fingerprint != table.fingerprint:
+            raise InputError(f"The run in {self.path} used another card table: {self.cards}.")
+
+    def write_results(self, results: Mapping[str, Any]) -> None:
+        marked = {"format": "run", "format_version": RESULTS_VERSION, **results}
+        write_atomically(self.results, json.dumps(marked, indent=1) + "\n")
+
+    def read_results(self) -> dict[str, Any]:
+        try:
+            results = json.loads(read_text(self.results))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(f"{self.results} is damaged: {error}.") from None
+        if not isinstance(results, dict) or results.get("format") != "run":
+            raise InputError(f"{self.results} does not hold a training run's results.")
+        if results.get("format_version") != RESULTS_VERSION:
+            raise InputError(f"{self.results} is from a newer release. Upgrade bunny-envs.")
+        return results
+
+
+def _dotted(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
+        else:
+            yield key, value

@@ -1,0 +1,72 @@
+"""The batch that an algorithm trains on. A checkpoint stores it as seeds and moves."""
+
+from collections import deque
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bunny_envs.engine.arrays import FloatRows
+from bunny_envs.engine.jit import driver
+from bunny_envs.engine.rng import Rng, derive_seeds, random_unit, seed_rng
+from bunny_envs.engine.store import Store, slot_at
+from bunny_envs.envs.vec import Batch, VecEnv
+
+from .job import Job
+from .team import Team
+
+
+class Games:
+    """This process's share of the games, under one stage of the curriculum."""
+
+    def __init__(self, job: Job, team: Team, stage: int) -> None:
+        self.stage = stage
+        count = max(job.config.num_envs // team.size, 1)
+        self.vec = VecEnv(job.stage_variant(stage), count, threads=job.config.threads, copy=False)
+        self.states = self.vec.states
+        self.batch = self.vec.reset(derive_seeds(job.config.seed, count, team.rank, stage))
+        self._ages = np.zeros(count, np.int64)  # decisions since each deal
+        self._moves: deque[np.ndarray] = deque()  # back to the oldest deal
+
+    def step(self, actions: np.ndarray) -> Batch:
+        self.batch = self.vec.step(actions)
+        self._moves.append(actions.astype(np.int16))
+        self._ages += 1
+        self._ages[self.batch.done] = 0
+        for _ in range(len(self._moves) - self._ages.max()):
+            self._moves.popleft()
+        return self.batch
+
+    def lots(self, count: int) -> np.ndarray:
+        """For each game, uniform numbers that stay the same until it ends."""
+        lots = np.empty((len(self.states), count), np.float32)
+        _draw_lots(self.states.address, lots)
+        return lots
+
+    def state_dict(self) -> dict[str, Tensor]:
+        moves = np.array(self._moves, np.int16).reshape(-1, len(self.states))
+        arrays = {"episodes": self.states.slots["episode"], "ages": self._ages, "moves": moves}
+        return {name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
+
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
+        """Deal each game again and replay it, so that a file never becomes raw memory."""
+        self._ages[:] = state["ages"].numpy()
+        self._moves = deque(state["moves"].numpy())
+        self.states.start(self.vec.seeds, episodes=state["episodes"].numpy())
+        for place, actions in enumerate(self._moves):
+            begun = self._ages >= len(self._moves) - place
+            self.states.play(actions[begun], begun)
+        self.batch.observation[:] = self.states.observe()
+        self.batch.action_mask[:] = self.states.masks()
+        self.batch.seat[:] = self.states.movers
+
+
+@driver
+def _draw_lots(address: int, lots: FloatRows) -> None:
+    rng = Rng.new()
+    for row in range(len(lots)):
+        slot = slot_at(Store.at(address), row)
+        seed_rng(rng, ~slot.seed, slot.episode)  # no deal has a negative seed
+        for place in range(lots.shape[1]):
+            lots[row, place] = min(random_unit(rng), 1 - 2.0**-24)

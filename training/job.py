@@ -1,0 +1,115 @@
+"""A training run, fully specified and checked before anything is written."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from bunny_envs.agents import make_agent, names_code
+from bunny_envs.engine.game import Game
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import InputError
+from bunny_envs.games import load_game, make_variant
+
+from .config import Config, anchored, merged, read_toml, recipe, split
+
+MAX_ROLLOUT_NUMBERS = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Job:
+    variant: Variant
+    config: Config
+    tuning: Any  # the algorithm's own settings
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device(self.config.device)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.config.precision == "bfloat16" else torch.float32
+
+    def stage_at(self, progress: float) -> int:
+        """The curriculum's stage; one past the last stands for the real rules."""
+        return sum(stage.until <= progress for stage in self.config.curriculum)
+
+    def stage_variant(self, stage: int) -> Variant:
+        stages = self.config.curriculum
+        return make_variant(self.variant, **(stages[stage].options if stage < len(stages) else {}))
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting as plain data, less the card table."""
+        shared = self.config.model_dump(mode="json", exclude_none=True)
+        options = self.variant.options.model_dump(mode="json", exclude_none=True)
+        tuning = self.tuning.model_dump(mode="json", exclude_none=True)
+        return shared | {"options": options, self.config.algo: tuning}
+
+
+def make_job(
+    game: str | Game,
+    given: Mapping[str, Any],
+    file: Path | None = None,
+    filed: Mapping[str, Any] | None = None,
+) -> Job:
+    """The task's recipe, under a file's settings (read from it, unless `filed`), under `given`."""
+    found = load_game(game)
+    stored = anchored(dict(read_toml(file) if filed is None else filed), file) if file else {}
+    chosen = merged(stored, given)
+    if chosen.get("game", found.name) != found.name:
+        raise InputError(f"The config is for {chosen['game']!r}, not {found.name}.")
+    options = chosen.get("options", {})
+    if not isinstance(options, Mapping):
+        raise InputError(f"Bad config key 'options': should be a table; got {options!r:.80}.")
+    players = make_variant(found, **options).players
+
+    fixed = {"game": found.name, "options": {"num_players": players}}
+    config, tuning = split(merged(recipe(found, players), chosen, fixed))
+    device = _checked_device(config.device)
+    if config.precision == "auto":
+        precision = "bfloat16" if _has_bfloat16(device) and config.algo != "sb3" else "float32"
+        config = config.model_copy(update={"precision": precision})
+    job = Job(make_variant(found, **config.options), config, tuning)
+    _check_sizes(job)
+    for name in getattr(tuning, "opponents", ()):
+        if names_code(name) and name not in str(given):
+            raise InputError(
+                f"A file cannot name code to import. Give it on the command line: "
+                f"--tune {config.algo}.opponents={name}"
+            )
+        make_agent(name, job.variant)
+    return job
+
+
+def _check_sizes(job: Job) -> None:
+    config = job.config
+    if config.num_envs * config.horizon * job.variant.observation_size > MAX_ROLLOUT_NUMBERS:
+        raise InputError(
+            f"num_envs x horizon x {job.variant.observation_size} observed numbers is past the "
+            f"limit of {MAX_ROLLOUT_NUMBERS:,}."
+        )
+    ends = [stage.until for stage in config.curriculum]
+    if ends != sorted(ends):
+        raise InputError("The curriculum's stages must come in order of `until`.")
+    for stage in range(len(ends)):
+        if job.stage_variant(stage).layout_key != job.variant.layout_key:
+            raise InputError(f"Curriculum stage {stage + 1} changes the actions or observations.")
+
+
+def _checked_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).partition("\n")[0].partition(". ")[0]
+        raise InputError(f"Cannot use the device {name!r}: {reason}.") from None
+    return device
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Native support only: where it is emulated, bfloat16 is far slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
