@@ -12,6 +12,7 @@ import pydantic
 import pydantic_core
 
 from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.files import write_atomically
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.options import Settings, first_problem
 from bunny_envs.engine.rng import SEED_BITS
@@ -91,24 +92,12 @@ class Replay:
         end = {"steps": len(steps), "forfeit": self.forfeit, "payoffs": self.payoffs()}
         lines = [f"{json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
         lines += ['"steps": [', ",\n".join(steps), "],", f'"end": {json.dumps(end)}']
-        write_whole(Path(path), "\n".join(["{", *lines, "}\n"]).encode())
+        write_atomically(Path(path), "\n".join(["{", *lines, "}\n"]))
 
 
 def save_replay(env: Any, path: str | os.PathLike[str], players: Sequence[str] = ()) -> None:
     """Save the game so far in an AEC environment. `players` names who sat at each seat."""
     Replay.of(env, players).save(path)
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Replace a file, or leave it as it was."""
-    draft = path.parent / f".{path.name}.{os.getpid()}.part"
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    except OSError as error:
-        if draft.exists():
-            draft.unlink()
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 _Count = Annotated[pydantic.StrictInt, pydantic.Field(ge=0, lt=2**SEED_BITS)]

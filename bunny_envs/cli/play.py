@@ -1,7 +1,7 @@
 """`bunny play`: play against agents, or watch them."""
 
 import contextlib
-import os
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bunny_envs.agents import default_agent, make_agent
-from bunny_envs.cli.replay import Browser, Port, Web, serve_replay
+from bunny_envs.cli.replay import Browser, Port, Web, check_writable, serve_replay
 from bunny_envs.cli.shared import Players, Sets, variant_from
 from bunny_envs.engine.variant import Variant
 from bunny_envs.envs.checks import whole_number
@@ -55,7 +55,9 @@ def command(
         raise InputError(f"Name a game: {', '.join(GAMES)}. Or pick one on the page, with --web.")
     variant = variant_from(game or GAMES[0], players, sets)
     if record:
-        _check_free(record)
+        check_writable(record)
+        if record.exists():
+            raise InputError(f"{record} already exists. Record to another file.")
     if web and not watch:
         _serve_lobby(variant, opponents or [], seat, seed, record, port, browser)
         return
@@ -94,16 +96,8 @@ def _serve_lobby(
     whole_number("The seat", seat, 0, variant.players - 1)
     for agent in agents:
         make_agent(agent, variant)  # so that a bad name is refused here, not on the page
-    lobby = Lobby(variant, agents, seat, seed, lambda replay: record and _save(replay, record))
+    lobby = Lobby(variant, agents, seat, seed, partial(_save, wanted=record) if record else None)
     server.serve(lobby.api(), port, open_browser=browser)
-
-
-def _check_free(path: Path) -> None:
-    """Refuse before the game what would lose it afterwards."""
-    if path.exists():
-        raise InputError(f"{path} already exists. Record to another file.")
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: {path.parent} is not a folder that allows it.")
 
 
 def _save(replay: Replay, wanted: Path) -> None:

@@ -1,5 +1,6 @@
 """`bunny replay`: narrate, animate or step through a recorded game."""
 
+import os
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Annotated
 import typer
 
 from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.files import write_atomically
 from bunny_envs.envs.checks import choice
 from bunny_envs.errors import InputError, import_extra
 from bunny_envs.play.story import Moment, heading, moments
 from bunny_envs.play.terminal import narrate
-from bunny_envs.replays import Replay, load_replay, write_whole
+from bunny_envs.replays import Replay, load_replay
 
 MAX_GIF_FRAMES = 1000
 
@@ -54,11 +56,12 @@ def command(
         steps = sum(1 for _ in moments(replay, viewer))
         raise InputError(f"--from and --to leave no step to show. The steps are 1 to {steps}.")
     for out in filter(None, [gif, save]):
+        check_writable(out)
         if out.exists() and out.samefile(source):
             raise InputError(f"{out} is the replay itself. Write to another file.")
 
     if gif:
-        write_whole(gif, _animation(shown, pause))
+        write_atomically(gif, _animation(shown, pause))
         print(f"Saved {gif}")
     if save:
         replay.save(save)
@@ -75,6 +78,14 @@ def serve_replay(replay: Replay, shown: Iterable[Moment], port: int, browser: bo
     from bunny_envs.play.api import replay_api
 
     server.serve(replay_api(replay, list(shown)), port, open_browser=browser)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse before the work a file that could not be written after it."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {path.parent} is missing or read-only.")
 
 
 def _load(source: Path, index: int | None, rules: str | None) -> Replay:

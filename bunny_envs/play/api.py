@@ -10,10 +10,9 @@ from itertools import count
 from typing import Any
 
 from fastapi import APIRouter, HTTPException
-from pydantic import StrictInt
+from pydantic import BaseModel, StrictInt
 
 from bunny_envs.agents import default_agent
-from bunny_envs.engine.options import Settings
 from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.engine.states import States
 from bunny_envs.engine.variant import Variant
@@ -22,6 +21,7 @@ from bunny_envs.games import GAMES, load_game, make_variant
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import Moment, heading
 from bunny_envs.play.text import option_notes, parse_move
+from bunny_envs.render.text import seat_legend
 from bunny_envs.replays import Replay
 
 MAX_OPEN_GAMES = 16
@@ -31,7 +31,7 @@ BUILT_IN_AGENTS = ("heuristic", "ismcts:200", "random")
 Json = dict[str, Any]
 
 
-class NewGame(Settings):
+class NewGame(BaseModel, extra="forbid"):
     """The page picks from lists that we send. No text of its own reaches a loader."""
 
     game: str
@@ -40,7 +40,7 @@ class NewGame(Settings):
     opponents: str
 
 
-class Move(Settings):
+class Move(BaseModel, extra="forbid"):
     name: str
     made: StrictInt  # the person's own moves so far, so that a stale click is not played
 
@@ -62,7 +62,7 @@ class Lobby:
         agents: Sequence[str] = (),
         seat: int = 0,
         seed: int | None = None,
-        on_end: Callable[[Replay], object] = lambda replay: None,
+        on_end: Callable[[Replay], None] | None = None,
     ) -> None:
         self._preset, self._own_agents, self._seat, self._on_end = preset, agents, seat, on_end
         self._seeds = _seeds(check_seed(seed))
@@ -137,7 +137,7 @@ class Lobby:
 
     def _play_on(self, session: Session) -> None:
         session.let_agents_play()
-        if session.over:
+        if session.over and self._on_end:
             self._on_end(session.replay())
 
     def _variant(self, game: str, players: int) -> Variant:
@@ -208,8 +208,9 @@ def _seat_view(table: _Table) -> Json:
     """All that the browser learns of a game. It is sent only when the person is asked, or at the
     end, so that it cannot tell how many decisions the others made in between."""
     session = table.session
-    mine = {"moves": session.moves(), "made": table.made}
-    return asdict(session.frame()) | mine | _log(session.diary.lines, table.news_from)
+    frame, moves = session.frame(), session.moves()
+    mine = {"moves": moves, "legend": seat_legend(frame, moves), "made": table.made}
+    return asdict(frame) | mine | _log(session.diary.lines, table.news_from)
 
 
 def _log(lines: Sequence[str], news_from: int) -> Json:

@@ -84,7 +84,7 @@ def _bad_input(request: Request, error: BunnyError) -> JSONResponse:
 
 def _bad_request(request: Request, error: RequestValidationError) -> JSONResponse:
     first = error.errors()[0]
-    return _refusal(400, f"Bad {ascii(first['loc'][-1])}: {first['msg']}.")
+    return _refusal(400, f"Bad {first['loc'][-1]!a}: {first['msg']}.")
 
 
 def _theme() -> Response:

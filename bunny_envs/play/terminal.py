@@ -9,7 +9,7 @@ from bunny_envs.errors import IllegalActionError
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import Moment, heading
 from bunny_envs.play.text import card_notes, option_notes, parse_move
-from bunny_envs.render.text import paint_text
+from bunny_envs.render.text import paint_text, seat_legend
 
 HELP = "Type a move's number or name, or: hint, rules, cards, quit."
 
@@ -39,6 +39,8 @@ def play(session: Session, adviser: str) -> None:
             return
         for number, name in enumerate(session.moves(), 1):
             print(f"{number:>4}. {name}")
+        if legend := seat_legend(session.frame(), session.moves()):
+            print(f"Here {legend}.")
         action = _ask(session, adviser)
         if action is None:
             print("The game was left unfinished.")

@@ -11,7 +11,7 @@ from bunny_envs.engine.scene import Card
 from bunny_envs.engine.states import States
 from bunny_envs.envs.checks import choice, whole_number
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
-from bunny_envs.render.text import paint_text
+from bunny_envs.render.text import paint_text, seat_legend
 from bunny_envs.replays import legal_moves
 
 _MOVE_LINE = re.compile(r"\bmove[*_\s]*:[*_\s]*(.+)", re.IGNORECASE)
@@ -35,8 +35,10 @@ def text_prompt(env: Any, agent: str | None = None, *, events: int = 20) -> str:
         f"## Your view\n{paint_text(frame)}",
     ]
     if moves := legal_moves(states, seat):
+        legend = seat_legend(frame, moves)
         parts += [
             "## Legal moves\n" + "\n".join(f"- {move}" for move in moves),
+            *([f"Here {legend}."] if legend else []),
             'End your answer with a line "Move: " and the exact name of one legal move.',
         ]
     return "\n\n".join(parts)

@@ -24,7 +24,7 @@ def animate(pictures: Iterable[Image.Image], milliseconds: int) -> bytes:
 
 
 def _palette(sample: Image.Image) -> Image.Image:
-    """One palette for all frames, so that only what changes is stored: the theme, and its blends."""
+    """The theme and its blends. With one palette, frames store only what changes."""
     theme = [level for colour in COLOURS.values() for level in ImageColor.getrgb(colour)]
     blends = sample.quantize(128 - len(COLOURS), Image.Quantize.MAXCOVERAGE).getpalette() or []
     palette = Image.new("P", (1, 1))

@@ -1,5 +1,6 @@
 """Our artwork: card faces, backs and zones, in three sizes."""
 
+from dataclasses import replace
 from enum import IntEnum
 from functools import cache, lru_cache, partial
 
@@ -29,8 +30,9 @@ class Size(IntEnum):
 
 
 _SHAPE = {Size.CHIP: (19, 24), Size.SMALL: (50, 68), Size.FULL: (96, 132)}
-_NAMED_WIDTH = {Size.SMALL: 84, Size.FULL: 118}  # a name needs a wider card than a rank does
+_NAMED_WIDTH = {Size.SMALL: 84, Size.FULL: 112}  # a name needs a wider card than a rank does
 _LONGEST_RANK = 2
+_LONG_TEXT = 90  # a card with more letters is made wider, not very tall
 _MARGIN = 5
 _RADIUS = 7
 _FANNED = 7  # the most backs drawn side by side
@@ -47,7 +49,8 @@ def zone_block(zone: Zone, size: Size, width: int, legal: frozenset[str]) -> Blo
 
     if size == Size.CHIP:
         chips = [_chip(card, on, width) for card, on in zip(shown, lit, strict=True)]
-        return flow([label, *chips, *_backs(zone, size)], width, 4, 3, centred=True)
+        line = flow([label, *chips, *_backs(zone, size)], width, 4, 3, centred=True)
+        return line if len(line.children) == 1 else replace(line, width=width)  # none beside it
     height = max((_face(card, False, size, 0).height for card in shown), default=0)
     cards = [_face(card, on, size, height) for card, on in zip(shown, lit, strict=True)]
     if zone.stack and cards and count > shown[0].copies:
@@ -84,6 +87,8 @@ def _piled(top: Block) -> Block:
 def _face(card: Card, lit: bool, size: Size, least_height: int) -> Block:
     full, is_rank = size == Size.FULL, len(card.name) <= _LONGEST_RANK
     width = _SHAPE[size][0] if is_rank else _NAMED_WIDTH[size]
+    if full and len(card.text) > _LONG_TEXT:
+        width = width * 3 // 2
     inner, tone = width - 2 * _MARGIN, C[card.tone]
 
     def line(text: str, font: Font, colour: str) -> Block:
@@ -96,7 +101,7 @@ def _face(card: Card, lit: bool, size: Size, least_height: int) -> Block:
         name = line(card.name, Font(13 if full else 12, True), C["paper"])
         band = centre(plate(width - 6, name.height + 6, tone, 4), name)
         head = centre(Block(width, band.height + 6), band)
-    middle = [line(card.badge, Font(12 if is_rank or not full else 15, True), tone)]
+    middle = [line(_badge(card), Font(12 if is_rank or not full else 15, True), tone)]
     middle += [line(card.text, Font(12), C["ink"])] * full
     body = column([head, column(middle, 2, centred=True)], centred=True)
 
@@ -112,7 +117,7 @@ def _face(card: Card, lit: bool, size: Size, least_height: int) -> Block:
 @lru_cache(maxsize=1024)
 def _chip(card: Card, lit: bool, width: int) -> Block:
     room = width - 12
-    details = [card.badge if len(card.name) > _LONGEST_RANK else "", card.note]
+    details = [_badge(card) if len(card.name) > _LONGEST_RANK else "", card.note]
     parts = [
         words(card.name, Font(13, True), _name_colour(card), room),
         words("; ".join(filter(None, details)), Font(12), C["pencil"], room),
@@ -120,6 +125,10 @@ def _chip(card: Card, lit: bool, width: int) -> Block:
     ]
     content = flow([part for part in parts if part.width], room, 4, 0, centred=True)
     return pill(content, C["paper"], 6, C["gold"] if lit else "", 2)
+
+
+def _badge(card: Card) -> str:
+    return "" if card.badge in card.name.split() else card.badge
 
 
 def _name_colour(card: Card) -> str:

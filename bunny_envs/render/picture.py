@@ -21,6 +21,7 @@ from bunny_envs.render.blocks import (
     words,
 )
 from bunny_envs.render.cards import Size, bunny, zone_block
+from bunny_envs.render.text import seat_legend
 from bunny_envs.render.theme import COLOURS as C
 
 _GAP = 10
@@ -36,6 +37,7 @@ _SIZES = (
     (Size.FULL, Size.SMALL, Size.SMALL),
     (Size.FULL, Size.FULL, Size.CHIP),
     (Size.FULL, Size.SMALL, Size.CHIP),
+    (Size.SMALL, Size.SMALL, Size.SMALL),
     (Size.SMALL, Size.SMALL, Size.CHIP),
     (Size.SMALL, Size.CHIP, Size.CHIP),
 )
@@ -179,7 +181,7 @@ def _status(frame: Frame, moves: Sequence[str]) -> Block:
         lines = [words(part, Font(15), C["ink"], width) for part in detail.split(", ")]
     else:
         asked = scene.prompt and frame.viewer is not None
-        heading = "Your move" if asked else f"{seat_name(scene.turn)} to play"
+        heading = "Your move" if asked else f"{seat_name(scene.turn)}'s turn"
         lines = [words(scene.prompt, Font(15), C["ink"], width)]
     names = list(moves[:_MOST_MOVES])
     names += [f"and {len(moves) - _MOST_MOVES} more"] * (len(moves) > _MOST_MOVES)
@@ -189,6 +191,7 @@ def _status(frame: Frame, moves: Sequence[str]) -> Block:
             words(heading, Font(17, True), C["ink"], width),
             column(lines),
             flow(buttons, width, 4, 4),
+            words(seat_legend(frame, moves), Font(13), C["ink"], width),
         ],
         6,
     )

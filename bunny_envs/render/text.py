@@ -1,5 +1,8 @@
 """A scene as plain text."""
 
+import re
+from collections.abc import Sequence
+
 from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.scene import Area, Card, Frame, Zone
 
@@ -16,6 +19,21 @@ def paint_text(frame: Frame) -> str:
     if frame.recent:
         lines += ["Latest events", *(f"  {event}" for event in frame.recent)]
     return "\n".join([*lines, frame.result or scene.prompt]).rstrip()
+
+
+def seat_legend(frame: Frame, moves: Sequence[str]) -> str:
+    """Who is meant where the viewer's moves name a seat by its place to the left."""
+    if frame.viewer is None:
+        return ""
+    players = len(frame.scene.seats)
+    places = {f"+{steps}": steps for steps in range(1, players)}
+    places |= {"left neighbour": 1, "right neighbour": players - 1}
+    used = dict.fromkeys(re.findall(r"\+\d+|(?:left|right) neighbour", "\n".join(moves)))
+    return ", ".join(
+        f"{place} is {seat_name((frame.viewer + places[place]) % players)}"
+        for place in used
+        if place in places
+    )
 
 
 def _area(title: str, area: Area) -> list[str]:

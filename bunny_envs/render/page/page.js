@@ -1,6 +1,6 @@
 // The lobby, a game against agents, and a replay. The server decides all that is shown.
 
-import { cardFace, element, paintTable, seatName } from "./table.js";
+import { cardFace, element, fitTable, paintTable, seatName } from "./table.js";
 
 const $ = (id) => document.getElementById(id);
 const SHORTCUTS = 9;
@@ -41,6 +41,7 @@ function fill(select, values, wanted, label = String) {
 function openSheet(title, cards, text = "") {
   $("sheet-title").textContent = title;
   const faces = element("div", "cards", ...cards.map((card) => cardFace(card)));
+  faces.dataset.size = "full";
   $("sheet-body").replaceChildren(...(text ? paragraphs(text) : []), faces);
   $("sheet").showModal();
 }
@@ -53,13 +54,13 @@ function showBoard(shown) {
 
 function paint(view, use) {
   document.title = $("title").textContent = view.title;
+  showBoard(true);
   const legal = new Set(use ? view.moves : []);
   const inspect = (zone) => openSheet(zone.name, zone.cards);
   paintTable($("felt"), view, about.players, { legal, use, inspect });
   const lines = [...view.log].reverse();
   $("log").replaceChildren(...lines.map((line, age) => element("li", age < view.news ? "new" : "", line)));
   $("log").scrollTop = 0;
-  showBoard(true);
 }
 
 function say(status, prompt) {
@@ -70,7 +71,7 @@ function say(status, prompt) {
 function sayResult(view) {
   const [how, payoffs] = view.result.split(": ");
   const own = view.viewer === null ? "" : `. Your payoff: ${payoffs.split(", ")[view.viewer].split(" ")[1]}`;
-  say(how + own, payoffs);
+  say(how + own, payoffs.replace(/ (?=[+-])/g, "\u00a0"));
 }
 
 // Playing
@@ -86,6 +87,7 @@ function showView(view) {
   Object.assign(game, { view, chances: new Map() });
   paint(view, (card, moves) => (moves.length === 1 ? play(moves[0]) : offer(moves, card)));
   $("advice").textContent = "";
+  $("legend").textContent = view.legend;
   $("hinting").hidden = Boolean(view.result);
   offer(view.moves);
 }
@@ -108,8 +110,9 @@ function offer(moves, card) {
     return button;
   });
   $("moves").replaceChildren(...buttons);
+  $("moves").scrollTop = 0;
   $("all-moves").hidden = !card;
-  (buttons[0] ?? $("new-game")).focus({ preventScroll: true });
+  (buttons[0] ?? $("status")).focus({ preventScroll: true });
 }
 
 function play(name) {
@@ -128,9 +131,9 @@ async function hint() {
   const agent = $("adviser").value;
   const { moves, value } = await ask("GET", `games/${game.key}/hint?${new URLSearchParams({ agent })}`);
   game.chances = new Map(moves);
-  const worth = value === null ? "It estimates no payoff." : `It expects a payoff of ${value.toFixed(2)}.`;
-  $("advice").textContent = `${agent} favours "${moves[0][0]}". ${worth}`;
-  offer(game.view.moves);
+  const worth = value === null ? "" : `, and expects a payoff of ${value.toFixed(2)}`;
+  $("advice").textContent = `${agent} favours "${moves[0][0]}"${worth}.`;
+  offer([...game.chances.keys()]);
 }
 
 async function startLobby(start) {
@@ -214,6 +217,7 @@ function onKey(event) {
 }
 
 document.addEventListener("keydown", onKey);
+window.addEventListener("resize", () => fitTable($("felt")));
 $("show-rules").onclick = () => openSheet("Rules and cards", about.cards, about.rules);
 run(async () => {
   const start = await ask("GET", "start");

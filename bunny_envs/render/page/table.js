@@ -1,7 +1,20 @@
 // Paints a frame. Text from the server only ever becomes text nodes.
 
 const LONGEST_RANK = 2;
+const LONG_TEXT = 90; // a card with more letters is made wider, not very tall
 const FANNED = 5; // the most backs drawn side by side
+
+// The sizes of the viewer's cards, the table's and the other seats'.
+const SIZES = [
+  ["full", "full", "small"],
+  ["full", "small", "small"],
+  ["full", "full", "chip"],
+  ["full", "small", "chip"],
+  ["small", "small", "small"],
+  ["small", "small", "chip"],
+];
+const NARROW_SIZES = ["small", "small", "chip"];
+const SEAT_WIDTH = { small: 280, chip: 220 };
 
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -18,11 +31,12 @@ export function cardFace(card, tag = "div") {
     tag,
     `card ${card.tone} ${card.name.length <= LONGEST_RANK ? "rank" : "named"}`,
     part("name", card.name),
-    part("badge", card.badge),
+    part("badge", card.name.split(" ").includes(card.badge) ? "" : card.badge),
     part("text", card.text),
     part("note", [card.note, card.copies > 1 && `×${card.copies}`].filter(Boolean).join(" ")),
   );
   face.title = card.text;
+  face.classList.toggle("wordy", card.text.length > LONG_TEXT);
   return face;
 }
 
@@ -33,8 +47,24 @@ export function paintTable(felt, frame, players, hand) {
   const middle = element("div", "middle", ...contents(frame.scene.table, [], hand));
   const own = frame.viewer;
   const others = own === null ? seats : [...seats.slice(own + 1), ...seats.slice(0, own)];
-  const grid = element("div", others.length > 3 ? "others crowd" : "others", ...others);
+  const grid = element("div", "others", ...others);
   felt.replaceChildren(...(own === null ? [middle, grid] : [grid, middle, seats[own]]));
+  fitTable(felt);
+}
+
+// Takes the largest cards that need no scrolling, or failing that the smallest.
+export function fitTable(felt) {
+  const [own, middle, grid] = [".own", ".middle", ".others"].map((part) => felt.querySelector(part));
+  if (!grid) return;
+  const seats = grid.children.length;
+  const narrow = getComputedStyle(felt).overflowY === "visible"; // there the whole page scrolls
+  for (const sizes of narrow ? [NARROW_SIZES] : SIZES) {
+    [own, middle, grid].forEach((part, place) => part && (part.dataset.size = sizes[place]));
+    const most = Math.max(1, Math.floor(grid.clientWidth / SEAT_WIDTH[sizes[2]]));
+    grid.style.setProperty("--across", Math.ceil(seats / Math.ceil(seats / most)));
+    if (felt.scrollHeight <= felt.clientHeight) return;
+  }
+  if (own) felt.scrollTop = felt.scrollHeight; // the viewer's cards matter most
 }
 
 function seatMat(frame, area, seat, players, hand) {

@@ -1,0 +1,242 @@
+"""The page in a real browser, against servers that these tests start on loopback."""
+
+import json
+import shutil
+import socket
+import threading
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from itertools import count
+
+import pytest
+import uvicorn
+from playwright.sync_api import sync_playwright
+
+import bunny_envs
+from bunny_envs.games import load_game, make_variant
+from bunny_envs.play.api import Lobby, replay_api
+from bunny_envs.play.server import HOST, make_app
+from bunny_envs.play.session import Session
+from bunny_envs.play.story import moments
+from bunny_envs.replays import Replay, legal_moves
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+SEED = 987654321
+NARROW, WIDE = {"width": 360, "height": 700}, {"width": 1280, "height": 800}
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+
+# The texts of the parts that leave the window or their seat, spill over, or lie on another.
+UNTIDY = """() => {
+  const kinds = "#felt :is(.card, .fan, .label, .figure, h3), .move";
+  const parts = [...document.querySelectorAll(kinds)];
+  const boxes = parts.map((part) => part.getBoundingClientRect());
+  return parts.filter((part, n) => {
+    const box = boxes[n], home = part.closest(".seat, .middle, #controls");
+    const room = home.getBoundingClientRect();
+    const covered = parts.some((other, m) => m < n && home.contains(other) &&
+      Math.min(box.right, boxes[m].right) - Math.max(box.left, boxes[m].left) > 1 &&
+      Math.min(box.bottom, boxes[m].bottom) - Math.max(box.top, boxes[m].top) > 1);
+    const outside = box.left < room.left || box.right > Math.min(room.right, innerWidth) + 1;
+    return box.width && (covered || outside || part.scrollWidth > part.clientWidth + 1);
+  }).map((part) => part.textContent);
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+class Visit:
+    """A page, and all that it was sent."""
+
+    def __init__(self, page, address):
+        self.page, self.address = page, address
+        self.responses, self.requests, self.errors = [], [], []
+        page.set_default_timeout(300_000)  # a first request may compile a game
+        page.on("response", lambda response: self.responses.append(response))
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("pageerror", lambda error: self.errors.append(error))
+        page.goto(address)
+        self.settle()
+
+    def settle(self):
+        self.page.evaluate("""async () => {
+          while (document.body.ariaBusy !== "false") await new Promise((go) => setTimeout(go, 2));
+        }""")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+
+    def click(self, target):
+        target.click(force=True)
+        self.settle()
+
+    def deal(self, game, players):
+        for field, value in [("#game", game), ("#players", players), ("#opponents", "heuristic")]:
+            self.page.select_option(field, str(value))
+            self.settle()
+        self.click(self.page.locator("#deal"))
+
+    def moves(self):
+        return self.page.locator(".move span").all_text_contents()
+
+
+@pytest.fixture
+def visit(browser):
+    visits = []
+
+    def open_page(api, viewport=WIDE):
+        listener = stack.enter_context(socket.create_server((HOST, 0)))
+        server = uvicorn.Server(uvicorn.Config(make_app(api), log_level="warning"))
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        page = stack.enter_context(browser.new_page(viewport=viewport))
+        visits.append(Visit(page, f"http://{HOST}:{listener.getsockname()[1]}/"))
+        return visits[-1]
+
+    with ExitStack() as stack:
+        yield open_page
+    for made in visits:
+        assert made.errors == []
+        assert [url for url in made.requests if not url.startswith(made.address)] == []
+
+
+def open_lobby(visit, viewport=WIDE, seed=SEED):
+    lobby = Lobby(make_variant("dumb_bunny"), seed=seed)
+    return visit(lobby.api(), viewport), lambda: next(reversed(lobby._tables.values())).session
+
+
+def first_seats_moves(game, seed):
+    """How many moves the browser would have to make with this seed."""
+    session = Session(make_variant(game), ["heuristic"], 0, seed)
+    adviser = bunny_envs.make_agent("heuristic", session.env, seed=0)
+    for made in count():
+        session.let_agents_play()
+        if session.over:
+            return made
+        session.play(adviser.act(session.env))
+
+
+def assert_holds_nothing_hidden(view, env, made):
+    """The view is exactly that of a game in which all that seat 0 cannot know was drawn afresh."""
+    twin = env.resample("player_0", made).states
+    log, news = view.pop("log"), view.pop("news")
+    known = [env.variant.word(event) for event in twin.events(None)]  # a resample's log is scrubbed
+    assert log[-len(known) :] == known
+    assert isinstance(news, int)
+    assert set(view.pop("legend")) <= set("+0123456789 ,_is player left right neighbour")
+    expected = asdict(twin.frame(0)) | {"moves": legal_moves(twin, 0), "made": made}
+    assert view == json.loads(json.dumps(expected))
+
+
+@pytest.mark.parametrize("game", bunny_envs.GAMES)
+def test_a_browser_plays_to_the_end_and_is_sent_no_hidden_card(visit, game):
+    seed = min(range(SEED, SEED + 12), key=lambda seed: first_seats_moves(game, seed))
+    tab, session = open_lobby(visit, seed=seed)
+    tab.deal(game, load_game(game).players[0])
+    env, made = session().env, 0
+    adviser = bunny_envs.make_agent("heuristic", env, seed=0)
+
+    sent = [response for response in tab.responses if "/api/" in response.url]
+    *before, dealt = sent
+    assert all(r.url.partition("?")[0].endswith(("/start", "/agents")) for r in before)
+    assert set(dealt.json()) == {"key", "about", "agents", "view"}
+    assert str(seed) not in "".join(response.text() for response in sent)
+    assert_holds_nothing_hidden(dealt.json()["view"], env, made)
+
+    while not session().over:
+        tab.responses.clear()
+        place = env.states.legal().index(adviser.act(env))
+        if place < 9 and made % 8:
+            tab.press(str(place + 1))
+        else:
+            tab.click(tab.page.locator(".move").nth(place))
+        made += 1
+        (answer,) = [response for response in tab.responses if "/api/" in response.url]
+        assert_holds_nothing_hidden(answer.json(), env, made)
+    assert tab.page.text_content("#status").endswith(f"payoff: {env.rewards['player_0']:+.2f}")
+    assert tab.page.evaluate(UNTIDY) == []
+
+
+@pytest.mark.parametrize("game", bunny_envs.GAMES)
+def test_the_largest_table_is_tidy_in_a_wide_and_a_narrow_window(visit, played, game):
+    replay = Replay.of(played(game, num_players=load_game(game).players[-1]))
+    seen = list(moments(replay, 0))
+    tab = visit(replay_api(replay, [seen[0], seen[-2], seen[-2]._replace(viewer=None)]))
+    for _ in range(3):
+        for viewport in (NARROW, WIDE):
+            tab.page.set_viewport_size(viewport)
+            tab.page.evaluate("dispatchEvent(new Event('resize'))")
+            assert tab.page.evaluate(UNTIDY) == []
+            assert tab.page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
+        tab.press("ArrowRight")
+
+
+def test_the_keyboard_alone_deals_reads_the_cards_gets_a_hint_and_plays(visit):
+    tab, session = open_lobby(visit, NARROW)
+    tab.press("Tab", "ArrowDown", "Tab", "Tab", "Tab", "Enter")
+    assert session().env.variant.players == 3
+    tab.press("r")
+    sheet = tab.page.inner_text("#sheet")
+    assert all(card.text in sheet for card in session().env.variant.box.cards)
+    tab.press("Escape")
+    tab.page.select_option("#adviser", "ismcts:200")
+    tab.press("h")
+    chances = [int(text[:-1]) for text in tab.page.locator(".chance").all_text_contents()]
+    assert chances == sorted(chances, reverse=True)
+    assert sum(chances) == pytest.approx(100, abs=3)
+    assert "expects a payoff of" in tab.page.text_content("#advice")
+    best = tab.moves()[0]
+    tab.press("Enter")
+    assert session().env.history == [session().env.variant.action(best)]
+    assert tab.page.text_content("#log .new") == session().diary.lines[-1]
+
+
+def test_a_click_on_a_card_plays_it_or_offers_its_moves_and_a_reload_keeps_the_game(visit):
+    tab, session = open_lobby(visit)
+    tab.deal("dumb_bunny", 2)
+    card = tab.page.locator("button.card").last
+    rank = card.locator(".name").text_content()
+    tab.click(card)
+    assert session().env.history == [session().env.variant.action(f"table {rank}")]
+
+    while not (pair := next((m for m in session().moves() if m.endswith("x2")), None)):
+        tab.press("1")
+    tab.page.reload()
+    tab.settle()
+    name = tab.page.get_by_text(pair.split()[1], exact=True)
+    tab.click(tab.page.locator("button.card", has=name))
+    assert tab.moves()[:2] == [pair.replace("x2", "x1"), pair]
+    assert all(move.startswith(pair[:-1]) for move in tab.moves())
+    tab.press("Escape")
+    assert tab.moves() == session().moves()
+
+
+def test_a_replay_steps_both_ways_and_its_text_stays_text(visit, played):
+    env = played()
+    replay = replace(Replay.of(env), players=("<b id='bold'>Ann</b>", "Bo"))
+    tab = visit(replay_api(replay, list(moments(replay, None))))
+    tab.press("ArrowRight", "ArrowRight")
+    tab.click(tab.page.locator("#previous"))
+    assert tab.page.text_content("#status") == "Step 2"
+    assert tab.page.text_content("#prompt").endswith(env.action_names[env.history[1]])
+    assert tab.page.locator("#bold").count() == 0
+    assert "<b id='bold'>Ann</b>" in tab.page.inner_text("#felt")
+    tab.page.focus("#place")
+    tab.press("End")
+    assert tab.page.text_content("#status") == "Game over"

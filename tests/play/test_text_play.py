@@ -1,0 +1,169 @@
+import io
+import re
+
+import pytest
+
+import bunny_envs
+from bunny_envs import IllegalActionError, InputError
+from bunny_envs.games import make_variant
+from bunny_envs.play import parse_move, text_prompt
+from bunny_envs.play.session import Session
+from bunny_envs.replays import legal_moves, load_replay
+from examples import language_model
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    return lambda *lines: monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines) + "\n"))
+
+
+def listed_moves(prompt):
+    return re.findall(r"^- (.*)", prompt.partition("## Legal moves")[2], re.MULTILINE)
+
+
+@pytest.mark.parametrize("game", bunny_envs.GAMES)
+def test_every_legal_move_is_listed_and_read_back_and_nothing_leaks(played, game):
+    env = played(game, 0, num_players=3)
+    agent = bunny_envs.make_agent("random", env, seed=0)
+    while not env.terminations["player_0"] and len(env.history) < 60:
+        assert listed_moves(text_prompt(env)) == legal_moves(env.states)
+        for action in env.states.legal():
+            assert parse_move(env, f"So: **{env.action_names[action].upper()}**!") == action
+        assert text_prompt(env, "player_1") == text_prompt(env.resample("player_1", 0), "player_1")
+        env.step(agent.act(env))
+
+
+def test_a_prompt_has_the_rules_options_cards_view_and_latest_events(played):
+    env = played(steps=12, tens_always=True)
+    prompt = text_prompt(env, events=3)
+    events = [env.variant.word(e) for e in env.states.events(env.seat_of(env.agent_selection))]
+    assert env.variant.game.summary in prompt
+    assert "tens_always = True" in prompt
+    assert "Goes on a count" in prompt.partition("## Cards in view")[2]
+    assert "Latest events\n" + "".join(f"  {event}\n" for event in events[-3:]) in prompt
+    waiting = next(agent for agent in env.agents if agent != env.agent_selection)
+    assert listed_moves(text_prompt(env, waiting)) == []
+
+
+def test_the_last_move_line_decides_and_an_unclear_reply_is_never_guessed(played):
+    env = played(steps=0)
+    first, second, *_ = legal_moves(env.states)
+    reply = f"Not {first}.\nMove: {first}\nNo, wait.\n**Move:** `{second}`."
+    assert env.action_names[parse_move(env, reply)] == second
+    for reply, message in [
+        (f"{first} or {second}", "names 2 moves"),
+        ("Move: pick up", "'pick up' is not legal now"),
+        (f"{first}7", "names no move"),
+        ("", f"names no move. Legal moves: {first}, {second}"),
+    ]:
+        with pytest.raises(IllegalActionError, match=message):
+            parse_move(env, reply)
+
+
+def test_text_play_needs_one_game_in_progress(played):
+    with pytest.raises(bunny_envs.ResetNeededError):
+        text_prompt(bunny_envs.make("dumb_bunny"))
+    with pytest.raises(bunny_envs.ResetNeededError, match="over"):
+        parse_move(played(), "flip")
+    with pytest.raises(InputError, match="AEC"):
+        text_prompt(bunny_envs.make_vec("dumb_bunny", 1))
+    with pytest.raises(InputError, match="Unknown agent"):
+        text_prompt(played(steps=0), "player_9")
+
+
+def test_the_example_tells_a_model_what_was_wrong_and_plays_to_the_end(capsys):
+    def slow_learner(prompt):
+        return f"Move: {listed_moves(prompt)[0]}" if "could not be played" in prompt else "Hm."
+
+    language_model.play("kill_the_hippies", slow_learner)
+    assert re.fullmatch(r"Payoff \S+, with 0 moves made at random.\n", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("game", bunny_envs.GAMES)
+def test_a_person_plays_to_the_end_and_the_record_replays(bunny, typing, tmp_path, game):
+    typing(*["1"] * 3000)
+    record = tmp_path / "game.json"
+    played = bunny("play", game, "--seed", 2, "--seat", 1, "--record", record)
+    *_, states = load_replay(record).positions()
+    assert played.out.endswith(f"{states.result()}\nSaved {record}\n")
+    assert states.over[0]
+    assert "player_1 (you" in played.out
+
+
+def test_moves_go_by_name_or_number_and_slips_cost_nothing(bunny, typing, played, tmp_path):
+    env = played(steps=0, seed=4)
+    name = legal_moves(env.states)[1]
+    env.step(env.variant.action(name))
+    env.step(env.states.legal()[0])
+    typing("0", "99", "flip", "", "hint", "rules", "cards", f" {name.upper()} ", "1", "quit")
+    out = bunny("play", "dumb_bunny", "--seed", 4, "--record", tmp_path / "game.json").out
+    assert load_replay(tmp_path / "game.json").actions == tuple(env.history)
+    for said in ("numbered 1 to", "not legal now", "would play", "Dumb Bunny, and", "unfinished"):
+        assert said in " ".join(out.split())
+
+
+def test_ctrl_c_keeps_the_record(bunny, monkeypatch, tmp_path):
+    answers = ["1"]
+
+    def person(prompt):
+        if not answers:
+            raise KeyboardInterrupt
+        return answers.pop()
+
+    monkeypatch.setattr("builtins.input", person)
+    bunny("play", "dumb_bunny", "--record", tmp_path / "game.json")
+    assert len(load_replay(tmp_path / "game.json").actions) == 1
+
+
+def test_watching_is_fixed_by_the_seed_and_seats_each_agent(bunny):
+    watch = [
+        "play",
+        "dumb_bunny",
+        "--watch",
+        "--opponents",
+        "random",
+        "--opponents",
+        "heuristic",
+        "--seed",
+    ]
+    out = bunny(*watch, 1).out
+    assert "player_0 is random, player_1 is heuristic" in out
+    assert "Game over" in out
+    assert out == bunny(*watch, 1).out != bunny(*watch, 2).out
+
+
+def test_a_hint_has_a_value_from_search_and_changes_nothing():
+    def game(with_hints):
+        session = Session(make_variant("dumb_bunny"), ["random"], 0, 7)
+        for _ in range(6):
+            if with_hints:
+                session.hint("random")
+                moves, value = session.hint("ismcts:20")
+                assert sorted(name for name, _ in moves) == sorted(session.moves())
+                assert sum(chance for _, chance in moves) == pytest.approx(1)
+                assert -1 <= value <= 1
+            session.play(session.env.states.legal()[0])
+            session.let_agents_play()
+        return session.env.history
+
+    assert game(True) == game(False)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Name a game"),
+        (["dumb"], "Unknown game"),
+        (["dumb_bunny", "--players", 18], "2 to 17"),
+        (["dumb_bunny", "--seat", 2], "from 0 to 1"),
+        (["dumb_bunny", "--opponents", "heurstic"], "Did you mean 'heuristic'"),
+        (["--web", "--opponents", "heurstic"], "Did you mean 'heuristic'"),
+        (["dumb_bunny", "--opponents", "random", "--opponents", "random"], "one for each"),
+        (["dumb_bunny", "--record", __file__], "already exists"),
+        (["dumb_bunny", "--record", "no/such/folder.json"], "Cannot write"),
+    ],
+)
+def test_bad_input_gets_one_line_before_any_play(bunny, arguments, message):
+    outcome = bunny("play", *arguments)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert message in outcome.err
