@@ -65,9 +65,7 @@ def opening(state: State, setup: Setup, moves: Moves) -> int:
 def pick_card(state: State, setup: Setup) -> int:
     """Lay the most urgent card, or cut the least."""
     player = state.seats[state.turn]
-    bunnies = int(player.bunnies)
-    for slot in range(player.run.count):
-        bunnies += setup.cards[player.run.cards[slot]].effect == Effect.BUNNY
+    bunnies = bunnies_in_sight(player, setup)
     action, sign = (Action.CUT, -1) if state.phase == Phase.CUT else (Action.LAY, 1)
     best, best_score = NOTHING, 0
     for card in range(setup.held_kinds):
@@ -79,8 +77,17 @@ def pick_card(state: State, setup: Setup) -> int:
 
 
 @kernel
+def bunnies_in_sight(player: Seat, setup: Setup) -> int:
+    """Those in the ring, and those on their way through the Run."""
+    bunnies = int(player.bunnies)
+    for slot in range(player.run.count):
+        bunnies += setup.cards[player.run.cards[slot]].effect == Effect.BUNNY
+    return bunnies
+
+
+@kernel
 def urgency(state: State, kind: Kind, bunnies: int) -> int:
-    """On the scale of weapon levels. `bunnies` counts those in the ring and in the Run."""
+    """On the scale of weapon levels."""
     if kind.effect == Effect.BUNNY:
         return 400 if bunnies == 0 else 200 if bunnies == 1 else 4
     if kind.effect == Effect.CARROTS:
@@ -133,10 +140,16 @@ def food_to_buy(state: State) -> int:
 
 @kernel
 def weapon_to_buy(state: State, setup: Setup, moves: Moves) -> int:
+    """The strongest on sale, if it beats the weapons it holds and would be laid at once."""
+    player = state.seats[state.turn]
+    bunnies = bunnies_in_sight(player, setup)
     to_beat = STRONG_LEVEL - 1
-    for card in range(setup.weapons):
-        if state.seats[state.turn].hand.of[card] > 0:
-            to_beat = max(to_beat, setup.cards[card].level)
+    for slot in range(player.run.count):
+        if player.run.cards[slot] < setup.weapons:
+            to_beat = max(to_beat, setup.cards[player.run.cards[slot]].level)
+    for card in range(setup.held_kinds):
+        if player.hand.of[card] > 0:
+            to_beat = max(to_beat, urgency(state, setup.cards[card], bunnies))
     best = NOTHING
     for card in range(setup.weapons):
         if setup.cards[card].level > to_beat and is_allowed(moves, Action.BUY_WEAPON + card):

@@ -40,8 +40,8 @@ from bunny_envs.games.rooneys_emporium.view import FEW, HELD, KIND, SUPPLY
 
 OTHER = Axis("others", MAX_PLAYERS - 1)
 RUN = Axis("run", RUN_CARDS)
-DEPTH = Axis("depth", 2)
-NEXT_DRAWS = DEPTH.capacity
+NEXT_DRAWS = 2
+DEPTH = Axis("depth", NEXT_DRAWS)
 
 
 class Secrets(Record):

@@ -228,7 +228,7 @@ def play_on_bunny(state: State, setup: Setup) -> None:
     if effect == Effect.WEAPON:
         emit(state, Event.LAUNCH, seat, state.target, card, amount=number)
         weapons.launch(state, setup)
-        if weapons.ask_next_defender(state, setup):
+        if weapons.open_defense(state, setup):
             return
         weapons.resolve(state, setup)
     else:

@@ -6,6 +6,7 @@ from typing import Annotated
 import pydantic
 
 from bunny_envs.engine import Array, BaseOptions, BaseState, Grid, Hand, Int8, Int32, Pile, Record
+from bunny_envs.engine.windows import Window
 
 MAX_PLAYERS = 6
 HAND_CARDS = 5
@@ -223,7 +224,6 @@ class State(BaseState):
     card: Int8  # the card in play, face up
     target: Int8  # the seat that it is for
     place: Int8  # in the ring: the first bunny on offer, the weapon's target, or the one to feed
-    asked: Int8  # how far the defense window has gone, in two laps of the table
     ward: Int8  # the seat being protected
     owed: Int8  # the Defense units that this still needs
     to_draw: Int8
@@ -231,6 +231,7 @@ class State(BaseState):
     carrots: Int8  # in the market
     bunnies: Int8  # in the ring
     winner: Int8
+    window: Window
     prices: Prices
     unsold: Annotated[Array[Int8], FACES]  # what the supply decks hold, as anyone can work out
     used: Annotated[Array[Int8], FACES]  # supply cards that have left the game

@@ -158,11 +158,15 @@ def observe_shops(state: State, view: View) -> None:
 @kernel
 def observe_cards(state: State, setup: Setup, viewer: int, view: View) -> None:
     player = state.seats[viewer]
-    for card in range(MAX_KINDS):  # a fixed length vectorises
+    # One loop for each field, so that they vectorise.
+    for card in range(setup.held_kinds):
         view.hand[card] = player.hand.of[card]
-        view.emporium[card] = state.emporium.of[card]
-        view.discards[card] = state.discards.of[card] + state.aside.of[card]
+    for card in range(setup.held_kinds):
         view.in_deck[card] = remembered(state.reshuffled, viewer, 0, card)
+    for card in range(setup.kinds):
+        view.discards[card] = state.discards.of[card] + state.aside.of[card]
+    for card in range(setup.weapons):
+        view.emporium[card] = state.emporium.of[card]
     for slot in range(player.run.count):
         observe_card(setup, player.run.cards[slot], slot, view)
     if state.card != NO_CARD:

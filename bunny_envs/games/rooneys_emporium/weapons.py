@@ -11,6 +11,7 @@ from bunny_envs.engine import (
     seat_after,
 )
 from bunny_envs.engine.piles import add
+from bunny_envs.engine.windows import ask_next, open_window
 from bunny_envs.games.rooneys_emporium.ring import distance, kill
 from bunny_envs.games.rooneys_emporium.state import (
     DEFENSE_FACES,
@@ -66,22 +67,33 @@ def is_exposed(player: Seat) -> bool:
 
 
 @kernel
-def ask_next_defender(state: State, setup: Setup) -> bool:
-    """Go on round the window; False once it closes. The first lap asks those who are hit."""
-    anyone_exposed = False
+def can_defend(state: State, setup: Setup, seat: int) -> bool:
+    """The price is the weapon's printed level, whatever its strength."""
+    return state.seats[seat].units[Supply.DEFENSE] >= setup.cards[state.card].level
+
+
+@kernel
+def ask_group(state: State, setup: Setup, hit: bool) -> bool:
+    """Ask the first able defender among those who are hit, or among the others."""
+    group = 0
     for seat in range(state.players):
-        anyone_exposed |= is_exposed(state.seats[seat])
-    while anyone_exposed and state.asked < 2 * state.players:
-        first_lap = state.asked < state.players
-        seat = seat_after(state, state.turn, state.asked - (0 if first_lap else state.players))
-        player = state.seats[seat]
-        has_enough = player.units[Supply.DEFENSE] >= setup.cards[state.card].level
-        if player.hit == first_lap and has_enough:
-            state.mover = seat
-            state.phase = Phase.DEFEND
-            return True
-        state.asked += 1
-    return False
+        if state.seats[seat].hit == hit and can_defend(state, setup, seat):
+            group |= 1 << seat
+    return open_window(state, state.window, state.turn, group)
+
+
+@kernel
+def open_defense(state: State, setup: Setup) -> bool:
+    """False if nobody can defend."""
+    state.phase = Phase.DEFEND
+    return ask_group(state, setup, hit=True) or ask_group(state, setup, hit=False)
+
+
+@kernel
+def ask_next_defender(state: State, setup: Setup) -> bool:
+    if ask_next(state, state.window):
+        return True
+    return state.seats[state.mover].hit and ask_group(state, setup, hit=False)
 
 
 @kernel
@@ -100,15 +112,24 @@ def allow_defense(state: State, moves: Moves) -> None:
 def defend(state: State, setup: Setup, code: int) -> bool:
     """Take one decision in the window; False once it closes."""
     if code == Action.PASS:
-        state.asked += 1
-    elif state.phase == Phase.DEFEND:
+        return ask_next_defender(state, setup)
+    if state.phase == Phase.DEFEND:
         state.ward = seat_after(state, state.mover, code - Action.PROTECT)
-        state.owed = setup.cards[state.card].level  # as printed, whatever its strength
+        state.owed = setup.cards[state.card].level
         state.phase = Phase.PAY
         emit(state, Event.PROTECT, state.mover, state.ward)
-    else:
-        pay(state, setup, code - Action.PAY)
-    return state.owed > 0 or ask_next_defender(state, setup)
+        return True
+
+    pay(state, setup, code - Action.PAY)
+    if state.owed > 0:
+        return True
+    state.seats[state.ward].protected = True
+    state.ward = NOBODY
+    state.phase = Phase.DEFEND
+    for seat in range(state.players):
+        if is_exposed(state.seats[seat]):
+            return can_defend(state, setup, state.mover) or ask_next_defender(state, setup)
+    return False
 
 
 @kernel
@@ -119,9 +140,6 @@ def pay(state: State, setup: Setup, face: int) -> None:
     state.used[face] += 1
     state.owed = max(state.owed - FACE_UNITS[face], 0)  # no change is given
     emit(state, Event.PAY, state.mover, card=setup.kinds + face)
-    if state.owed == 0:
-        state.seats[state.ward].protected = True
-        state.ward = NOBODY
 
 
 @kernel
@@ -139,7 +157,7 @@ def resolve(state: State, setup: Setup) -> None:
             emit(state, Event.LOOT, state.turn, seat)
         player.hit = player.protected = False
     add(state.emporium, state.card)
-    state.asked = 0
+    state.window.waiting = 0
     state.mover = state.turn
 
 
