@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+OTHER := .venv-integrations
 
-.PHONY: setup train test lint bench
+.PHONY: setup train test test-install test-integrations lint bench
 
 setup: $(READY)
 
@@ -21,6 +22,21 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest -q -n 2
+
+# Installs a wheel, a git URL and the docs' own pip lines, each into a new environment.
+test-install: setup
+	$(BIN)/pytest -q tests/install
+
+# RLlib pins an older Gymnasium, so this environment also serves to test the oldest versions.
+$(OTHER)/ready: pyproject.toml constraints.txt examples/requirements.txt
+	$(PYTHON) -m venv $(OTHER)
+	grep -vE '^(gymnasium|pettingzoo)==' constraints.txt > $(OTHER)/constraints.txt
+	$(OTHER)/bin/pip install --quiet -c $(OTHER)/constraints.txt -r examples/requirements.txt \
+		-e ".[train,render]" hypothesis pytest
+	touch $@
+
+test-integrations: $(OTHER)/ready
+	$(OTHER)/bin/pytest -q tests/integrations tests/envs tests/examples/test_sb3_ppo.py
 
 bench: setup
 	$(BIN)/bunny bench

@@ -10,6 +10,7 @@ from bunny_envs import (
 )
 from bunny_envs.agents import Agent, make_agent
 from bunny_envs.envs.factories import make, make_parallel, make_vec
+from bunny_envs.envs.rllib import RLlibWrapper
 from bunny_envs.errors import (
     BunnyError,
     IllegalActionError,
@@ -28,6 +29,7 @@ __all__ = [
     "IllegalActionError",
     "InputError",
     "MissingExtraError",
+    "RLlibWrapper",
     "ResetNeededError",
     "__version__",
     "badass_bunnies_v0",

@@ -2,8 +2,16 @@
 
 import difflib
 import importlib
+import json
+import os
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
+
+from bunny_envs.version import __version__
 
 
 class BunnyError(Exception):
@@ -41,8 +49,35 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"This needs the {extra!r} extra ({error.name} is not installed). "
-            f"Install it with: pip install 'bunny-envs[{extra}]'"
+            f"Install it with: {install_command(extra)}"
         ) from error
+
+
+def install_command(extra: str) -> str:
+    """The command that adds an extra to this very installation."""
+    words = [sys.executable, "-m", "pip", "install", *_requirement(f"[{extra}]")]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _requirement(extra: str) -> list[str]:
+    """The name is not on PyPI, so this names the place that pip recorded (PEP 610)."""
+    from importlib import metadata
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    home = Path(__file__).resolve().parents[1]
+    found = next(iter(metadata.distributions(name="bunny-envs", path=[str(home)])), None)
+    origin = json.loads((found and found.read_text("direct_url.json")) or "{}")
+    if not origin and (home / "pyproject.toml").exists():
+        return ["-e", f"{home}{extra}"]
+    url = origin.get("url", "")
+    path = url2pathname(urlsplit(url).path) if url.startswith("file:") else None
+    if not url or (path and not os.path.exists(path)):
+        # The installed copy satisfies this, so pip fetches only what the extra needs.
+        return [f"bunny-envs{extra}=={__version__}"]
+    if vcs := origin.get("vcs_info"):
+        return [f"bunny-envs{extra} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"]
+    return [f"{path}{extra}" if path else f"bunny-envs{extra} @ {url}"]
 
 
 def import_attribute(reference: str) -> object:

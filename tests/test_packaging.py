@@ -1,0 +1,108 @@
+"""What a wheel holds, and what the package says about itself. `make test-install` installs it."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+from checkout import ROOT, copy_checkout
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import bunny_envs
+from bunny_envs import errors
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+FOLDERS = {
+    "bunny_envs": "bunny_envs",
+    "training": "bunny_training",
+    "configs": "bunny_training/configs",
+}
+
+
+def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
+    source = copy_checkout(tmp_path / "source")
+    expected = {
+        f"{installed}/{path.relative_to(source / folder).as_posix()}"
+        for folder, installed in FOLDERS.items()
+        for path in (source / folder).rglob("*")
+        if path.is_file()
+    }
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source]
+    subprocess.run(build, check=True)  # by way of the source archive
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+    assert {"bunny_envs/py.typed", "bunny_training/py.typed"} <= expected
+
+
+def test_every_dependency_has_a_tested_version_within_its_range():
+    pins = [line.split("==") for line in (ROOT / "constraints.txt").read_text().split()]
+    tested = {canonicalize_name(name): version for name, version in pins}
+    for group in [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]:
+        for needed in map(Requirement, group):
+            assert tested[canonicalize_name(needed.name)] in needed.specifier
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {bunny_envs.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def test_every_extra_that_the_code_asks_for_exists():
+    files = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")]
+    asked = re.findall(r'import_extra\([^,]+, "(\w+)"\)', "".join(p.read_text() for p in files))
+    assert {"train", "render"} <= set(asked) <= set(PROJECT["optional-dependencies"])
+
+
+def test_playing_imports_no_extra():
+    code = """
+import sys, bunny_envs
+env = bunny_envs.make_single("dumb_bunny")
+env.step(env.reset(seed=0)[1]["action_mask"].argmax())
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    extras = {"torch", "stable_baselines3", "ray", "PIL", "pygame", "fastapi", "matplotlib"}
+    assert "bunny_envs" in loaded
+    assert not extras & set(loaded)
+
+
+GIT = {"url": "https://example.org/b.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
+BY_NAME = f"bunny-envs[web]=={bunny_envs.__version__}"
+
+
+@pytest.mark.parametrize(
+    ("origin", "wanted"),
+    [
+        (GIT, "bunny-envs[web] @ git+https://example.org/b.git@abc"),
+        ({"url": "https://example.org/b.whl"}, "bunny-envs[web] @ https://example.org/b.whl"),
+        ({"url": "file://HOME/my%20clone"}, "HOME/my clone[web]"),
+        ({"url": "file://HOME/deleted.whl"}, BY_NAME),
+        (None, BY_NAME),
+    ],
+)
+def test_a_missing_extra_names_where_this_copy_came_from(origin, wanted, tmp_path, monkeypatch):
+    record = tmp_path / "bunny_envs-0.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text("Name: bunny-envs\nVersion: 0\n")
+    (tmp_path / "my clone").mkdir()
+    if origin:
+        (record / "direct_url.json").write_text(json.dumps(origin).replace("HOME", str(tmp_path)))
+    monkeypatch.setattr(errors, "__file__", str(tmp_path / "bunny_envs" / "errors.py"))
+    with pytest.raises(bunny_envs.MissingExtraError, match="absent_module is not") as caught:
+        errors.import_extra("absent_module", "web")
+    command = shlex.split(str(caught.value).partition("Install it with: ")[2])
+    assert command == [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        wanted.replace("HOME", str(tmp_path)),
+    ]
+
+
+def test_a_missing_extra_in_a_checkout_keeps_the_install_editable():
+    assert shlex.split(errors.install_command("web"))[-2:] == ["-e", f"{ROOT}[web]"]
