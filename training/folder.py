@@ -42,27 +42,36 @@ class RunFolder:
                     raise
         return cls(path)
 
-    def claim(self, job: Job, resume: bool) -> None:
-        """Start the folder, or with `resume` check that it holds this very run."""
+    def files(self) -> set[Path]:
+        return set(self.path.glob("[!.]*"))
+
+    def check(self, job: Job, resume: bool) -> None:
+        """The folder must be new or empty, or with `resume` hold this very run."""
         if resume and self.config.exists():
-            self.check_holds(job)
+            self._check_holds(job)
             return
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; a run needs a folder.")
-        self.path.mkdir(parents=True, exist_ok=True)
-        settings, table = job.settings(), job.variant.table
-        found = {entry for entry in self.path.iterdir() if not entry.name.startswith(".")}
+        found, table = self.files(), job.variant.table
         if table and found == {self.cards} and self.cards.read_bytes() == table.csv.encode():
             found.clear()  # left by a start that was killed
         if found:
             hint = "Go on with it by --resume, or choose" if self.config.exists() else "Choose"
             raise InputError(f"{self.path} is not empty. {hint} another --out.")
-        if table:
+
+    def claim(self, job: Job, resume: bool) -> None:
+        """Check the folder, and start it if it is new."""
+        self.check(job, resume)
+        if self.config.exists():
+            return
+        self.path.mkdir(parents=True, exist_ok=True)
+        settings = job.settings()
+        if table := job.variant.table:
             settings["options"]["cards"] = self.cards.name
             write_atomically(self.cards, table.csv)
         write_atomically(self.config, tomli_w.dumps(settings))
 
-    def check_holds(self, job: Job) -> None:
+    def _check_holds(self, job: Job) -> None:
         stored, wanted = dict(_dotted(read_toml(self.config))), dict(_dotted(job.settings()))
         for key in sorted(stored.keys() - set(_MAY_CHANGE)):
             if stored[key] != wanted.get(key):

@@ -1,13 +1,13 @@
 """A training run, fully specified and checked before anything is written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from bunny_envs.agents import make_agent, names_code
+from bunny_envs.agents import Agent, make_agent, names_code
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.variant import Variant
 from bunny_envs.errors import InputError
@@ -23,6 +23,7 @@ class Job:
     variant: Variant
     config: Config
     tuning: Any  # the algorithm's own settings
+    opponents: tuple[Agent, ...] = ()  # those that `tuning` names, loaded, so that they can travel
 
     @property
     def device(self) -> torch.device:
@@ -73,14 +74,14 @@ def make_job(
         config = config.model_copy(update={"precision": precision})
     job = Job(make_variant(found, **config.options), config, tuning)
     _check_sizes(job)
-    for name in getattr(tuning, "opponents", ()):
-        if names_code(name) and name not in str(given):
+    names = getattr(tuning, "opponents", ())
+    if "opponents" not in given.get(config.algo, {}):
+        for name in filter(names_code, names):
             raise InputError(
-                f"A file cannot name code to import. Give it on the command line: "
-                f"--tune {config.algo}.opponents={name}"
+                f"A file cannot name code to import, such as {name!r}. Give it to bunny train "
+                f"as --tune {config.algo}.opponents={name}"
             )
-        make_agent(name, job.variant)
-    return job
+    return replace(job, opponents=tuple(make_agent(name, job.variant, 0) for name in names))
 
 
 def _check_sizes(job: Job) -> None:

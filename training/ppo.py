@@ -50,7 +50,7 @@ class Trainer(Algorithm):
         super().__init__(job, team)
         tuning: Tuning = job.tuning
         variant, self.tuning = job.variant, tuning
-        self.league = League(variant, tuning.league, tuning.opponents, tuning.snapshots)
+        self.league = League(variant, tuning.league, job.opponents, tuning.snapshots)
         self.collector = Collector(job, team, secrets=tuning.central_critic, league=self.league)
         self.network = Network(job, team, variant.observation_size, variant.num_actions + 1)
         self.critic = None

@@ -28,7 +28,7 @@ from .job import Job, make_job
 from .monitor import Monitor
 from .team import Team
 
-BASELINES = ("random", "heuristic")
+BASELINES: Mapping[str, Any] = {name: name for name in ("random", "heuristic")}
 CLOSING_DEALS = 10  # times `evaluation_deals`
 
 
@@ -38,6 +38,14 @@ class Run(NamedTuple):
     folder: Path
     policy: Policy
     results: dict[str, Any] | None
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a run that more work was waiting for. `folder` holds its checkpoint."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.folder = folder
 
 
 def train(
@@ -75,9 +83,9 @@ def run_job(
     *,
     resume: bool = False,
     quiet: bool = False,
-    opponents: tuple[str, ...] = BASELINES,
+    opponents: Mapping[str, Any] = BASELINES,
 ) -> Run:
-    """The last of `opponents` is the one that the learning curve is played against."""
+    """`opponents` are the closing table's, by name. The last is the learning curve's too."""
     team, trainer = Team(), algorithm_module(job.config.algo).Trainer
     if team.size > 1 and not trainer.data_parallel:
         raise InputError(f"Only ppo and mmd train under torchrun, not {job.config.algo}.")
@@ -86,7 +94,7 @@ def run_job(
         return Run(folder.path, Policy.load(folder.policy, job.variant), folder.read_results())
 
     with _threads(job.config.threads), _stop_requests() as asked_to_stop:
-        loop = _Loop(trainer(job, team), folder, opponents[-1])
+        loop = _Loop(trainer(job, team), folder, [*opponents.values()][-1])
         with Monitor(job, folder.path, loop.progress, team.leads, quiet) as monitor:
             finished = loop.run(monitor, asked_to_stop)
     policy = loop.policy()
@@ -94,7 +102,10 @@ def run_job(
         return Run(folder.path, policy, None)
 
     deals, seed = CLOSING_DEALS * job.config.evaluation_deals, _test_seed(job, 0)
-    scores = {name: duel(job.variant, policy, name, deals=deals, seed=seed) for name in opponents}
+    scores = {
+        name: duel(job.variant, policy, opponent, deals=deals, seed=seed)
+        for name, opponent in opponents.items()
+    }
     folder.write_results(
         {
             "bunny_envs": __version__,
@@ -118,7 +129,7 @@ def score_figures(score: Score) -> dict[str, Any]:
 
 
 class _Loop:
-    def __init__(self, algorithm: Algorithm, folder: RunFolder, rival: str) -> None:
+    def __init__(self, algorithm: Algorithm, folder: RunFolder, rival: Any) -> None:
         self.algorithm, self.folder, self.rival = algorithm, folder, rival
         self.job, self.team = algorithm.job, algorithm.team
         resumed = folder.checkpoint.exists()

@@ -47,7 +47,7 @@ class Trainer(Algorithm):
         super().__init__(job, team)
         tuning: Tuning = job.tuning
         self.tuning = tuning
-        self.pool = League(job.variant, 1, tuning.opponents, tuning.snapshots)
+        self.pool = League(job.variant, 1, job.opponents, tuning.snapshots)
         self.scaler = fit_scalers(job.variant, False)[0]
         self.model: Any = MaskablePPO(
             "MlpPolicy",

@@ -24,6 +24,7 @@ Tunes = Annotated[
 ]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="By default, a new one in runs/.")]
 Device = Annotated[str | None, typer.Option(help="A PyTorch device, such as cuda.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")]
 
 
 def command(
@@ -38,7 +39,7 @@ def command(
     device: Device = None,
     sets: Sets = None,
     tune: Tunes = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    resume: Resume = False,
 ) -> None:
     """Train an agent by self-play, and play it against the baselines."""
     found = load_game(game)

@@ -1,0 +1,81 @@
+"""`bunny sweep`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Column, Table
+
+from bunny_envs.cli.arena import _chatter_to_stderr
+from bunny_envs.cli.shared import console
+from bunny_envs.cli.train import INTERRUPTED
+from bunny_envs.errors import import_extra
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Tasks, algorithms, seeds and settings, in TOML.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="By default, the file's name in runs/.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Runs that train at once.")] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A Ray cluster: HOST:PORT, auto, or local."),
+    ] = None,
+    games: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--game", metavar="MODULE:ATTRIBUTE", help="An outside game that the file names."
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+) -> None:
+    """Train many runs from one file, and compare them over seeds."""
+    sweep = import_extra("bunny_training.sweep", "train")
+
+    def report(done: int, total: int) -> None:
+        typer.echo(f"{done} of {total} runs finished", err=True)
+
+    try:
+        with _chatter_to_stderr():
+            summary = sweep.run_sweep(
+                file, out=out, games=games or (), workers=workers, ray=ray, progress=report
+            )
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Run the same command to go on.", err=True)
+        raise typer.Exit(INTERRUPTED) from None
+    if as_json:
+        typer.echo(summary.to_json())
+    else:
+        console().print(_table(summary))
+    folder = sweep.sweep_folder(file, out)
+    typer.echo(f"Saved {sweep.SUMMARY_FILE} and {sweep.CURVES_FILE} in {folder}", err=True)
+
+
+def _table(summary: Any) -> Table:
+    figures = ("Win rate", "Par", "Payoff", "Stalls")
+    table = Table(
+        Column("Task", overflow="fold"),
+        Column("Algorithm", overflow="fold"),
+        *(Column(heading, justify="right", overflow="fold") for heading in figures),
+        box=box.SIMPLE_HEAD,
+        padding=0,
+        caption="Against the heuristic: interquartile means over seeds, with 95% intervals",
+    )
+    for cell in summary.cells:
+        win_rate, payoff = _shown(cell.win_rate, ".1%"), _shown(cell.payoff, "+.2f")
+        table.add_row(
+            cell.task, cell.algorithm, win_rate, f"{cell.par:.0%}", payoff, f"{cell.stall_rate:.1%}"
+        )
+    if len(summary.cells) > len(summary.overall):
+        for algorithm, payoff in summary.overall.items():
+            table.add_row("All tasks", algorithm, "", "", _shown(payoff, "+.2f"))
+    return table
+
+
+def _shown(estimate: Any, form: str) -> str:
+    interval = "" if estimate.low is None else f" ({estimate.low:{form}}, {estimate.high:{form}})"
+    return f"{estimate.iqm:{form}}{interval}"
