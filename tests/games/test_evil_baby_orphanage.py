@@ -453,3 +453,8 @@ def test_a_spent_time_machine_refills_an_empty_stream_and_does_not_loop():
     game = Orphanages(toys=["Time Stork"], stream="", only_these=["babies"])
     assert game.play("spend Time Stork").legal() == {"choose Time Stork"}
     assert game.play("choose Time Stork").legal() == {"pass"}
+
+
+def test_a_stream_of_time_machines_must_still_be_adopted_from():
+    game = Orphanages(stream="Time Pram, Time Pram, Time Stork").play("pass")
+    assert game.legal() == {"choose Time Pram", "choose Time Stork"}

@@ -76,8 +76,8 @@ def score(state: State, setup: Setup, code: int) -> int:
     if code < Action.DISCARD:
         return 1 if wants_to_play(state, setup, code - Action.PLAY) else -1
     if code < Action.SPEND:
-        card = setup.faces[code - Action.DISCARD]
-        return 1 if card.effect == Effect.FLUSH_STREAM else -1 - card.good  # it never flushes
+        held = setup.faces[code - Action.DISCARD]
+        return 1 if held.effect == Effect.FLUSH_STREAM else -1 - held.good  # it never flushes
     if code < Action.CHOOSE:
         return 2 if wants_to_spend(state, setup, code - Action.SPEND) else -1
     if code >= Action.COPY:  # give away a baby that has yet to act

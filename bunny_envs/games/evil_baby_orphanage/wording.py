@@ -18,7 +18,8 @@ your line.
 
 Bully: a player of your choice gives a baby to a neighbour. Biter: you give another of your babies \
 to a neighbour. Grabby: you take a neighbour's toy. Babbling: both neighbours draw a card. Creepy: \
-the baby moves to a neighbour.
+the baby moves to a neighbour. A baby's badge is its Mischief, two letters for each symbol, and * \
+for a written effect.
 
 Toys stay in your Orphanage until spent. A Bad Toy makes any baby act at once. Time Machines are \
 toys from the Baby Deck, and you may keep only one. Clock-Hat cards are played in answer to \
