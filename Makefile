@@ -36,7 +36,8 @@ $(OTHER)/ready: pyproject.toml constraints.txt examples/requirements.txt
 	touch $@
 
 test-integrations: $(OTHER)/ready
-	$(OTHER)/bin/pytest -q tests/integrations tests/envs tests/examples/test_sb3_ppo.py
+	$(OTHER)/bin/pytest -q tests/integrations tests/envs tests/examples/test_sb3_ppo.py \
+		"tests/test_docs.py::test_every_block_runs[docs/libraries.md]"
 
 bench: setup
 	$(BIN)/bunny bench

@@ -1,0 +1,109 @@
+"""Installs into new environments outside the checkout. Slow: run by `make test-install`."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from checkout import ROOT, copy_checkout
+from pages import PAGES, blocks
+
+import bunny_envs
+
+PLAY = """
+import sys, bunny_envs
+assert bunny_envs.__file__.startswith(sys.prefix)
+for game, agent in [*((game, "heuristic") for game in bunny_envs.GAMES), sys.argv[1:]]:
+    env = bunny_envs.make(game)
+    player = bunny_envs.make_agent(agent, env, seed=0)
+    env.reset(seed=0)
+    while not env.terminations["player_0"]:
+        env.step(player.act(env))
+assert "torch" not in sys.modules
+"""
+TRAINED = "kill_the_hippies"  # it has a card table
+TRAIN = f"bunny train {TRAINED} --steps 2048 --tune num_envs=64 --tune evaluation_deals=2 --out"
+
+
+class Machine:
+    """A new virtual environment, and an empty folder to work in."""
+
+    def __init__(self, folder):
+        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+        self.folder = folder / "work"
+        self.folder.mkdir()
+        # pip takes a list of constraint files here, so the machine's own still hold.
+        constraints = (
+            f"{os.environ.get('PIP_CONSTRAINT', '')} {(ROOT / 'constraints.txt').as_uri()}"
+        )
+        self.variables = os.environ | {
+            "PATH": f"{folder / 'venv' / 'bin'}{os.pathsep}{os.defpath}",
+            "PYTHONPATH": "",
+            "PIP_CONSTRAINT": constraints.strip(),
+            "PIP_NO_COMPILE": "0",  # pip reads this one backwards: it saves byte-compiling torch
+        }
+
+    def run(self, command, status=0):
+        done = subprocess.run(
+            command, shell=True, cwd=self.folder, env=self.variables, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def play(self, *game_and_agent):
+        self.run(shlex.join(["python", "-c", PLAY, *map(str, game_and_agent)]))
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    folder = copy_checkout(tmp_path_factory.mktemp("repository"))
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Snapshot"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("weights") / "run"
+    subprocess.run([sys.executable, "-m", "bunny_envs", *TRAIN.split()[1:], folder], check=True)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_it_plays_with_no_extra_and_trains_after_the_command_it_suggests(
+    kind, repository, weights, tmp_path
+):
+    source = f"git+{repository.as_uri()}"
+    if kind == "wheel":
+        subprocess.run([sys.executable, "-m", "build", "-o", tmp_path, repository], check=True)
+        source = str(next(tmp_path.glob("*.whl")))
+    machine = Machine(tmp_path)
+    machine.run(shlex.join(["pip", "install", source]))
+    assert "torch" not in machine.run("pip list")
+    machine.play(TRAINED, weights)
+    assert all(game in machine.run("bunny games") for game in bunny_envs.GAMES)
+    assert "train" in machine.run("bunny --help")
+    machine.run("bunny arena dumb_bunny heuristic random ismcts:2 --deals 2 --out arena")
+
+    refusal = machine.run(f"{TRAIN} run", status=2)
+    assert source in refusal
+    machine.run(refusal.partition("Install it with: ")[2])
+    assert "heuristic" in machine.run(f"{TRAIN} run")
+    settings = [(run / "config.toml").read_text() for run in (machine.folder / "run", weights)]
+    assert settings[0] == settings[1]  # so it found the packaged recipe
+    machine.play(TRAINED, "run")
+
+
+def test_the_install_lines_in_the_docs_work(repository, tmp_path):
+    code = "".join(b.code for page in PAGES for b in blocks(page) if b.language == "bash")
+    lines = dict.fromkeys(re.findall(r"pip install .*", code))
+    assert lines
+    machine = Machine(tmp_path)
+    copy_checkout(machine.folder)
+    for line in lines:
+        here = re.sub(r"git\+[^\s\"']+", f"git+{repository.as_uri()}", line)
+        machine.run(here)
+        assert bunny_envs.__version__ in machine.run("bunny --version")

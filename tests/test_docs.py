@@ -1,0 +1,65 @@
+"""Runs every `python` and `bash` block of README.md and docs/.
+
+Each page runs top to bottom in a process of its own, in a temporary copy of the checkout. Its
+Python blocks share one namespace. A block of any language whose first line is `# NAME.EXT` is
+first saved under that name. Output belongs in `text` blocks, which are not run.
+
+Commands that would be slow, interactive or reach outside go through `stand_ins.py`, which says what
+it does to each: budgets shrink, servers are opened and stopped, `make` only plans, and `pip` lines
+are checked here and really run by `make test-install`. Standard input holds a move and `quit`.
+
+For the rest, a comment just above a block, which readers do not see, says how to run it:
+
+    <!-- test: replace 3_000_000 with 2048 -->
+    <!-- test: integrations -->                   (runs under `make test-integrations` only)
+"""
+
+import subprocess
+import sys
+
+import pytest
+from checkout import ROOT, copy_checkout
+from pages import PAGES, blocks
+from stand_ins import environment
+
+SHOWN_ONLY = {"text", "toml", "csv", "json", "bibtex", "mermaid"}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def run_page(page, folder):
+    copy_checkout(folder)
+    command = [sys.executable, ROOT / "tests" / "pages.py", page]
+    return subprocess.run(command, cwd=folder, env=environment(folder), timeout=1200).returncode
+
+
+@each_page
+def test_every_block_runs(page, tmp_path):
+    languages = {block.language for block in blocks(page)}
+    assert languages <= {"python", "bash", *SHOWN_ONLY}, "Code would go untested"
+    if languages - SHOWN_ONLY:
+        assert run_page(page, tmp_path) == 0
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "python\nassert 1 == 2",
+        "bash\nfalse | cat\ntrue",
+        "bash\nmake no-such-target",
+        "bash\npip install '.[no-such-extra]'",
+        "bash\npip install bunny-envs",
+        "bash\nbunny play --web --no-such-flag",
+    ],
+)
+def test_a_broken_block_fails_its_page(block, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"```{block}\n```\n")
+    assert run_page(page, tmp_path / "folder") == 1
+
+
+def test_the_tutorial_shows_the_example_games_own_code():
+    source = "".join(path.read_text() for path in (ROOT / "examples/kuhn_poker").glob("*.py"))
+    shown = [b.code for b in blocks(ROOT / "docs/adding-a-game.md") if "@kernel" in b.code]
+    assert shown
+    for definition in "\n\n\n".join(code.strip() for code in shown).split("\n\n\n"):
+        assert definition in source or " import " in definition
