@@ -75,7 +75,7 @@ def _observation_fixes_mask(sample: Sample) -> None:
     states = sample.states
     observations, masks = states.observe(), states.masks()
     seen: dict[bytes, int] = {}
-    for row in np.flatnonzero(~states.over):
+    for row in np.flatnonzero(~states.over).tolist():
         other = seen.setdefault(observations[row].tobytes(), row)
         if (masks[row] != masks[other]).any():
             problem = (
@@ -94,7 +94,7 @@ def _scenes_read(sample: Sample) -> None:
             require(len(scene.seats) == variant.players, "A scene lacks a seat", line)
             strays = _moves(scene) - set(variant.action_names)
             require(not strays, f"A scene's cards name unknown actions: {sorted(strays)}", line)
-    for row in np.flatnonzero(states.over):
+    for row in np.flatnonzero(states.over).tolist():
         for event in states.events(None, row):
             variant.word(event)
 

@@ -18,6 +18,7 @@ from bunny_envs.render.text import paint_text
 
 _FRAMES_FOR_EACH_GAME = 4
 _EVIDENCE = 30  # positions in which a secret must have stayed put before we call it kept
+_MANY_GAMES = 96
 _SEAT_AXES = ("players", "others")
 
 
@@ -60,7 +61,6 @@ def resamples(sample: Sample) -> None:
     """Resamples conserve cards, vary in every secret, and owe nothing to the true state."""
     states, variant = sample.states, sample.variant
     seeds = sample.seed + states.all_rows
-    truths, guesses = [], []
     for seats in sample.viewers():
         once = resampled(states, seats, seeds + len(seeds))
         miscounted = once.census() != np.asarray(variant.box.copies)
@@ -71,24 +71,33 @@ def resamples(sample: Sample) -> None:
             seats,
             "For {seat}, a resample of a resample differs from one of the true state in: {fields}",
         )
-        truths.append(states.expose(seats=seats))
-        guesses.append(once.expose(seats=seats))
+    # Some secrets arise only after a rare move, so a small sample is not evidence enough.
+    if _kept_secrets(sample):
+        kept = _kept_secrets(Sample(variant, max(len(sample.seeds), _MANY_GAMES), sample.seed))
+        require(not kept, f"`forget` keeps secrets, the same in every resample: {', '.join(kept)}")
 
-    truth, guess = (variant.secrets.named(np.concatenate(flat)) for flat in (truths, guesses))
-    for field in variant.secrets.fields:
-        parts = {field.name: (truth[field.name], guess[field.name])}
+
+def _kept_secrets(sample: Sample) -> list[str]:
+    """The fields of the secrets, or one seat's part of them, that no resample changed."""
+    states, layout = sample.states, sample.variant.secrets
+    seeds, viewers = sample.seed + states.all_rows, sample.viewers()
+    truth = layout.named(np.concatenate([states.expose(seats=seats) for seats in viewers]))
+    guess = layout.named(
+        np.concatenate([resampled(states, seats, seeds).expose(seats=seats) for seats in viewers])
+    )
+    kept = []
+    for field in layout.fields:
+        pair = truth[field.name], guess[field.name]
+        parts = {field.name: pair}
         if field.axes and field.axes[0] in _SEAT_AXES:
-            for step in range(field.shape[0]):
-                parts[f"{field.name}[{step}]"] = (
-                    truth[field.name][:, step],
-                    guess[field.name][:, step],
-                )
+            parts = {
+                f"{field.name}[{n}]": (pair[0][:, n], pair[1][:, n]) for n in range(field.shape[0])
+            }
         for name, (real, drawn) in parts.items():
             evidence = rows_that_differ(real, np.zeros_like(real)).sum()
-            require(
-                evidence < _EVIDENCE or (real != drawn).any(),
-                f"The secret {name} is the same in every resample: `forget` keeps it",
-            )
+            if evidence >= _EVIDENCE and (real == drawn).all():
+                kept.append(name)
+    return kept
 
 
 def agents(sample: Sample) -> None:
@@ -96,11 +105,12 @@ def agents(sample: Sample) -> None:
     states = sample.states
     twins = resampled(states, states.movers, sample.seed + states.all_rows)
     live = np.flatnonzero(~states.over)
-    for name in ("random", "heuristic"):
+    for name, rows, problem in (
+        ("random", live, "The order of the legal moves of {seat} depends on hidden cards"),
+        ("heuristic", live, "As {seat}, the heuristic agent's move depends on hidden cards"),
+        ("ismcts:8", live[: len(sample.seeds)], "As {seat}, search depends on hidden cards"),
+    ):
         actions = np.zeros((2, len(states)), np.int64)
         for chosen, world in zip(actions, (states, twins), strict=True):
-            chosen[live] = make_agent(name, sample.variant, sample.seed).act_batch(world, live)
-        problem = "As {seat}, the {fields} agent's move depends on hidden cards"
-        if name == "random":
-            problem = "The order of the legal moves of {seat} depends on hidden cards"
+            chosen[rows] = make_agent(name, sample.variant, sample.seed).act_batch(world, rows)
         sample.require_same({name: actions[0] != actions[1]}, states.movers, problem)

@@ -98,15 +98,15 @@ class Run:
         """How often each action was played, each event happened, and each card was shown in one."""
         box, audit = self.variant.box, self.audit
         events = {int(kind): getattr(kind, "name", str(kind)) for kind in self.variant.game.events}
-        for kind in np.flatnonzero(np.asarray(audit.events)):
+        for kind in np.flatnonzero(np.asarray(audit.events)).tolist():
             require(kind in events, f"Event {kind} happened, and has no wording")
         cards: Counter[str] = Counter()
         pairs: Counter[str] = Counter()
         shown = np.asarray(audit.cards)
-        for card in np.flatnonzero(box.copies):
+        for card in np.flatnonzero(box.copies).tolist():
             name = box.cards[card].name
             cards[name] += int(shown[:, card].sum())
-            for kind in np.flatnonzero(shown[:, card]):
+            for kind in np.flatnonzero(shown[:, card]).tolist():
                 pairs[f"{events[kind]}: {name}"] += int(shown[kind, card])
         return {
             "actions": Counter({name: int(audit.codes[c]) for c, name in box.actions.items()}),

@@ -115,7 +115,7 @@ def recent_events(states: States, seats: np.ndarray) -> np.ndarray:
     columns = [entries[name][places] for name in ("kind", "seat", "target", "amount")]
     for cards in (entries["card"][places], entries["other"][places]):
         columns.append(np.where(seen | (cards == NO_CARD), cards, UNKNOWN))
-    return np.stack(columns, axis=-1) * (numbers >= 0)[..., None]
+    return np.where((numbers >= 0)[..., None], np.stack(columns, axis=-1), 0)
 
 
 def _told_apart(first: States, second: States, seats: np.ndarray | int) -> tuple[int, str] | None:

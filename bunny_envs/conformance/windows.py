@@ -17,6 +17,7 @@ from bunny_envs.conformance.sample import Sample, resampled
 from bunny_envs.engine.states import States
 
 _PASSES_FOR_EACH_GAME = 3
+_REPEATS_FOR_EACH_GAME = 64
 _TWINS = 8
 
 
@@ -24,7 +25,7 @@ def windows(sample: Sample) -> None:
     """Nothing shows who is being asked, or tells a forced pass from a chosen one."""
     _skipping_changes_nothing(sample)
     places, before, after = find_passes(sample)
-    for row in before.all_rows:
+    for row in range(len(before)):
         line = sample.line(row, places)
         asked = int(before.movers[row]), int(after.movers[row])
         where = f"the question going from player_{asked[0]} to player_{asked[1]}"
@@ -69,7 +70,7 @@ def find_passes(sample: Sample) -> tuple[np.ndarray, States, States]:
     places = np.array([(g, n) for g, line in enumerate(sample.games) for n in _repeats(line)], int)
     if len(places) == 0:
         return places, sample.states.take([]), sample.states.take([])
-    places = sample.rng().permutation(places)[: 64 * len(sample.games)]
+    places = sample.rng().permutation(places)[: _REPEATS_FOR_EACH_GAME * len(sample.games)]
     before = sample.gather(places)
     after = before.take()
     after.play([sample.games[game].actions[moves] for game, moves in places])
@@ -78,11 +79,9 @@ def find_passes(sample: Sample) -> tuple[np.ndarray, States, States]:
     silent = before.logs["count"] == after.logs["count"]
 
     limit = _PASSES_FOR_EACH_GAME * len(sample.games)
+    quiet, loud = (np.flatnonzero(handed_on & sort)[:limit].tolist() for sort in (silent, ~silent))
     rows = []
-    for row in [
-        *np.flatnonzero(handed_on & silent)[:limit],
-        *np.flatnonzero(handed_on & ~silent)[:limit],
-    ]:
+    for row in quiet + loud:
         prompts = {s.scene(int(s.movers[row]), row).prompt for s in (before, after)}
         if len(prompts) == 1 and (silent[row] or _table(before, row) == _table(after, row)):
             rows.append(row)

@@ -22,7 +22,7 @@ SWITCHES = [
 
 @pytest.mark.parametrize(("game", "players"), [*TABLES, ("examples.kuhn_poker:GAME", 2)])
 def test_a_game_passes_the_suite(game, players):
-    games = 12 if players in load_game(game).benchmark_players else 2
+    games = 8 if players in load_game(game).benchmark_players else 2
     (report,) = check(game, num_players=players, games=games, seed=players)
     assert report.passed == list(CHECKS)
 
@@ -76,7 +76,7 @@ def test_a_short_soak_brings_every_card_of_a_table_into_play(game, in_effect):
 def test_a_game_plays_as_its_version_always_has(game):
     change = golden.first_change(game, (GOLDEN / f"{load_game(game).id}.txt").read_text("utf-8"))
     assert not change, (
-        f"{change} If that is meant, and after a release with a new version of the game, run: "
+        f"{change} If that is meant, raise the version of a released game, then run: "
         "python -m bunny_envs.conformance.golden tests/golden"
     )
 
