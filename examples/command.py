@@ -9,12 +9,12 @@ from bunny_envs.arena import duel
 from bunny_envs.games import make_variant
 
 
-def run(train: Callable[..., Any], steps: int) -> None:
+def run(train: Callable[..., Any], game: str, steps: int) -> None:
     """`train(game, steps, seed, **options)` returns anything that `make_agent` takes."""
     parser = argparse.ArgumentParser(description=train.__doc__)
-    parser.add_argument("game", nargs="?", default="dumb_bunny", help="a name, or module:attribute")
+    parser.add_argument("game", nargs="?", default=game, help=f"or module:attribute ({game})")
     parser.add_argument("--players", type=int, help="seats at the table")
-    parser.add_argument("--steps", type=int, default=steps, help=f"decisions (default {steps})")
+    parser.add_argument("--steps", type=int, default=steps, help=f"decisions to play ({steps})")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     if given.steps < 1 or not 0 <= given.seed < 2**32:

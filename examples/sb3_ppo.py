@@ -64,4 +64,4 @@ def train(game: str, steps: int, seed: int, **options: Any) -> MaskablePPO:
 
 
 if __name__ == "__main__":
-    run(train, steps=3_000_000)
+    run(train, "dumb_bunny", steps=3_000_000)

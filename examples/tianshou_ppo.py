@@ -91,4 +91,4 @@ def train(game: str, steps: int, seed: int, **options: Any) -> Callable[..., np.
 
 
 if __name__ == "__main__":
-    run(train, steps=1_000_000)
+    run(train, "kill_the_hippies", steps=1_000_000)

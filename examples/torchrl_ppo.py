@@ -90,4 +90,4 @@ def train(game: str, steps: int, seed: int, **options: Any) -> Callable[..., np.
 
 
 if __name__ == "__main__":
-    run(train, steps=200_000)
+    run(train, "kill_the_hippies", steps=200_000)
