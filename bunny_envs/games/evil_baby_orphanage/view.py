@@ -99,7 +99,8 @@ class View(Record):
     good_toys: Annotated[Array[int], Fact("Good Toys in each Orphanage, capped", MANY, SEAT)]
     bad_toys: Annotated[Array[int], Fact("Bad Toys in each Orphanage, capped", MANY, SEAT)]
     symbols: Annotated[Grid[int], Fact("Symbols in each line, capped", MANY, SEAT, SYMBOL)]
-    hand: Annotated[Array[int], Fact("Your hand, capped", MANY, NANNY)]
+    hand: Annotated[Array[int], Fact("Your hand", "nanny_copies", NANNY)]
+    holds: Annotated[Array[int], Fact("Your hand again, capped for a coarser scale", 2, NANNY)]
     spent: Annotated[Array[int], Fact("The Spent Pile", "nanny_copies", NANNY)]
     known_in_deck: Annotated[
         Array[int], Fact("Reshuffled cards still sure to be in the deck", "nanny_copies", NANNY)
@@ -209,7 +210,7 @@ def focus(setup: Setup, view: View, role: int, kind: int, place: int) -> None:
 def observe_piles(state: State, setup: Setup, viewer: int, view: View) -> None:
     hand, stream, deck = state.seats[viewer].hand, state.lines[STREAM], state.baby_deck
     for kind in range(MAX_NANNY_KINDS):  # a fixed length compiles to a few vector moves
-        view.hand[kind] = hand.of[kind]
+        view.hand[kind] = view.holds[kind] = hand.of[kind]
     for kind in range(MAX_NANNY_KINDS):
         view.spent[kind] = state.spent.of[kind]
     if state.recycled.count > 0:
