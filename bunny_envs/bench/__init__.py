@@ -1,0 +1,1 @@
+"""The measurements behind `bunny bench`. Ours and the peers' take turns in one run."""

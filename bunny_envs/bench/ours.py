@@ -1,0 +1,68 @@
+"""Random legal play through our public interfaces."""
+
+from random import Random
+from typing import Any
+
+from bunny_envs.agents import SearchAgent, make_agent
+from bunny_envs.bench.meter import Contender
+from bunny_envs.engine.variant import Variant
+from bunny_envs.envs.factories import make, make_vec
+
+BATCH = 1024
+
+
+def batch(variant: Variant, games: int = BATCH, threads: int = 1) -> Contender:
+    vec = make_vec(variant, games, threads=threads, copy=False)
+    vec.reset(seed=0)
+    agent = make_agent("random", vec, seed=0)
+
+    def work() -> int:
+        vec.step(agent.act_batch(vec))
+        return games
+
+    return Contender(work, variant.observation_size)
+
+
+def searches(variant: Variant, simulations: int) -> tuple[Contender, Contender]:
+    """Search on positions from heuristic play, counted in simulations and in playout decisions."""
+    vec = make_vec(variant, 8)
+    vec.reset(seed=0)
+    agent, heuristic = SearchAgent(variant, 0, simulations, 1), make_agent("heuristic", vec, 0)
+
+    def count_simulations() -> int:
+        for _ in range(37):  # on to unrelated positions
+            vec.step(heuristic.act_batch(vec))
+        agent.act_batch(vec)
+        return vec.num_envs * simulations
+
+    def count_decisions() -> int:
+        before = agent.decisions_played
+        count_simulations()
+        return agent.decisions_played - before
+
+    return Contender(count_simulations), Contender(count_decisions)
+
+
+def aec(variant: Variant) -> Contender:
+    return Contender(aec_games(make(variant)), variant.observation_size)
+
+
+def aec_games(env: Any) -> Any:
+    """PettingZoo's usual loop. It drives PettingZoo's own game too."""
+    random = Random(0).random
+    env.reset(seed=0)
+
+    def work() -> int:
+        decisions = 0
+        env.reset()
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                legal = observation["action_mask"].nonzero()[0]
+                env.step(legal.item(int(random() * len(legal))))
+                decisions += 1
+        return decisions
+
+    return work

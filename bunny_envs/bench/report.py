@@ -1,0 +1,58 @@
+"""The benchmark's results as text, JSON and a chart."""
+
+import json
+import os
+import platform
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from bunny_envs.agents.ismcts import usable_cores
+from bunny_envs.bench.sections import OPEN_SPIEL, PETTINGZOO, PGX, Table
+from bunny_envs.engine.files import write_atomically
+from bunny_envs.errors import import_extra
+
+FORMAT_VERSION = 1
+_PACKAGES = ("bunny-envs", "numba", "numpy", "torch", "open_spiel", "pettingzoo", "rlcard")
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}" if value < 10 else f"{value:.0f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def machine() -> dict[str, Any]:
+    chip = platform.processor() or platform.machine()
+    if os.path.exists("/proc/cpuinfo"):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        chip = next((x.partition(": ")[2] for x in lines if x.startswith("model name")), chip)
+    installed = {package.name.lower().replace("-", "_") for package in metadata.distributions()}
+    versions = {p: metadata.version(p) for p in _PACKAGES if p.replace("-", "_") in installed}
+    return {"chip": chip, "cores": usable_cores(), "python": platform.python_version(), **versions}
+
+
+def save(tables: Mapping[str, Table], folder: Path) -> None:
+    results = {
+        "format": "bench",
+        "format_version": FORMAT_VERSION,
+        "machine": machine(),
+        "tables": {name: table._asdict() for name, table in tables.items()},
+    }
+    write_atomically(folder / "speed.json", json.dumps(results, indent=1) + "\n")
+    if "environments" in tables:
+        _chart(tables["environments"], folder / "speed.png")
+
+
+def _chart(table: Table, path: Path) -> None:
+    figure = import_extra("matplotlib.figure", "bench").Figure((8, 5.5), layout="constrained")
+    axes = figure.subplots()
+    names, _, rates = zip(*(row[:3] for row in sorted(table.rows, key=lambda r: r[2])), strict=True)
+    theirs = (OPEN_SPIEL, PETTINGZOO, PGX, "RLCard")
+    colours = ["#9aa3ab" if name.startswith(theirs) else "#2e7d5b" for name in names]
+    axes.bar_label(axes.barh(names, rates, color=colours), [f"{r:,}" for r in rates], padding=3)
+    axes.set(xscale="log", xlim=(min(rates) / 2, max(rates) * 5), title=table.title)
+    axes.set_xlabel("Decisions a second (log scale)")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=100)

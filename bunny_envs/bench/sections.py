@@ -1,0 +1,173 @@
+"""Each part of the benchmark, as a function that measures and returns a table."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, NamedTuple
+
+from bunny_envs.bench import ours, peers
+from bunny_envs.bench.meter import ROUNDS, Contender, best_rates, one_core, rate
+from bunny_envs.engine.variant import Variant
+from bunny_envs.errors import import_extra
+
+OPEN_SPIEL = "OpenSpiel Crazy Eights"
+PETTINGZOO = "PettingZoo Leduc"
+PGX = "Pgx Leduc, batch"
+BATCH_SIZES = (1000, 10_000, 100_000)
+THREADED_BATCH = 8192
+SIMULATIONS = 200
+
+
+class Setting(NamedTuple):
+    games: dict[str, Variant]  # by the name that finds each again
+    seconds: float  # for each contender in each round
+    pgx: str | None  # an interpreter that has Pgx
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+def environments(setting: Setting) -> Table:
+    with one_core(), ExitStack() as stack:
+        contenders = {f"{v.game.title}, batch": ours.batch(v) for v in setting.games.values()}
+        contenders |= {f"{v.game.title}, AEC": ours.aec(v) for v in setting.games.values()}
+        if setting.pgx:
+            contenders[PGX] = stack.enter_context(peers.pgx(setting.pgx))
+        contenders |= {
+            OPEN_SPIEL: peers.open_spiel(reused_buffer=True),
+            f"{OPEN_SPIEL}, observation_tensor()": peers.open_spiel(reused_buffer=False),
+            "RLCard UNO": peers.rlcard(),
+            PETTINGZOO: peers.pettingzoo(wrapped=False),
+            f"{PETTINGZOO}, with its wrappers": peers.pettingzoo(wrapped=True),
+        }
+        rates = best_rates(contenders, setting.seconds)
+    rivals = [name for name in (OPEN_SPIEL, PGX, PETTINGZOO) if name in rates]
+    return Table(
+        "Random legal play on one core",
+        ["Environment", "Observation", "Decisions/s", *(f"x {name.split()[0]}" for name in rivals)],
+        [
+            [name, contenders[name].observation_size, round(speed)]
+            + [speed / rates[rival] for rival in rivals]
+            for name, speed in rates.items()
+        ],
+    )
+
+
+def threads(setting: Setting) -> Table:
+    rows = []
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        for variant in setting.games.values():
+            both = {count: ours.batch(variant, THREADED_BATCH, count) for count in (1, 2)}
+            rates = best_rates(both, setting.seconds)
+            apart = partial(_half_batch_rate, variant, setting.seconds)
+            processes = max(sum(pool.map(apart, range(2))) for _ in range(ROUNDS))
+            rows.append(
+                [variant.game.title, round(rates[1]), rates[2] / rates[1], processes / rates[1]]
+            )
+    columns = ["Game", "One thread, decisions/s", "x on two threads", "x in two processes"]
+    return Table(f"A batch of {THREADED_BATCH:,} on two cores", columns, rows)
+
+
+def _half_batch_rate(variant: Variant, seconds: float, _: int) -> float:
+    half = ours.batch(variant, THREADED_BATCH // 2)
+    rate(half.work, seconds / 2)
+    return rate(half.work, seconds)
+
+
+def sizes(setting: Setting) -> Table:
+    rows = []
+    for variant in setting.games.values():
+        ours.batch(variant, 1).work()  # so that loading code is not counted as memory
+        contenders, used = {}, []
+        for games in BATCH_SIZES:
+            tracemalloc.start()
+            contenders[games] = ours.batch(variant, games)
+            used.append(round(tracemalloc.get_traced_memory()[0] / games))
+            tracemalloc.stop()
+            for _ in range(100):  # past the opening, which all games play in step
+                contenders[games].work()
+        with one_core():
+            times = [
+                round(1e9 / speed) for speed in best_rates(contenders, setting.seconds).values()
+            ]
+        rows.append([variant.game.title, *times, used[0], used[-1]])
+    memory = [f"Bytes a game at {games:,}" for games in (BATCH_SIZES[0], BATCH_SIZES[-1])]
+    columns = ["Game", *(f"ns at {games:,}" for games in BATCH_SIZES), *memory]
+    return Table("Time for each decision, and memory, by batch size", columns, rows)
+
+
+def search(setting: Setting) -> Table:
+    contenders: dict[tuple[str, str], Contender] = {}
+    for name, variant in setting.games.items():
+        contenders[name, "simulations"], contenders[name, "playout"] = ours.searches(
+            variant, SIMULATIONS
+        )
+        contenders[name, "batch"] = ours.batch(variant)
+    contenders["peer", "simulations"] = peers.open_spiel_search(SIMULATIONS)
+    with one_core():
+        rates = best_rates(contenders, setting.seconds)
+    rows: list[list[Any]] = [
+        [
+            variant.game.title,
+            round(rates[name, "simulations"]),
+            round(rates[name, "playout"]),
+            rates[name, "playout"] / rates[name, "batch"],
+        ]
+        for name, variant in setting.games.items()
+    ]
+    rows.append(["OpenSpiel's C++ ISMCTS on Hearts", round(rates["peer", "simulations"]), "", ""])
+    columns = ["Game", "Simulations/s", "Playout decisions/s", "x the batch"]
+    return Table(f"Search with {SIMULATIONS} iterations on one core", columns, rows)
+
+
+def training(setting: Setting) -> Table:
+    variant = setting.games.get("dumb_bunny") or next(iter(setting.games.values()))
+    contenders = import_extra("bunny_training.speed", "train").contenders(variant)
+    with one_core():
+        rates = best_rates(contenders, setting.seconds)
+    rows = []
+    for name, speed in rates.items():
+        bare = rates["bare network," + name.partition(",")[2]]
+        rows.append([name, round(speed), speed / rates["MaskablePPO, float32"], speed / bare])
+    columns = ["Learner", "Samples/s", "x MaskablePPO", "x the bare network"]
+    return Table(f"Training on {variant.game.title} on one core", columns, rows)
+
+
+_FIRST_STEP = """
+import sys, bunny_envs
+env = bunny_envs.make(sys.argv[1])
+env.reset(seed=0)
+env.step(env.last()[0]["action_mask"].argmax())
+"""
+
+
+def startup(setting: Setting) -> Table:
+    def launch(name: str, cache: str) -> float:
+        command, began = [sys.executable, "-c", _FIRST_STEP, name], time.perf_counter()
+        variables = os.environ | {"BUNNY_CACHE_DIR": cache}
+        subprocess.run(command, env=variables, check=True, capture_output=True)
+        return time.perf_counter() - began
+
+    rows = []
+    for name, variant in setting.games.items():
+        with tempfile.TemporaryDirectory() as cache:
+            cold, *warm = (launch(name, cache) for _ in range(1 + ROUNDS))
+        rows.append([variant.game.title, cold, min(warm)])
+    return Table("Seconds from launching Python to a first step", ["Game", "Cold", "Warm"], rows)
+
+
+SECTIONS: dict[str, Callable[[Setting], Table]] = {
+    section.__name__: section
+    for section in (environments, threads, sizes, search, training, startup)
+}

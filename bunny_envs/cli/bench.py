@@ -1,0 +1,61 @@
+"""`bunny bench`"""
+
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.table import Column, Table
+
+from bunny_envs.cli.shared import console
+from bunny_envs.envs.checks import choice
+from bunny_envs.games import GAMES, load_game, make_variant
+
+PLAYERS = 4
+
+
+def command(
+    games: Annotated[
+        list[str] | None, typer.Argument(metavar="[GAME]...", help="By default, all five.")
+    ] = None,
+    part: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="environments (default), threads, sizes, search, training, startup or all; "
+            "repeatable."
+        ),
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=0, max=60, help="The length of a round.")] = 0.5,
+    pgx: Annotated[
+        str | None, typer.Option(metavar="PYTHON", help="An interpreter that has Pgx.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write speed.json and speed.png here.")
+    ] = None,
+) -> None:
+    """Measure speed beside OpenSpiel, PettingZoo, RLCard and Pgx, in one run."""
+    from bunny_envs.bench import report
+    from bunny_envs.bench.sections import SECTIONS, Setting
+
+    parts = [choice("part", name, [*SECTIONS, "all"]) for name in part or ["environments"]]
+    variants = {}
+    for name in games or GAMES:
+        game = load_game(name)
+        variants[name] = make_variant(game, num_players=min(game.players[-1], PLAYERS))
+    if pgx is None and importlib.util.find_spec("pgx"):
+        pgx = sys.executable
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+
+    tables = {}
+    for name in SECTIONS if "all" in parts else parts:
+        found = tables[name] = SECTIONS[name](Setting(variants, seconds, pgx))
+        figures = (Column(heading, justify="right") for heading in found.columns[1:])
+        table = Table(found.columns[0], *figures, title=found.title, box=box.SIMPLE_HEAD)
+        for row in found.rows:
+            table.add_row(*map(report.cell, row))
+        console().print(table)
+    if out:
+        report.save(tables, out)

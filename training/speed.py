@@ -1,0 +1,94 @@
+"""For `bunny bench`: PPO's samples a second, beside MaskablePPO and the bare network."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from bunny_envs import make_single
+from bunny_envs.bench.meter import Contender
+from bunny_envs.engine.variant import Variant
+
+from . import ppo
+from .job import Job, make_job
+from .network import Network
+from .team import Team
+
+HIDDEN = (128, 128)
+GAMES, HORIZON, EPOCHS, MINIBATCH = 256, 64, 2, 4096
+
+
+def contenders(variant: Variant) -> dict[str, Contender]:
+    """All have the same layers, rollout, minibatch and epochs, and one thread."""
+    torch.set_num_threads(1)
+    jobs = {job.config.precision: job for job in (_job(variant, p) for p in ("float32", "auto"))}
+    found = {"MaskablePPO, float32": _maskable_ppo(variant)}
+    for precision, job in jobs.items():
+        found[f"PPO, {precision}"] = _ppo(job)
+        found[f"bare network, {precision}"] = _bare(job)
+    return found
+
+
+def _job(variant: Variant, precision: str) -> Job:
+    sizes = {"hidden": HIDDEN, "num_envs": GAMES, "horizon": HORIZON, "precision": precision}
+    tuning = ppo.Tuning(epochs=EPOCHS, minibatch=MINIBATCH).model_dump()  # type: ignore[call-arg]
+    rules = {"curriculum": (), "options": variant.keywords()}
+    return make_job(variant.game, {"algo": "ppo", "ppo": tuning, **sizes, **rules})
+
+
+def _ppo(job: Job) -> Contender:
+    trainer, rng = ppo.Trainer(job, Team()), np.random.default_rng(0)
+
+    def work() -> int:
+        trainer.update(0, 0, rng)
+        return trainer.steps_per_update
+
+    return Contender(work)
+
+
+def _bare(job: Job) -> Contender:
+    """Only the forward and backward passes that PPO needs, on inputs that are ready to hand."""
+    variant = job.variant
+    network = Network(job, Team(), variant.observation_size, variant.num_actions + 1)
+    inputs = torch.rand(MINIBATCH, variant.observation_size).to(job.dtype)
+    slopes = torch.rand(MINIBATCH, variant.num_actions + 1)
+
+    def work() -> int:
+        for _ in range(HORIZON):
+            network.infer(inputs[:GAMES])
+        for _ in range(EPOCHS * GAMES * HORIZON // MINIBATCH):
+            torch.autograd.backward(network(inputs), slopes)
+        return GAMES * HORIZON
+
+    return Contender(work)
+
+
+def _maskable_ppo(variant: Variant) -> Contender:
+    """On ordinary Gymnasium environments. One trunk serves actor and critic, as in ours."""
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    class Trunk(BaseFeaturesExtractor):
+        def __init__(self, space: Any) -> None:
+            super().__init__(space, HIDDEN[-1])
+            self.layers = torch.nn.Sequential(*create_mlp(space.shape[0], -1, list(HIDDEN)))
+
+        def forward(self, observations: torch.Tensor) -> Any:
+            return self.layers(observations)
+
+    model = MaskablePPO(
+        "MlpPolicy",
+        DummyVecEnv([lambda: make_single(variant, opponents="random")] * GAMES),
+        n_steps=HORIZON,
+        batch_size=MINIBATCH,
+        n_epochs=EPOCHS,
+        policy_kwargs={"features_extractor_class": Trunk, "net_arch": []},
+        device="cpu",
+    )
+
+    def work() -> int:
+        model.learn(GAMES * HORIZON, reset_num_timesteps=False)
+        return GAMES * HORIZON
+
+    return Contender(work)
