@@ -1,6 +1,7 @@
 """A desktop window that shows pictures."""
 
 import os
+import warnings
 
 from PIL import Image
 
@@ -28,6 +29,8 @@ class Window:
             raise BunnyError(
                 f"Cannot open a window ({error}). render_mode='rgb_array' needs no display."
             ) from None
+        if pygame.display.get_driver() == "offscreen" and "SDL_VIDEODRIVER" not in os.environ:
+            warnings.warn("There is no display to show on: use 'rgb_array'.", stacklevel=4)
         self.is_open = True
 
     def show(self, image: Image.Image, milliseconds: int) -> None:

@@ -88,7 +88,7 @@ def test_only_a_dealt_aec_game_can_be_saved(played, tmp_path):
             save_replay(env, tmp_path / "game.json")
     with pytest.raises(InputError, match="AEC"):
         save_replay(bunny_envs.make_vec("dumb_bunny", 2), tmp_path / "game.json")
-    with pytest.raises(FileNotFoundError, match="game.json"):
+    with pytest.raises(FileNotFoundError, match="missing"):
         save_replay(played(), tmp_path / "missing" / "game.json")
     assert list(tmp_path.iterdir()) == []
 

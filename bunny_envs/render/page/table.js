@@ -12,8 +12,10 @@ const SIZES = [
   ["full", "small", "chip"],
   ["small", "small", "small"],
   ["small", "small", "chip"],
+  ["small", "chip", "chip"],
+  ["chip", "chip", "chip"],
 ];
-const NARROW_SIZES = ["small", "small", "chip"];
+const SCROLLING_SIZES = ["small", "small", "chip"];
 const SEAT_WIDTH = { small: 280, chip: 220 };
 
 export function element(tag, className, ...children) {
@@ -52,13 +54,13 @@ export function paintTable(felt, frame, players, hand) {
   fitTable(felt);
 }
 
-// Takes the largest cards that need no scrolling, or failing that the smallest.
+// Takes the largest cards that need no scrolling, if there are any.
 export function fitTable(felt) {
   const [own, middle, grid] = [".own", ".middle", ".others"].map((part) => felt.querySelector(part));
   if (!grid) return;
   const seats = grid.children.length;
   const narrow = getComputedStyle(felt).overflowY === "visible"; // there the whole page scrolls
-  for (const sizes of narrow ? [NARROW_SIZES] : SIZES) {
+  for (const sizes of [...(narrow ? [] : SIZES), SCROLLING_SIZES]) {
     [own, middle, grid].forEach((part, place) => part && (part.dataset.size = sizes[place]));
     const most = Math.max(1, Math.floor(grid.clientWidth / SEAT_WIDTH[sizes[2]]));
     grid.style.setProperty("--across", Math.ceil(seats / Math.ceil(seats / most)));
