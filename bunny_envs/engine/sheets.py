@@ -67,7 +67,7 @@ def escape(text: str) -> str:
 def read_sheet(text: str, columns: list[str], source: str) -> list[tuple[int, dict[str, str]]]:
     """The rows under the header, each with its row number and its cells by column.
 
-    The header has each of `columns` once, in any order. Titles above it, blank rows, empty
+    The header has each of `columns` once, in any order. Titles above it, blank rows, other
     columns and the padding of cells are dropped.
     """
     known = {keyword(column): column for column in columns}
@@ -82,13 +82,13 @@ def read_sheet(text: str, columns: list[str], source: str) -> list[tuple[int, di
 
     records = []
     for number, cells in enumerate(rows[start + 1 :], start + 2):
-        if not any(cells):
+        if not any(cell for index, cell in enumerate(cells) if header.get(index) != ""):
             continue
         record = dict.fromkeys(columns, "")
         for index, cell in enumerate(cells):
-            if index in header:
+            if header.get(index):
                 record[header[index]] = cell[1:] if escape(cell[1:]) == cell else cell
-            elif cell:
+            elif cell and index not in header:
                 problem = f"{cell!r:.40} is under no header. Does a cell before it need quotes?"
                 raise InputError(f"{place(source, number, index + 1)}: {problem}")
         records.append((number, record))
@@ -133,12 +133,16 @@ def _trim(cell: str) -> str:
 
 
 def _read_header(cells: list[str], known: dict[str, str], source: str, row: int) -> dict[int, str]:
-    """The column at each index that has one."""
+    """The column at each index that has one; "" for a column of the user's own."""
     header: dict[int, str] = {}
+    complete = known.keys() <= set(map(keyword, cells))
     for index, cell in enumerate(cells):
         if not cell:
             continue
         column = known.get(keyword(cell))
+        if column is None and complete:  # so it cannot be a misspelling
+            header[index] = ""
+            continue
         if column is None:
             error = unknown("column", cell[:40], known.values())
             raise InputError(f"{place(source, row, index + 1)}: {error}")

@@ -52,6 +52,7 @@ SAVED = {
     "titles": lambda rows: text([["Name, count; and more"], ["Version", "2"], [], *rows], ";"),
     "blank rows": lambda rows: text(line for row in rows for line in ([], row, [""] * len(row))),
     "empty columns": lambda rows: text(["", *row, "", ""] for row in rows),
+    "a column of remarks": lambda rows: text([*row, "Remarks"] for row in rows),
     "short rows": lambda rows: "\n".join(line.rstrip(",") for line in text(rows).split("\n")),
     "padded cells": lambda rows: text([f" {cell}\xa0 " for cell in row] for row in rows),
     "decimal points": lambda rows: text(numbers(rows, "{}.0")),
