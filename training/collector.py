@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .decisions import LAST, OPEN, Decisions
+from .decisions import OPEN, Decisions, close, link
 from .games import Games
 from .job import Job
 from .league import League
@@ -96,35 +96,22 @@ class Collector:
         rows = games.states.all_rows if some is None else some
         ours = slice(None) if some is None else some  # a slice spares the copies
 
-        new = self._store[self._rows : self._rows + len(rows)]
-        self.scaler.write(batch.observation[ours], new.inputs)
-        if new.secrets.shape[1]:
-            self._secrets_scaler.write(games.states.expose(rows), new.secrets)
-        masks, seats = new.masks.numpy(), batch.seat[rows]
-        masks[:] = batch.action_mask[ours]
-        choice = actor(Turn(new.inputs, new.secrets, masks, rows, seats, seed))
-        actions[ours] = new.actions.numpy()[:] = choice.actions
-        new.log_chances.numpy()[:] = choice.log_chances
-        new.values.numpy()[:] = choice.values
+        store, new = self._store, slice(self._rows, self._rows + len(rows))
+        inputs, secrets, masks = store.inputs[new], store.secrets[new], store.masks.numpy()[new]
+        self.scaler.write(batch.observation[ours], inputs)
+        if secrets.shape[1]:
+            self._secrets_scaler.write(games.states.expose(rows), secrets)
+        masks[:], seats = batch.action_mask[ours], batch.seat[rows]
+        choice = actor(Turn(inputs, secrets, masks, rows, seats, seed))
+        actions[ours] = store.actions.numpy()[new] = choice.actions
+        store.log_chances.numpy()[new] = choice.log_chances
+        store.values.numpy()[new] = choice.values
 
-        self._link(rows, seats)
-        self._close(games.step(actions).done)
-
-    def _link(self, games: np.ndarray, seats: np.ndarray) -> None:
-        """Make the newest rows the successors of their seats' latest decisions."""
-        successors, new = self._store.successors.numpy(), self._rows + np.arange(len(games))
-        before = self._latest[games, seats]
-        successors[before[before >= 0]] = new[before >= 0]
-        successors[new] = OPEN
-        self._latest[games, seats] = new
-        self._rows += len(games)
-
-    def _close(self, done: np.ndarray) -> None:
-        ended = np.flatnonzero(done)
-        last, payoffs = self._latest[ended], self.games.batch.rewards[ended]
-        self._store.successors.numpy()[last[last >= 0]] = LAST
-        self._store.targets.numpy()[last[last >= 0]] = payoffs[last >= 0]
-        self._latest[ended] = OPEN
+        successors = store.successors.numpy()
+        link(successors, self._latest, rows, seats, self._rows)
+        self._rows = new.stop
+        batch = games.step(actions)
+        close(successors, self._latest, store.targets.numpy(), batch.done, batch.rewards)
 
     def _drop_credited(self) -> None:
         """Keep only the rows that still wait for their return."""

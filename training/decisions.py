@@ -1,12 +1,12 @@
 """The learner's decisions, each linked to the same seat's next one, and their credit."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs.engine.arrays import Flags, Floats, Ints
+from bunny_envs.engine.arrays import Flags, FloatRows, Floats, IntRows, Ints
 from bunny_envs.engine.jit import driver
 
 OPEN = -1  # as a successor: the seat has not decided again yet
@@ -40,7 +40,7 @@ class Decisions:
         )
 
     def columns(self) -> dict[str, Tensor]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return vars(self)
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -68,6 +68,30 @@ class Decisions:
         arrays = (self.successors.numpy(), self.values.numpy(), self.targets.numpy())
         _credit(*arrays, gamma, trace, ready)
         return ready
+
+
+@driver
+def link(successors: Ints, latest: IntRows, games: Ints, seats: Ints, first_row: int) -> None:
+    """Make new rows the successors of their seats' `latest` decisions, and the latest in turn."""
+    for place in range(len(games)):
+        game, seat, row = games[place], seats[place], first_row + place
+        if latest[game, seat] >= 0:
+            successors[latest[game, seat]] = row
+        successors[row] = OPEN
+        latest[game, seat] = row
+
+
+@driver
+def close(
+    successors: Ints, latest: IntRows, targets: Floats, done: Flags, payoffs: FloatRows
+) -> None:
+    """Where a game is done, give each seat's latest decision that seat's payoff."""
+    for game in range(len(done)):
+        for seat in range(latest.shape[1] if done[game] else 0):
+            if latest[game, seat] >= 0:
+                successors[latest[game, seat]] = LAST
+                targets[latest[game, seat]] = payoffs[game, seat]
+            latest[game, seat] = OPEN
 
 
 @driver

@@ -71,18 +71,19 @@ class Network:
         self.linears.to(job.device)
         self.parameters = list(self.linears.parameters())
         self.optimizer = torch.optim.Adam(self.parameters, betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self._frozen: list[
+            Tensor
+        ] = []  # the parameters at the inputs' precision, until they change
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """Float32 outputs. The products run at the precision of the inputs."""
-        values = inputs.to(self.device)
-        for depth, linear in enumerate(self.linears):
-            weight, bias = (each.to(values.dtype) for each in linear.parameters())
-            values = nn.functional.linear(values.relu_() if depth else values, weight, bias)
-        return values.float()
+        return _forward(inputs.to(self.device), [each.to(inputs.dtype) for each in self.parameters])
 
     def infer(self, inputs: Tensor) -> np.ndarray:
-        with torch.no_grad():
-            return self(inputs).cpu().numpy()
+        """The same outputs, with no gradient."""
+        if not self._frozen or self._frozen[0].dtype != inputs.dtype:
+            self._frozen = [each.detach().to(inputs.dtype) for each in self.parameters]
+        return _forward(inputs.to(self.device), self._frozen).cpu().numpy()
 
     def descend(self, loss: Tensor, learning_rate: float) -> None:
         """One step down a loss, averaged over the team."""
@@ -92,6 +93,7 @@ class Network:
         nn.utils.clip_grad_norm_(self.parameters, MAX_GRADIENT_NORM, foreach=True)
         self.optimizer.param_groups[0]["lr"] = learning_rate
         self.optimizer.step()
+        self._frozen = []
 
     def export(self, scaler: Scaler) -> list[Layer]:
         arrays = [each.detach().cpu().numpy().copy() for each in self.parameters]
@@ -103,6 +105,14 @@ class Network:
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
         self.linears.load_state_dict({key: state[key] for key in self.linears.state_dict()})
         load_optimizer_state(self.optimizer, state)
+        self._frozen = []
+
+
+def _forward(values: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+    for depth in range(0, len(parameters), 2):
+        weight, bias = parameters[depth : depth + 2]
+        values = nn.functional.linear(values.relu_() if depth else values, weight, bias)
+    return values.float()
 
 
 def _initial_layers(widths: Sequence[int], seed: int, stream: int) -> nn.ModuleList:
