@@ -273,6 +273,11 @@ def test_a_score_is_twice_the_converted_power_plus_the_killed_and_the_highest_wi
     assert (game.scores, game.payoffs()) == ([2 * 6 + 4, 8], [1, -1])
 
 
+def test_converting_the_last_hippie_ends_the_game_too():
+    game = Hippies("Choir of Angels", to_come="").convert("Choir of Angels")
+    assert (game.scores, game.payoffs()) == ([12, 0], [1, -1])
+
+
 def test_a_tie_shares_the_win():
     game = Hippies("Lawn Mower", "Runaway Bus", "", to_come="Bongo Player")
     assert game.kill("Lawn Mower").kill("Runaway Bus").payoffs() == [0.25, 0.25, -0.5]

@@ -102,6 +102,13 @@ def test_remove_relic_chooses_between_a_plain_and_a_doubled_copy(copy, left):
     assert game.play(copy).sides == (0, left)
 
 
+def test_a_doubled_relic_counts_double_on_a_converted_hippie_until_it_is_removed():
+    game = Hippies("Choir of Angels, Confiscate", "Zeal, Hymn Book").convert("Choir of Angels")
+    assert game.play("play Zeal").kill("Hymn Book", "hippie #1").view(0)["taken_needs"][0] == 2
+    game.play("do not draw", "play Confiscate", "hippie #1", "pick Hymn Book")
+    assert game.view(0)["taken_needs"][0] == 6
+
+
 def test_a_deed_that_lies_on_a_hippie_is_not_a_relic():
     game = Hippies("Kind Word", "Confiscate").play("play Kind Word").end().play("play Confiscate")
     assert (game.phase, game.sides) == (Phase.PLAY, (2, 0))
@@ -125,6 +132,13 @@ def test_a_missed_turn_skips_the_draw_counts_as_a_turn_and_does_not_stack():
     game.play("do not draw", "play Committee Duty", "player +1").end()
     assert (game.mover, game.state.turns_left, game.state.idle_turns) == (0, 297, 1)
     assert (game.end(2).mover, game.hand_sizes[2]) == (2, 0)
+
+
+def test_a_hand_over_seven_is_not_cut_on_a_missed_turn():
+    game = Hippies("Committee Duty", "Pamphlet, Casserole, " * 4, first_round=False)
+    game.play("play Committee Duty", "player +1").end()
+    assert (game.mover, game.hand_sizes) == (0, [0, 8])
+    assert (game.end().mover, game.phase) == (1, Phase.DISCARD)
 
 
 def test_swap_puts_the_hippie_on_top_of_its_deck_for_all_to_know_and_discards_its_cards():
@@ -162,6 +176,11 @@ def test_toughen_lapses_when_the_hippie_is_swapped():
     game = happen(Hippies("Wrong Van, Runaway Bus"), "Drum Circle").play("play Wrong Van")
     assert game.view(0)["needs"].tolist() == [7, 7]
     assert game.kill("Runaway Bus").view(0)["needs"].tolist() == [6, 6]
+
+
+def test_toughen_outlasts_a_swap_that_finds_no_other_hippie():
+    game = happen(Hippies("Wrong Van", to_come=""), "Drum Circle").play("play Wrong Van")
+    assert game.view(0)["needs"].tolist() == [8, 8]
 
 
 def test_a_converted_hippie_dies_only_when_kill_is_added():

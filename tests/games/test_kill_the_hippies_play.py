@@ -65,6 +65,18 @@ def test_cards_shuffled_back_into_the_deck_are_remembered():
         assert pile_cards(game.resampled(1, seed).records[0].deck).count(casserole) >= 2
 
 
+def test_the_scene_shows_each_seat_what_it_remembers_of_the_draw_pile():
+    def remembered(seat):
+        zones = {zone.name: zone.cards for zone in game.states.scene(seat).table.zones}
+        return [(card.name, card.copies) for card in zones.get("Known in the pile", ())]
+
+    game = Hippies("Bake Sale", "Zeal", discards="Casserole, Pamphlet, " * 3, rest=False)
+    assert remembered(0) == []
+    game.play("play Bake Sale")
+    assert remembered(1) == [("Pamphlet", 1), ("Casserole", 1)]
+    assert sorted(name for name, copies in remembered(0) for _ in range(copies)) == game.deck
+
+
 def test_which_hippies_are_in_the_game_is_hidden_but_a_swapped_one_is_not():
     game = Hippies("Wrong Van").play("play Wrong Van")
     decks = [pile_cards(game.resampled(0, seed).records[0].hippies) for seed in range(20)]
@@ -87,6 +99,12 @@ def test_the_observation_does_the_sums_for_the_viewer():
     assert [game.named(np.flatnonzero(side)) for side in view["finishers"]] == [["Megaphone"]] * 2
     view = game.play("play Hymn Book").view(1)
     assert (view["adds"].tolist(), view["turn"].tolist()) == ([2, 4], [0, 1])
+
+
+def test_a_rivals_double_does_not_make_your_relics_finishers():
+    game = Hippies("Zeal, Pamphlet", "Megaphone, Lawn Mower").play("play Zeal")
+    finishers = [game.named(np.flatnonzero(side)) for side in game.view(1)["finishers"]]
+    assert finishers == [[], ["Lawn Mower"]]
 
 
 def turn_of_heuristic(game):

@@ -75,7 +75,7 @@ def take_current(state: State, setup: Setup, converted: bool) -> None:
         move_kill_side(state, spot)
     discard_sides(state)
     state.extra = 0
-    state.deeds_left = state.relics_left = 0  # taking the current Hippie ends the turn
+    state.deeds_left = state.relics_left = 0  # which ends the turn
     if state.to_come > 0:
         next_hippie(state)
     else:

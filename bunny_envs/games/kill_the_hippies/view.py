@@ -55,7 +55,7 @@ class View(Record):
     in_play: Annotated[Array[int], Fact("The card whose choices are being made, one-hot", 1, HELD)]
     deeds_left: Annotated[int, Fact("Deeds that may still be played this turn", 1)]
     relics_left: Annotated[int, Fact("Relics that may still be played this turn", "relic_plays")]
-    doubling: Annotated[int, Fact("The next Relic this turn counts double", 1)]
+    doubling: Annotated[int, Fact("A Deed is doubling this turn's next Relic", 1)]
     first_round: Annotated[int, Fact("It is the first round, in which nobody draws", 1)]
     active: Annotated[int, Fact("This turn will not count as idle", 1)]
     idle_turns: Annotated[int, Fact("Idle turns in a row", "idle_limit")]
@@ -133,7 +133,7 @@ def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
     observe_cards(state, setup, viewer, view)
     observe_hippies(state, setup, viewer, view)
     if state.current != NO_CARD:
-        observe_current(state, setup, view)
+        observe_current(state, setup, viewer, view)
 
 
 @kernel
@@ -199,14 +199,15 @@ def observe_hippies(state: State, setup: Setup, viewer: int, view: View) -> None
 
 
 @kernel
-def observe_current(state: State, setup: Setup, view: View) -> None:
+def observe_current(state: State, setup: Setup, viewer: int, view: View) -> None:
     """The current Hippie, and the sums that a player would do about it."""
     view.unseen_hippies[state.current - setup.main_kinds] -= 1
     view.power = setup.power[state.current]
     view.extra = state.extra
+    doubling = state.doubling and viewer == state.turn
     for side in range(Spot.TAKEN):
         need, best = needs(state, setup, side), 0
-        enough = (need + 1) // 2 if state.doubling else need
+        enough = (need + 1) // 2 if doubling else need
         for relic in range(setup.relic_kinds):
             held = setup.strength[side, relic] * (view.hand[relic] > 0)
             view.finishers[side, relic] = held >= enough

@@ -11,6 +11,7 @@ from bunny_envs.games.kill_the_hippies.hippies import needs
 from bunny_envs.games.kill_the_hippies.rules import cards_on_offer
 from bunny_envs.games.kill_the_hippies.state import (
     CONVERT_BONUS,
+    DECK,
     IDLE_ROUNDS,
     Action,
     Effect,
@@ -31,9 +32,9 @@ one Relic, in either order. A Relic goes on the Convert side or the Kill side of
 Hippie. Everyone's cards on a side add up, and whoever brings a side to the Hippie's Flower Power \
 takes the Hippie, which ends their turn.
 
-A Relic may instead go, as Kill, on a Hippie that another player converted, where the Kill cards \
-from before still lie. If it dies, its owner keeps it at half the points. After two whole rounds \
-in which nobody played a card or could have drawn one, the game stalls and everyone loses."""
+You can also use a Relic's Kill against a Hippie that a rival converted, where the Kill cards \
+from before still lie. If it dies, its owner keeps it at half the points. A turn with no card \
+played and no draw on offer is idle. Two rounds of those stall the game, and everyone loses."""
 
 EVENTS = {
     Event.APPEAR: "The next Hippie is {card}",
@@ -61,24 +62,24 @@ EVENTS = {
 
 # For each effect, its badge and its text.
 _EFFECTS = {
-    Effect.CONVERT: ("C{n}", "Lies on the current Hippie as {n} Convert."),
-    Effect.KILL: ("K{n}", "Lies on the current Hippie, or a rival's converted one, as {n} Kill."),
-    Effect.DOUBLE_RELIC: ("double", "Your next Relic this turn counts double."),
-    Effect.EXTRA_RELIC: ("+{n} Relic", "You may play {n} more Relic{s} this turn."),
+    Effect.CONVERT: ("C{n}", "Adds {n} Convert to the current Hippie."),
+    Effect.KILL: ("K{n}", "Adds {n} Kill to the current Hippie, or a rival's converted one."),
+    Effect.DOUBLE_RELIC: ("double", "Doubles the next Relic that you play this turn."),
+    Effect.EXTRA_RELIC: ("+{n} Relic", "Allows {n} more Relic{s} this turn."),
     Effect.DRAW: ("draw {n}", "Draw {n} card{s}, even past the hand limit."),
     Effect.STEAL: ("steal {n}", "Take {n} random card{s} from another player."),
-    Effect.REMOVE_RELIC: ("remove", "Discard one Relic that lies on any Hippie."),
-    Effect.FORCE_DISCARD: ("discard {n}", "Another player discards {n} card{s} of their choice."),
-    Effect.MISS_TURN: ("skip", "Another player misses their next turn."),
+    Effect.REMOVE_RELIC: ("remove", "Choose a Relic on any Hippie, and discard it."),
+    Effect.FORCE_DISCARD: ("discard {n}", "A rival must choose and discard {n} card{s}."),
+    Effect.MISS_TURN: ("skip", "A rival sits out one turn."),
     Effect.SWAP_HIPPIE: ("swap", "Discard all on the current Hippie, and swap it with the next."),
-    Effect.RECOVER_RELIC: ("recover", "Take a Relic from the discards into your hand."),
+    Effect.RECOVER_RELIC: ("recover", "Pick up any discarded Relic."),
     Effect.TOUGHEN: ("Event", "The current Hippie needs {n} more. This does not stack."),
     Effect.ALL_DRAW: ("Event", "Everyone draws {n} card{s}."),
-    Effect.ALL_DISCARD: ("Event", "Everyone discards {n} card{s} at random."),
-    Effect.MOST_CARDS_DISCARD: ("Event", "Those with the most cards discard {n} of their choice."),
-    Effect.CLEAR_CONVERT: ("Event", "The Convert side of the current Hippie is discarded."),
-    Effect.CLEAR_KILL: ("Event", "The Kill side of every Hippie is discarded."),
-    Effect.LOWEST_SCORE_DRAW: ("Event", "Those with the lowest score draw {n} card{s}."),
+    Effect.ALL_DISCARD: ("Event", "Each hand loses {n} random card{s}."),
+    Effect.MOST_CARDS_DISCARD: ("Event", "The largest hands must choose and discard {n}."),
+    Effect.CLEAR_CONVERT: ("Event", "Discard all Convert from the current Hippie."),
+    Effect.CLEAR_KILL: ("Event", "Discard all Kill from all Hippies, converted ones too."),
+    Effect.LOWEST_SCORE_DRAW: ("Event", "Whoever is in last place draws {n} card{s}."),
 }
 
 _PROMPTS: dict[int, str] = {
@@ -164,6 +165,8 @@ def _table_area(state: State, box: Box, viewer: int | None) -> Area:
         Zone("Draw pile", _faces(box, deck), int(state.deck.count) - len(deck), stack=True),
         Zone("Discards", discards, stack=not recovering),
     ]
+    if viewer is not None and (known := _known(state, box, viewer, DECK)):
+        zones.append(Zone("Known in the pile", _faces(box, known), stack=True))
     in_play = [box.cards[state.in_play]] if state.in_play != NO_CARD else []
     for place, event in enumerate(pile_cards(state.chain)):
         in_play.append(replace(box.cards[event], note="waiting" if place >= state.resolved else ""))
@@ -174,8 +177,7 @@ def _seat_area(state: State, box: Box, seat: int, viewer: int | None) -> Area:
     player = state.seats[seat]
     hand = hand_cards(player.hand)
     if viewer is not None and viewer != seat:
-        kinds = range(box.setup.held_kinds)
-        hand = [card for card in kinds for _ in range(remembered(state.ledger, viewer, seat, card))]
+        hand = _known(state, box, viewer, seat)
     verbs = ["play", "discard"] if seat == viewer else []
 
     converted, killed = [], []
@@ -198,6 +200,12 @@ def _seat_area(state: State, box: Box, seat: int, viewer: int | None) -> Area:
     zones = [Zone("Hand", _faces(box, hand, verbs), int(player.hand.count) - len(hand))]
     zones += [Zone(*zone) for zone in (("Converted", converted), ("Killed", killed)) if zone[1]]
     return Area(zones, stats)
+
+
+def _known(state: State, box: Box, viewer: int, holder: int) -> list[int]:
+    """The cards that the viewer remembers in a hand, or in the draw pile."""
+    kinds = range(box.setup.held_kinds)
+    return [card for card in kinds for _ in range(remembered(state.ledger, viewer, holder, card))]
 
 
 def _faces(box: Box, cards: list[int], verbs: Iterable[str] = ()) -> list[Card]:
