@@ -44,6 +44,11 @@ class TestSetup:
         assert list(game.state.supply.of) == [28 - 2 * n, 28 - 2 * n, n, 4, 4, 4, 12, n]
         assert game.state.spare_sleepers == 12
 
+    @pytest.mark.parametrize("players", [1, 5])
+    def test_the_game_seats_two_to_four(self, players):
+        with pytest.raises(InputError, match="2 to 4"):
+            make_variant("badass_bunnies", num_players=players)
+
     def test_seat_zero_starts_and_play_goes_up_the_seats(self):
         game = Position("badass_bunnies", num_players=3)
         movers = []
@@ -196,6 +201,10 @@ class TestFoxes:
         assert (game.owns(0), game.owns(1)) == ("CCHHF", "CCHHFFFFF")
         assert (game.state.seats[0].sleeping_foxes, game.state.spare_sleepers) == (0, 12)
 
+    def test_the_fox_given_away_is_the_only_one_to_leave_a_row_with_a_gun(self):
+        game = Table("CGFFF", sleepers=2, sold_out="F").reveal("GFFF").play("give fox to +1")
+        assert (game.owns(0), game.bounds(1, 0)) == ("CGFF", ("CGFF", ""))
+
     def test_sleeping_foxes_are_counted_only_when_one_is_gained(self):
         game = Table(sleepers=2, sold_out="F").turn("F")
         assert (game.mover, game.state.seats[0].sleeping_foxes) == (1, 2)
@@ -222,6 +231,11 @@ class TestScoutAndGun:
     def test_revealing_a_scouted_fox_is_legal(self):
         game = Table("CSFF").reveal("F").scout("S", sees="F").play("reveal")
         assert game.state.seats[0].sleeping_foxes == 1
+
+    def test_a_scout_shows_nothing_in_a_later_turn(self):
+        game = Table("CHSF").turn("S")
+        game.rig("stop", lambda game: spell(game.state.turn.row.of) == "C")
+        assert (game.mover, spell(game.view(0)["top_card"])) == (0, "")
 
     def test_a_gun_covers_a_later_fox_which_does_not_count(self):
         game = Table("CGFF").reveal("FGF")

@@ -141,4 +141,4 @@ class Options(BaseOptions):
     target: Annotated[Whole, pydantic.Field(ge=1, le=MAX_TARGET)] = pydantic.Field(
         10, description=f"Bunnies in one turn that end the game, 1 to {MAX_TARGET}"
     )
-    bust_scores_zero: bool = pydantic.Field(False, description="A bust turn counts no bunnies")
+    bust_scores_zero: bool = pydantic.Field(False, description="Busting sets the turn's count to 0")
