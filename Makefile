@@ -27,10 +27,10 @@ test: lint
 test-install: setup
 	$(BIN)/pytest -q tests/install
 
-# RLlib pins an older Gymnasium, so this environment also serves to test the oldest versions.
+# RLlib needs an older Gymnasium and Tianshou an older filelock. The oldest PettingZoo goes here too.
 $(OTHER)/ready: pyproject.toml constraints.txt examples/requirements.txt
 	$(PYTHON) -m venv $(OTHER)
-	grep -vE '^(gymnasium|pettingzoo)==' constraints.txt > $(OTHER)/constraints.txt
+	grep -vE '^(filelock|gymnasium|pettingzoo)==' constraints.txt > $(OTHER)/constraints.txt
 	$(OTHER)/bin/pip install --quiet -c $(OTHER)/constraints.txt -r examples/requirements.txt \
 		-e ".[train,render]" hypothesis pytest
 	touch $@

@@ -13,12 +13,18 @@ import urllib.request
 from itertools import pairwise
 from pathlib import Path
 
+import tomli_w
 from checkout import ROOT, copy_checkout
 
 BIN = Path(sys.executable).parent
 CAPS = {"--steps": 2048, "--deals": 4, "--games": 4, "--playtest": 40, "--soak": 40}
 SMALL_RUN = ["--steps=2048", "--tune=num_envs=64", "--tune=evaluation_deals=2"]
-DEFAULTS = {"train": SMALL_RUN, "exploit": ["--steps=2048"], "arena": ["--deals=4"]}
+DEFAULTS = {
+    "train": SMALL_RUN,
+    "exploit": [*SMALL_RUN, "--deals=4"],
+    "arena": ["--deals=4"],
+    "bench": ["--seconds=0"],
+}
 """Put before a command's own arguments, which win."""
 
 
@@ -30,6 +36,8 @@ def shrunk(words):
             result[-1], word = "--steps", str(CAPS["--steps"])
         elif flag in CAPS:
             word = str(min(int(word), CAPS[flag]))
+        elif flag == "--seconds":
+            word = "0"
         elif flag == "--ray":
             word = "local"
         assert not re.match(r"--[a-z]+=", word), "Write --flag VALUE, so that it can be capped"
@@ -42,8 +50,23 @@ def bunny(words):
     name, *rest = shrunk(words)
     if name == "check" and not {"--playtest", "--soak"} & set(rest):
         rest.insert(0, "--games=4")
+    if name == "sweep":
+        shrink_sweep(Path(next(word for word in rest if word.endswith(".toml"))))
     command = [BIN / "bunny", name, *DEFAULTS.get(name, []), *rest]
     return serve(command) if "--web" in rest else subprocess.call(command)
+
+
+def shrink_sweep(path):
+    """Keep the first task, two algorithms and two seeds, each on a small budget."""
+
+    def small(table):
+        kept = {key: value for key, value in table.items() if key != "minutes"}
+        return kept | {"steps": CAPS["--steps"], "num_envs": 64, "evaluation_deals": 2}
+
+    sweep = {"algorithms": ["ppo"], "seeds": [0, 1]} | tomllib.loads(path.read_text())
+    for key, most in {"tasks": 1, "algorithms": 2, "seeds": 2}.items():
+        sweep[key] = [small(e) if isinstance(e, dict) else e for e in sweep[key][:most]]
+    path.write_text(tomli_w.dumps(sweep | {"settings": small(sweep.get("settings", {}))}))
 
 
 def serve(command):

@@ -1,5 +1,6 @@
 """What a wheel holds, and what the package says about itself. `make test-install` installs it."""
 
+import ast
 import json
 import re
 import shlex
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 
 import pytest
 from checkout import ROOT, copy_checkout
@@ -22,6 +24,9 @@ FOLDERS = {
     "training": "bunny_training",
     "configs": "bunny_training/configs",
 }
+SOURCES = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")]
+GROUPS = [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]
+NEEDED = [Requirement(line) for group in GROUPS for line in group]
 
 
 def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
@@ -33,7 +38,7 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
         if path.is_file()
     }
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source]
-    subprocess.run(build, check=True)  # by way of the source archive
+    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)  # by way of the source archive
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
     assert {"bunny_envs/py.typed", "bunny_training/py.typed"} <= expected
@@ -42,9 +47,24 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
 def test_every_dependency_has_a_tested_version_within_its_range():
     pins = [line.split("==") for line in (ROOT / "constraints.txt").read_text().split()]
     tested = {canonicalize_name(name): version for name, version in pins}
-    for group in [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]:
-        for needed in map(Requirement, group):
-            assert tested[canonicalize_name(needed.name)] in needed.specifier
+    for needed in NEEDED:
+        assert tested[canonicalize_name(needed.name)] in needed.specifier
+
+
+def test_every_imported_package_is_a_dependency():
+    imported = set()
+    for node in (node for path in SOURCES for node in ast.walk(ast.parse(path.read_bytes()))):
+        if isinstance(node, ast.Import):
+            imported |= {alias.name.partition(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            imported.add(node.module.partition(".")[0])
+    names = {canonicalize_name(needed.name) for needed in NEEDED} | {"llvmlite", "pydantic-core"}
+    declared = {
+        module
+        for module, providers in packages_distributions().items()
+        if names & set(map(canonicalize_name, providers))
+    }
+    assert imported - declared - sys.stdlib_module_names <= {"bunny_envs", "bunny_training"}
 
 
 def test_the_citation_names_this_version():
@@ -52,8 +72,7 @@ def test_the_citation_names_this_version():
 
 
 def test_every_extra_that_the_code_asks_for_exists():
-    files = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")]
-    asked = re.findall(r'import_extra\([^,]+, "(\w+)"\)', "".join(p.read_text() for p in files))
+    asked = re.findall(r'import_extra\([^,]+, "(\w+)"\)', "".join(p.read_text() for p in SOURCES))
     assert {"train", "render"} <= set(asked) <= set(PROJECT["optional-dependencies"])
 
 

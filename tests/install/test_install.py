@@ -78,7 +78,8 @@ def test_it_plays_with_no_extra_and_trains_after_the_command_it_suggests(
 ):
     source = f"git+{repository.as_uri()}"
     if kind == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "-o", tmp_path, repository], check=True)
+        build = [sys.executable, "-m", "build", "--outdir", tmp_path, repository]
+        subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
         source = str(next(tmp_path.glob("*.whl")))
     machine = Machine(tmp_path)
     machine.run(shlex.join(["pip", "install", source]))
