@@ -48,7 +48,7 @@ def matches(results: Results) -> Section:
         name = score.agent if results.plan.players == 2 else f"{score.seats} x {score.agent}"
         return [name, percent(score.win_rate), signed(score.payoff, 3), percent(score.stalls)]
 
-    note = f"Par is {results.variant.par:.1%}, and a stall is a loss. Brackets hold 95% intervals."
+    note = f"Par is {results.variant.par:.1%}. All still playing lose a stall. Intervals are 95%."
     rows = [row(score) for score in results.scores]
     return Section("Matches", note, ["Agent", "Win rate", "Payoff", "Stalls"], rows, group=2)
 
