@@ -86,17 +86,22 @@ def algorithm_module(name: Any) -> Any:
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file with its keys in lower case."""
     try:
-        return dict(_lower_keys(tomllib.loads(read_text(path))))
+        return dict(_lower_keys(tomllib.loads(read_text(path)), path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _lower_keys(value: Any) -> Any:
+def _lower_keys(value: Any, path: Path) -> Any:
     if isinstance(value, list):
-        return [_lower_keys(item) for item in value]
-    if isinstance(value, dict):
-        return {key.lower(): _lower_keys(item) for key, item in value.items()}
-    return value
+        return [_lower_keys(item, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    lowered = {}
+    for key, item in value.items():
+        if key.lower() in lowered:
+            raise InputError(f"{path} gives {key.lower()!r} twice, in different letter case.")
+        lowered[key.lower()] = _lower_keys(item, path)
+    return lowered
 
 
 def anchored(layer: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import filelock
+import pydantic
 import tomli_w
 
 from bunny_envs.agents.policy import POLICY_FILE
 from bunny_envs.engine.files import write_atomically
+from bunny_envs.engine.options import first_problem
 from bunny_envs.engine.sheets import read_text
 from bunny_envs.errors import InputError
 
@@ -18,6 +22,30 @@ from .job import Job
 
 RESULTS_VERSION = 1
 _MAY_CHANGE = ("device", "threads", "checkpoint_seconds", "options.cards")  # when a run resumes
+
+
+class _Point(pydantic.BaseModel):
+    steps: int
+    seconds: float
+    win_rate: float
+
+
+class _Score(pydantic.BaseModel):
+    games: int
+    win_rate: tuple[float, float, float]
+    payoff: tuple[float, float, float]
+    par: float
+    stall_rate: float
+
+
+class _Results(pydantic.BaseModel):
+    """The parts of `results.json` that are read back."""
+
+    settings: dict[str, Any]
+    steps: int
+    seconds: float
+    curve: list[_Point]
+    scores: dict[str, _Score] = pydantic.Field(min_length=1)
 
 
 class RunFolder:
@@ -59,12 +87,22 @@ class RunFolder:
             hint = "Go on with it by --resume, or choose" if self.config.exists() else "Choose"
             raise InputError(f"{self.path} is not empty. {hint} another --out.")
 
-    def claim(self, job: Job, resume: bool) -> None:
-        """Check the folder, and start it if it is new."""
+    def claim(self, job: Job, resume: bool) -> AbstractContextManager[object]:
+        """Check the folder and start it if it is new. It is ours until the result is exited."""
         self.check(job, resume)
-        if self.config.exists():
-            return
-        self.path.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as held:
+            if not self.results.exists():
+                self.path.mkdir(parents=True, exist_ok=True)
+                try:
+                    held.enter_context(filelock.FileLock(self.path / ".lock", timeout=0))
+                except filelock.Timeout:
+                    raise InputError(f"Another process is training in {self.path}.") from None
+                self.check(job, resume)  # another may have come and gone since the first look
+                if not self.config.exists():
+                    self._start(job)
+            return held.pop_all()
+
+    def _start(self, job: Job) -> None:
         settings = job.settings()
         if table := job.variant.table:
             settings["options"]["cards"] = self.cards.name
@@ -96,6 +134,11 @@ class RunFolder:
             raise InputError(f"{self.results} does not hold a training run's results.")
         if results.get("format_version") != RESULTS_VERSION:
             raise InputError(f"{self.results} is from a newer release. Upgrade bunny-envs.")
+        try:
+            _Results.model_validate(results)
+        except pydantic.ValidationError as error:
+            reason = ": ".join(first_problem(error))
+            raise InputError(f"{self.results} is damaged ({reason}).") from None
         return results
 
 

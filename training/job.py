@@ -16,6 +16,7 @@ from bunny_envs.games import load_game, make_variant
 from .config import Config, anchored, merged, read_toml, recipe, split
 
 MAX_ROLLOUT_NUMBERS = 1_000_000_000
+MAX_STORED_NUMBERS = 4_000_000_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ def make_job(
     job = Job(make_variant(found, **config.options), config, tuning)
     _check_sizes(job)
     names = getattr(tuning, "opponents", ())
+    asked = chosen.get(config.algo, {})
+    if asked.get("opponents") and "league" not in asked and getattr(tuning, "league", 1) == 0:
+        raise InputError(f"Opponents play only in a league: set {config.algo}.league above 0.")
     if "opponents" not in given.get(config.algo, {}):
         for name in filter(names_code, names):
             raise InputError(
@@ -91,6 +95,14 @@ def _check_sizes(job: Job) -> None:
             f"num_envs x horizon x {job.variant.observation_size} observed numbers is past the "
             f"limit of {MAX_ROLLOUT_NUMBERS:,}."
         )
+    stored = getattr(job.tuning, "replay", 0) * 2 + getattr(job.tuning, "reservoir", 0)
+    if stored * job.variant.observation_size > MAX_STORED_NUMBERS:
+        raise InputError(
+            f"(2 x replay + reservoir) x {job.variant.observation_size} observed numbers is past "
+            f"the limit of {MAX_STORED_NUMBERS:,}."
+        )
+    if config.algo == "sb3" and config.num_envs * config.horizon < 2:
+        raise InputError("For sb3, num_envs x horizon must be at least 2.")
     ends = [stage.until for stage in config.curriculum]
     if ends != sorted(ends):
         raise InputError("The curriculum's stages must come in order of `until`.")

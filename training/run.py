@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -72,8 +72,11 @@ def prepare(
     if resume and out is None:
         raise InputError("To resume a run, name its folder with --out.")
     folder = None if out is None else RunFolder(Path(out))
-    if resume and folder and folder.config.exists() and config is None:
-        config = folder.config
+    if resume and folder and config is None:
+        if folder.config.exists():
+            config = folder.config
+        elif not (settings or folder.files()):  # with settings, it is a first start
+            raise InputError(f"There is no run in {folder.path} to go on with.")
     return make_job(game, settings, None if config is None else Path(config)), folder
 
 
@@ -86,15 +89,22 @@ def run_job(
     opponents: Mapping[str, Any] = BASELINES,
 ) -> Run:
     """`opponents` are the closing table's, by name. The last is the learning curve's too."""
-    team, trainer = Team(), algorithm_module(job.config.algo).Trainer
-    if team.size > 1 and not trainer.data_parallel:
+    team = Team()
+    if team.size > 1 and not algorithm_module(job.config.algo).Trainer.data_parallel:
         raise InputError(f"Only ppo and mmd train under torchrun, not {job.config.algo}.")
-    folder = _claim(job, folder, resume, team)
+    with _claimed(job, folder, resume, team) as claimed:
+        return _run_in(claimed, job, team, quiet, opponents)
+
+
+def _run_in(
+    folder: RunFolder, job: Job, team: Team, quiet: bool, opponents: Mapping[str, Any]
+) -> Run:
     if folder.results.exists():
         return Run(folder.path, Policy.load(folder.policy, job.variant), folder.read_results())
 
     with _threads(job.config.threads), _stop_requests() as asked_to_stop:
-        loop = _Loop(trainer(job, team), folder, [*opponents.values()][-1])
+        algorithm = algorithm_module(job.config.algo).Trainer(job, team)
+        loop = _Loop(algorithm, folder, [*opponents.values()][-1])
         with Monitor(job, folder.path, loop.progress, team.leads, quiet) as monitor:
             finished = loop.run(monitor, asked_to_stop)
     policy = loop.policy()
@@ -166,7 +176,7 @@ class _Loop:
             if stop or self.spent >= 1 or progress.seconds - saved_at >= config.checkpoint_seconds:
                 self._save()
                 saved_at = progress.seconds
-        return self.spent >= 1
+        return not (stop or asked_to_stop())
 
     def _evaluate(self) -> Mapping[str, float]:
         job, progress = self.job, self.progress
@@ -195,20 +205,22 @@ def _test_seed(job: Job, number: int) -> int:
     return int(derive_seeds(job.config.seed, 1, number)[0])
 
 
-def _claim(job: Job, folder: RunFolder | None, resume: bool, team: Team) -> RunFolder:
+@contextmanager
+def _claimed(job: Job, folder: RunFolder | None, resume: bool, team: Team) -> Iterator[RunFolder]:
     """The leader claims the folder, and tells the team how that went."""
     outcome: RunFolder | Exception | None = None
-    if team.leads:
-        try:
-            outcome = folder or RunFolder.fresh(job)
-            outcome.claim(job, resume)
-        except (BunnyError, OSError) as error:
-            outcome = error
-    outcome = team.gather(outcome)[0]
-    if isinstance(outcome, Exception):
-        raise outcome
-    assert outcome
-    return outcome
+    with ExitStack() as held:
+        if team.leads:
+            try:
+                outcome = folder or RunFolder.fresh(job)
+                held.enter_context(outcome.claim(job, resume))
+            except (BunnyError, OSError) as error:
+                outcome = error
+        outcome = team.gather(outcome)[0]
+        if isinstance(outcome, Exception):
+            raise outcome
+        assert outcome
+        yield outcome
 
 
 @contextmanager

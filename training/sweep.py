@@ -14,11 +14,8 @@ from bunny_envs.errors import InputError, import_extra
 from .folder import RunFolder
 from .job import Job
 from .run import Interrupted, run_job
-from .sweep_file import read_sweep
+from .sweep_file import CURVES_FILE, SUMMARY_FILE, read_sweep
 from .sweep_summary import Summary, summarise
-
-SUMMARY_FILE = "summary.json"
-CURVES_FILE = "curves.png"
 
 
 class _Order(NamedTuple):
@@ -56,6 +53,8 @@ def run_sweep(
             unfinished.append((trial.job, folder))
     if (root / SUMMARY_FILE).exists():
         Summary.load(root / SUMMARY_FILE)  # nothing but a sweep's own summary is replaced
+    elif (root / CURVES_FILE).exists():
+        raise InputError(f"{root / CURVES_FILE} is not from a sweep. Choose another --out.")
 
     orders = (_Order(job, f.path, None if ray is None else _packed(f)) for job, f in unfinished)
     modules = {trial.job.variant.game.state.__module__ for trial in trials}

@@ -17,9 +17,11 @@ from .config import merged, read_toml
 from .job import Job, make_job
 
 MAX_RUNS = 10_000
+SUMMARY_FILE = "summary.json"
+CURVES_FILE = "curves.png"
 _NAME = re.compile(r"[^\W_](?:[\w.+-]{0,58}[\w+])?")  # it names a folder
 
-Entries = Annotated[tuple[Any, ...], Field(min_length=1, max_length=100)]
+Entries = Annotated[list[Any], Field(min_length=1, max_length=100)]
 
 
 class SweepFile(Settings):
@@ -28,11 +30,11 @@ class SweepFile(Settings):
         description="Each a game's name, or a table of `game`, `players`, `name` and config keys"
     )
     algorithms: Entries = Field(
-        ("ppo",),
+        ["ppo"],
         description="Each an algorithm's name, or a table of `algo`, `name` and config keys",
     )
-    seeds: tuple[Annotated[Whole, Field(ge=0, lt=2**63)], ...] = Field(
-        (0, 1, 2), min_length=1, description="Each task and algorithm is trained once with each"
+    seeds: list[Annotated[Whole, Field(ge=0, lt=2**63)]] = Field(
+        [0, 1, 2], min_length=1, description="Each task and algorithm is trained once with each"
     )
     settings: dict[str, Any] = Field({}, description="Config keys for all runs")
 
@@ -118,12 +120,9 @@ def _task(
     if players is not None:
         options = layer["options"] = {**options, "num_players": players}
     if name is None:
-        name = f"{game.name}-{make_variant(game, **_seats(options)).players}p"
+        seats = make_variant(game, num_players=options.get("num_players", game.players[0])).players
+        name = f"{game.name}-{seats}p"
     return name, game, layer
-
-
-def _seats(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if key == "num_players"}
 
 
 def _algorithm(table: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -138,6 +137,8 @@ def _check_names(names: Iterable[Any], what: str) -> None:
                 f"Bad {what} name {name!r:.80}: use up to 60 letters, digits and `_.+-`, "
                 "starting with a letter or digit."
             )
+        if name.casefold() in (SUMMARY_FILE, CURVES_FILE):
+            raise InputError(f"Bad {what} name {name!r}: that is the sweep's own file.")
         if name.casefold() in seen:
             raise InputError(f"Two {what}s are called {name!r}. Give each a `name` of its own.")
         seen.add(name.casefold())

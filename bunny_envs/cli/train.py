@@ -1,5 +1,6 @@
 """`bunny train`"""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -54,7 +55,7 @@ def command(
     if run.results is None:
         console().print(
             f"Stopped. The weights so far are in {run.folder}. To go on:\n"
-            f"bunny train {game} --out {run.folder} --resume",
+            f"{shlex.join(['bunny', 'train', game, '--out', str(run.folder), '--resume'])}",
             soft_wrap=True,
         )
         raise typer.Exit(INTERRUPTED)
@@ -68,7 +69,9 @@ def given_settings(
     """The command line as a layer of config."""
     config = import_extra("bunny_training.config", "train")
     named = {key: value for key, value in flags.items() if value is not None}
-    return dict(config.merged(config.nested(pairs(tune, "--tune")), named, {"options": options}))
+    if options:
+        named["options"] = options
+    return dict(config.merged(config.nested(pairs(tune, "--tune")), named))
 
 
 def score_table(scores: Mapping[str, Mapping[str, Any]]) -> Table:

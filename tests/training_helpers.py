@@ -1,0 +1,96 @@
+"""Tiny training runs, and ways to stop them."""
+
+import signal
+import sys
+import time
+from contextlib import contextmanager
+from unittest import mock
+
+import tomli_w
+
+from bunny_training import train
+from bunny_training.config import algorithm_module, merged
+from bunny_training.job import make_job
+from bunny_training.monitor import Monitor
+from bunny_training.team import Team
+
+KUHN = "examples.kuhn_poker:GAME"
+BUNNY = [sys.executable, "-m", "bunny_envs"]
+UPDATE = 64  # decisions
+TINY = {
+    "steps": 6 * UPDATE,
+    "num_envs": 8,
+    "horizon": 8,
+    "hidden": [8],
+    "precision": "float32",
+    "evaluations": 2,
+    "evaluation_deals": 2,
+    "curriculum": [],
+    "ppo": {"minibatch": 32},
+    "mmd": {"minibatch": 32},
+    "dmc": {"minibatch": 32},
+    "nfsp": {"minibatch": 16, "gradient_steps": 2, "replay": 100, "reservoir": 30},
+    "sb3": {"minibatch": 32, "rollouts": 1, "snapshots": 2},
+}
+
+
+def tiny(out, game=KUHN, **settings):
+    return train(game, out=out, quiet=True, **merged(TINY, settings))
+
+
+def tiny_trainer(game=KUHN, **settings):
+    job = make_job(game, merged(TINY, settings))
+    return algorithm_module(job.config.algo).Trainer(job, Team())
+
+
+def tiny_config(folder, **settings):
+    path = folder / "tiny.toml"
+    path.write_text(tomli_w.dumps(merged(TINY, settings)))
+    return path
+
+
+def weights(folder):
+    return (folder / "policy.safetensors").read_bytes()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@contextmanager
+def after_update(count, action):
+    """Do something once this many updates have been made, in whichever runs."""
+    show, updates = Monitor.show, []
+
+    def counting(*arguments):
+        show(*arguments)
+        updates.append(1)
+        if len(updates) == count:
+            action()
+
+    with mock.patch.object(Monitor, "show", counting):
+        yield updates
+
+
+@contextmanager
+def ctrl_c_after(count, number=signal.SIGINT):
+    # A shell's background job starts with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with after_update(count, lambda: signal.raise_signal(number)):
+            yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def wait_for(path, process):
+    while not path.exists():
+        assert process.poll() is None, "The process ended first"
+        time.sleep(0.01)
+
+
+def assert_refused(outcome, words):
+    assert outcome.status == 2
+    assert words in outcome.err
+    assert outcome.err.startswith("Error: ")
+    assert outcome.err.count("\n") == 1
