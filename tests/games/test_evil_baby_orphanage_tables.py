@@ -36,6 +36,22 @@ def test_our_decks_hold_56_and_54_cards():
     assert types == {"baby": 50, "time_machine": 6, "toy": 32, "action": 14, "clock_hat": 8}
 
 
+def test_our_toys_actions_and_time_machines_come_in_these_numbers():
+    def copies(sort):
+        return Counter(row.effect for row in OUR_CARDS if row.type == sort)
+
+    assert copies("time_machine") == {"adopt_unseen": 2, "adopt_again": 2, "good": 2}
+    assert copies("toy") == {
+        **{"good": 12, "bad": 10, "good_and_bad": 2},
+        **{"supervise_leftmost": 2, "hand_size": 2, "take_by_symbol": 4},
+    }
+    assert copies("action") == {
+        **{"supervise_all": 3, "take_small": 3, "swap_babies": 2},
+        **{"take_toy": 2, "flush_stream": 2, "bury_baby": 2},
+    }
+    assert copies("clock_hat") == {"keep_baby": 3, "cancel_action": 3, "supervise_any": 2}
+
+
 def test_our_babies_have_more_symbols_the_more_mischief_they_have():
     shapes = Counter((row.mischief, len(row.symbols.split())) for row in BABIES)
     assert shapes == {

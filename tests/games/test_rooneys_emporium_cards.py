@@ -43,6 +43,11 @@ def test_our_table_has_101_cards_and_uses_every_effect():
     assert {word.name for word in Word} == {effect.name for effect in Effect}
 
 
+def test_the_miniliths_badge_does_not_read_as_a_number_of_copies():
+    badges = {card.name: card.badge for card in make_variant(GAME).box.cards}
+    assert badges["The Minilith"] == "doubles"
+
+
 @pytest.mark.parametrize(
     ("bad", "column", "problem"),
     [

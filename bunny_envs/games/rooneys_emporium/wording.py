@@ -18,18 +18,18 @@ from bunny_envs.games.rooneys_emporium.state import (
 )
 
 SUMMARY = """\
-Collect carrots and keep a bunny alive. The game ends when the last of 12 carrots leaves the \
-market. Players with no bunny then hand their carrots to the player with the most bunnies, and the \
-holder of one random carrot wins.
+Collect carrots and keep a bunny alive. The game ends when all 12 carrots have been taken. Whoever \
+has the most bunnies then inherits the carrots of those who have none, and the holder of one \
+random carrot wins.
 
 You hold five cards, and two more lie face down in your Run, so you plan two turns ahead. On your \
 turn play, discard or (a Special) save your Top Run, draw, and lay a new Bottom Run; or play a \
 Special from your hand and draw. Weapons, Feed cards and carrot cards need a bunny of your own. A \
 bunny that a weapon hits survives only if a 12-sided die rolls above the weapon's strength less \
-its Clovers, and the attacker loots a carrot from each opponent who loses a bunny. A bunny with a \
+its Clovers, and every rival whose bunny dies gives the attacker a carrot. A bunny with a \
 Feed card dies unless its owner pays the cabbage and water at the end of their next turn.
 
-On your turn you may spend Dolla. The market sells cabbage, water and carrots. Rooney's Emporium \
+On your turn you may spend Dolla. Carrots and food come from the market. Rooney's Emporium \
 sells used weapons and Defense cards. Before the dice roll, anyone may pay Defense units that \
 reach the weapon's printed level to protect all the bunnies of one player. You end your turn by \
 cutting your hand to five."""
@@ -71,7 +71,7 @@ _FACES: dict[int, tuple[str, str, Tone]] = {
     Effect.BOOST: (
         "Special, only saved. Your weapons up to level {level} hit the target and its neighbours "
         "at double strength. Lost with your last bunny.",
-        "x2",
+        "doubles",
         "purple",
     ),
     Effect.FREE_DEFENSE: (
