@@ -1,6 +1,6 @@
 """Self-play on the batch, with each seat credited on its own.
 
-A decision is linked to the same seat's next one, and a seat's last decision is closed with its
+Each seat's decisions are chained together, and a seat's last decision is closed with its
 own payoff. Decisions whose return is not known yet are carried into the next rollout.
 """
 

@@ -1,4 +1,4 @@
-"""The learner's decisions, each linked to the same seat's next one, and their credit."""
+"""The learner's decisions, chained together seat by seat, and their credit."""
 
 from dataclasses import dataclass
 

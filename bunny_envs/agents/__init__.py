@@ -24,7 +24,7 @@ _NAMES = ("random", "heuristic", "ismcts:N", "pretrained", "a weights file", "mo
 def make_agent(agent: Any, env: Any, seed: int | None = None) -> Agent:
     """An agent for an environment's game and table.
 
-    `agent` is `random`, `heuristic`, `ismcts:N`, `pretrained`, the path of a run or a weights
+    `agent` is `random`, `heuristic`, `ismcts:N`, `pretrained`, a run's folder or a weights
     file, `module:factory`, a function of observations and masks, a MaskablePPO model, a `Policy`,
     or an `Agent`, which is returned as it is.
     """

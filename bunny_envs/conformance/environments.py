@@ -171,7 +171,7 @@ def _same_outcome(env: CardEnv, batch: Batch, row: int) -> bool:
 
 
 def buffers(sample: Sample) -> None:
-    """Arrays handed out never change later, and writing to them harms nothing."""
+    """A returned array is the caller's: no later step alters it, and the game never reads it."""
     whole = _shortest(sample)
     line = Line(whole.variant, whole.seed, whole.actions[:_CYCLES])
     kept, spoilt = (Line(line.variant, line.seed).env() for _ in range(2))

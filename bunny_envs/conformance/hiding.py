@@ -101,7 +101,7 @@ def _kept_secrets(sample: Sample) -> list[str]:
 
 
 def agents(sample: Sample) -> None:
-    """Our agents act the same on a state and on the mover's resample of it."""
+    """Resampling for the mover does not change which move our agents pick."""
     states = sample.states
     twins = resampled(states, states.movers, sample.seed + states.all_rows)
     live = np.flatnonzero(~states.over)

@@ -22,7 +22,7 @@ _TWINS = 8
 
 
 def windows(sample: Sample) -> None:
-    """Nothing shows who is being asked, or tells a forced pass from a chosen one."""
+    """Nothing shows who is being asked, or whether a seat that passed had a choice."""
     _skipping_changes_nothing(sample)
     places, before, after = find_passes(sample)
     for row in range(len(before)):

@@ -52,7 +52,7 @@ class Game:
     legal: Callable[[Any, Any, Moves], None]
     """Allow the mover's action codes: at least one, in an order that its own knowledge fixes."""
     apply: Callable[[Any, Any, int], None]
-    """Play a legal code, and run on to the next decision or the end."""
+    """Play a legal code, and whatever follows until somebody must decide or the game ends."""
     payoff: Callable[[Any, Any, int], float]
     """One seat's result in a finished game."""
     observe: Callable[[Any, Any, int, Any], None]
@@ -60,7 +60,7 @@ class Game:
     expose: Callable[[Any, Any, int, Any], None]
     """Write what one seat does not know into zeroed secrets, for a centralised critic."""
     forget: Callable[[Any, Any, int], None]
-    """Erase all that one seat does not know. The engine then reseeds the generator."""
+    """Blank out whatever is hidden from one seat. The engine then reseeds the generator."""
     redraw: Callable[[Any, Any, int], None]
     """Fill in at random what that seat forgot, leaving the mover a legal move."""
     heuristic: Callable[[Any, Any, Moves, Rng], int]

@@ -173,7 +173,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return paint_text(self.states.frame(None if agent is None else self.seat_of(agent)))
 
     def resample(self, agent: str, seed: int | None = None) -> "CardEnv":
-        """A new environment that this seat cannot tell from the real one."""
+        """A copy that looks the same to this seat, with its hidden cards dealt afresh."""
         twin = copy.deepcopy(self)
         twin.states.resample(self.seat_of(agent), check_seed(seed))
         twin.history = None

@@ -39,7 +39,7 @@ def batch_seeds(seed: Any, count: int) -> list[int]:
 
 
 def as_action(action: Any) -> int:
-    """Any integer, NumPy's and 0-d arrays too, but no bool or float."""
+    """A Python or NumPy integer, or a 0-d array of one, but no bool or float."""
     try:
         if not isinstance(action, bool):
             return operator.index(action)

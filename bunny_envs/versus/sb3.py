@@ -17,7 +17,7 @@ _BY_GAME = ("action_masks", "state")
 
 
 class SB3Env(Face, VecEnv):
-    """A finished game restarts in the same step, and its info holds what `Monitor` would add."""
+    """The step that ends a game also deals the next, and its info has what `Monitor` adds."""
 
     def __init__(self, games: Games) -> None:
         Face.__init__(self, games)

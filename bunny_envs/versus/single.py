@@ -20,7 +20,7 @@ METADATA = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 class SingleEnv(Face, gymnasium.Env[Any, Any]):
     """Each step plays the learner's action, then the opponents' up to its next decision.
 
-    If a game ends before the learner has moved, the first step takes any action and pays out.
+    If the learner gets no move in a game, the first step takes any action and pays out.
     """
 
     def __init__(self, games: Games) -> None:

@@ -1,4 +1,4 @@
-"""Kuhn poker in words: names, events, and a seat's view as a scene."""
+"""Kuhn poker in words: names, events, and the scene that a seat sees."""
 
 from bunny_envs.engine import Area, Box, Card, Scene, Zone, piles
 

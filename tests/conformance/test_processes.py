@@ -104,7 +104,7 @@ def test_a_damaged_cache_entry_is_compiled_again(cache, tmp_path):
     assert finish(start(tmp_path, *kuhn, BUNNY_CACHE_DIR=cache)) == (["same"], True)
 
 
-def test_it_runs_with_a_read_only_install_and_home(tmp_path):
+def test_it_runs_where_neither_install_nor_home_is_writable(tmp_path):
     site, home = tmp_path / "site", tmp_path / "home"
     ignored = shutil.ignore_patterns("__pycache__", "*.safetensors")
     shutil.copytree(ROOT / "bunny_envs", site / "bunny_envs", ignore=ignored)

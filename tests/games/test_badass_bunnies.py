@@ -81,11 +81,11 @@ class TestRevealing:
         for card in "CHFCH":
             assert game.reveal(card).legal() == {"reveal", "stop"}
 
-    def test_a_deck_that_runs_out_stops_the_turn(self):
+    def test_revealing_the_last_card_ends_the_turn(self):
         game = Table("CCF").reveal("CFC")
         assert game.legal() == {"buy Carrot", "stop buying"}
 
-    def test_an_empty_deck_gives_a_turn_of_no_cards(self):
+    def test_a_player_with_no_deck_reveals_nothing(self):
         game = Table(START, "", START, max_turns=10)
         game.state.seats[1].score = 4
         game.turn("C")
@@ -100,7 +100,7 @@ class TestRevealing:
         game.state.seats[0].deck.of[:], game.state.seats[0].deck.count = counts("C"), 1
         assert game.reveal("C").state.stalled
 
-    def test_revealed_cards_go_back_into_the_deck(self):
+    def test_the_deck_takes_back_what_was_revealed(self):
         game = Table().turn("HF")
         assert spell(game.state.seats[0].deck.of) == START
 
@@ -211,7 +211,7 @@ class TestFoxes:
 
 
 class TestScoutAndGun:
-    def test_the_peek_starts_with_the_card_after_the_scout(self):
+    def test_a_scout_sees_the_cards_that_follow_it(self):
         game = Table("CHSF").scout("C", sees="S")
         assert spell(game.view(0)["top_card"]) == ""
         assert spell(game.scout("S", sees="F").view(0)["top_card"]) == "F"

@@ -115,7 +115,7 @@ class TestDealing:
         with pytest.raises(InputError, match="6 players need decks=2, not 1"):
             make_variant("dumb_bunny", num_players=6, decks=1)
 
-    def test_there_is_one_action_for_each_rank_and_count(self):
+    def test_every_rank_and_number_of_copies_has_its_action(self):
         plays = {f"play {rank} x{n}" for rank in RANK_NAMES for n in range(1, 5)}
         tables = {f"table {rank}" for rank in RANK_NAMES}
         assert set(make_variant("dumb_bunny").action_names) == plays | tables | {"pick up", "flip"}
@@ -152,10 +152,10 @@ class TestPlaying:
         game = Table(" ".join(ORDINARY), pile=ORDINARY[place])
         assert game.legal() == {f"play {rank} x1" for rank in ORDINARY[place:]}
 
-    def test_a_player_with_a_legal_play_must_play(self):
+    def test_nobody_picks_up_while_a_card_fits(self):
         assert Table("3 3 2", pile="K").legal() == {"play 2 x1"}
 
-    def test_a_player_with_none_takes_the_pile_and_the_next_leads_anything(self):
+    def test_with_nothing_that_fits_you_pick_up_and_the_next_seat_leads_anything(self):
         game = Table("3 3 3", "3 9 A", pile="2 4", deck="K")
         assert game.legal() == {"pick up"}
         game.play("pick up")
@@ -190,7 +190,7 @@ class TestWildCards:
         game = Table("2 4", "3 3", pile="A").play("play 2 x1")
         assert (game.pile, game.legal()) == ("2 A", {"play 3 x1", "play 3 x2"})
 
-    def test_an_eight_passes_the_queen_on(self):
+    def test_a_queen_under_an_eight_is_still_the_count(self):
         assert Table("8 4 4", "J K 3", pile="Q").play("play 8 x1").legal() == {"play K x1"}
 
     def test_an_eight_on_an_eight_passes_it_on_again(self):
@@ -221,14 +221,14 @@ class TestWildCards:
         assert Table("10 3", pile=top, tens_always=True).play("play 10 x1").pile == ""
 
     @pytest.mark.parametrize("rank", ["2", "6", "8", "A"])
-    def test_four_of_a_rank_in_one_play_clear_the_pile(self, rank):
+    def test_four_alike_played_together_clear_the_pile(self, rank):
         game = Table(f"{rank} " * 4 + "3", pile="5").play(f"play {rank} x4")
         assert (game.pile, game.mover, game.legal()) == ("", 0, {"play 3 x1"})
 
     def test_more_than_four_clear_it_too(self):
         assert Table("6 6 6 6 6 3", pile="5", decks=2).play("play 6 x5").pile == ""
 
-    def test_four_that_gather_over_several_turns_do_not(self):
+    def test_four_alike_from_separate_plays_clear_nothing(self):
         game = Table("6 6 6 3", pile="6").play("play 6 x3")
         assert (game.pile, game.mover) == ("6 6 6 6", 1)
 
@@ -267,7 +267,7 @@ class TestTableCards:
         assert (game.pile, game.count, game.hand(0), game.mover) == ("Q K", "K", "", 1)
 
     @pytest.mark.parametrize("card", ["3", "10"])
-    def test_one_that_does_not_is_shown_and_taken_with_the_pile(self, card):
+    def test_one_that_does_not_is_seen_by_all_and_picked_up(self, card):
         game = Table(f"// {card}", pile="Q").play("flip")
         assert (game.hand(0), game.pile, game.mover) == (f"{card} Q", "", 1)
         assert f"player_0 flips {card}" in game.events(1)
@@ -295,11 +295,11 @@ class TestEnding:
     def test_an_empty_hand_is_not_out_while_the_draw_pile_lasts(self):
         assert not Table("3", deck="4").play("play 3 x1").state.over
 
-    def test_each_play_pick_up_or_flip_is_one_turn(self):
+    def test_plays_pick_ups_and_flips_all_count_as_turns(self):
         game = Table("10 A 3", "4", "// 5 6").play("play 10 x1", "play A x1", "pick up", "flip")
         assert game.state.turns_left == 996
 
-    def test_at_the_limit_holders_lose_and_those_who_are_out_keep_their_payoff(self):
+    def test_at_the_limit_holders_lose_and_anyone_out_is_paid_as_usual(self):
         game = Table("3", "4 A", "5 A", max_turns=2).play("play 3 x1", "play 4 x1")
         assert (game.state.stalled, game.payoffs()) == (True, [0.5, -1, -1])
 
@@ -325,7 +325,7 @@ class TestPickUpOptions:
         assert Table("// K", pile="4", voluntary_pickup=True).legal() == {"flip", "pick up"}
         assert Table("K", voluntary_pickup=True).legal() == {"play K x1"}
 
-    def test_a_player_stuck_on_face_up_cards_chooses_one_to_take_in_the_same_turn(self):
+    def test_with_no_face_up_card_that_fits_you_choose_one_to_take_in_the_same_turn(self):
         game = Table("/ 3 4 4", pile="K", pickup_takes_table_card=True).play("pick up")
         assert game.legal() == {"table 3", "table 4"}
         game.play("table 4")
@@ -344,12 +344,12 @@ class TestPickUpOptions:
 
 
 class TestHiddenInformation:
-    def test_face_down_cards_are_hidden_from_their_owner_too(self):
+    def test_not_even_its_owner_sees_a_face_down_card(self):
         one, other = Table("// 3 4", "A 5", pile="K"), Table("// A 4", "3 5", pile="K")
         assert_twins(one, other, 0)
         assert len(set(one.resampled(0).records["seats"]["face_down"]["cards"][:, 0, 1])) == 4
 
-    def test_picks_are_hidden_until_all_have_picked(self):
+    def test_nobody_sees_a_pick_before_the_last_is_made(self):
         def history(pick):
             game = Table("2 3 4 K K A", "5 5 6 7 9 9", deck="J", laying=True)
             return game.play("table K", "table K", f"table {pick}")
@@ -363,7 +363,7 @@ class TestHiddenInformation:
         assert one.hand(0) != other.hand(0)
         assert_twins(one, other, 1)
 
-    def test_picked_up_cards_are_remembered_by_rank_and_never_below_zero(self):
+    def test_a_picked_up_pile_is_remembered_as_counts_that_never_go_below_zero(self):
         game = Table("5 5 6", "3 4 4", pile="5 K").play("pick up")
         assert spell(game.view(1)["known"][1]) == "5 K"
         game.play("play 3 x1", "play 5 x2")
@@ -398,7 +398,7 @@ class TestHeuristic:
     def test_it_sheds_its_lowest_rank_and_otherwise_one_wild_card(self, hand, top, move):
         assert Table(hand, pile=top, voluntary_pickup=True).heuristic() == move
 
-    def test_it_beats_random_play_in_about_96_games_of_100(self):
+    def test_it_wins_about_96_games_of_100_against_a_random_player(self):
         variant = make_variant("dumb_bunny")
         states = States(variant, 400)
         states.start(np.arange(400))

@@ -150,7 +150,7 @@ def test_with_the_baby_deck_empty_the_stream_shrinks():
     assert game.stream() == "Narcissus, Pandora"
 
 
-def test_with_the_stream_empty_adopt_is_skipped():
+def test_an_empty_stream_means_no_adopt_step():
     assert Orphanages(stream="", only_these=["babies"]).play("pass").step == Step.DRAW
 
 
@@ -180,7 +180,7 @@ def test_an_empty_nanny_deck_is_made_anew_from_the_spent_pile():
     assert (game.spent(), game.state.nanny_deck.count) == ("", 2)
 
 
-def test_with_both_nanny_piles_empty_a_player_draws_what_there_is():
+def test_a_draw_stops_short_when_deck_and_spent_pile_run_out():
     game = Orphanages(nanny="Lullaby", only_these=["nanny"]).play("pass").end_turn()
     assert (game.hands()[0], game.mover) == ("Lullaby", 1)
 
@@ -216,7 +216,7 @@ def test_a_good_toy_is_offered_once_for_each_baby_that_has_an_effect():
     assert game.play("pass").step == Step.ADOPT
 
 
-def test_a_toy_grabbed_earlier_in_the_walk_can_be_used():
+def test_a_freshly_grabbed_toy_can_supervise_a_later_baby():
     game = Orphanages(lines=["Midas, Phantom"], toys=["", "Teddy Bear"])
     game.play("pass", LEFT, "choose Teddy Bear", "spend Teddy Bear")
     assert game.lines()[0] == "Midas, Phantom"
@@ -230,12 +230,12 @@ def test_a_baby_that_arrives_during_the_walk_acts_only_if_put_on_the_right(end, 
     assert game.acted() == acted
 
 
-def test_a_baby_that_arrives_in_an_empty_line_counts_as_resolved():
+def test_a_baby_that_arrives_in_an_empty_line_does_not_act():
     game = Orphanages(lines=["Loki"], stream="Phantom").play("pass", "choose Phantom")
     assert (game.lines()[0], game.acted(), game.step) == ("Phantom", ["Loki"], Step.ADOPT)
 
 
-def test_a_baby_given_away_before_its_turn_does_not_act():
+def test_the_walk_skips_a_baby_that_has_left():
     game = Orphanages(lines=["Fenrir, Iago, Midas"]).play("pass", "choose Iago", LEFT)
     assert game.acted() == ["Fenrir", "Midas"]
 
@@ -266,12 +266,12 @@ def test_a_baby_that_has_resolved_acts_again_in_its_new_owners_turn():
 # Symbols
 
 
-def test_bully_names_any_nanny_who_has_a_baby_its_owner_too():
+def test_bully_may_name_anyone_with_a_baby_even_its_owner():
     game = Orphanages(lines=["Brutus", "", "Midas", "Hook"], num_players=4).play("pass")
     assert game.legal() == {"myself", "seat +2", RIGHT}
 
 
-def test_the_bullied_nanny_picks_the_baby_and_the_direction_and_the_receiver_the_end():
+def test_the_bullied_player_picks_baby_and_neighbour_and_the_receiver_the_end():
     game = Orphanages(lines=["Brutus", "", "Midas, Hook", "Nero"], num_players=4)
     game.play("pass", "seat +2")
     assert (game.mover, game.legal()) == (2, {"choose Midas", "choose Hook"})
@@ -340,7 +340,7 @@ def test_creepy_moves_to_the_neighbour_that_its_owner_picks(side, seat):
     assert game.play(side).lines() == ["Phantom" * (each == seat) for each in range(4)]
 
 
-def test_symbols_after_creepy_still_resolve_for_the_old_owner():
+def test_a_baby_that_has_crept_away_finishes_its_symbols_for_the_seat_it_left():
     cards = table_with("Odd One,1,baby,1,creepy babbling creepy,swap_with_stream,")
     game = Orphanages(lines=["One"], cards=cards).play("pass", LEFT)
     assert (game.lines(), game.hand_sizes()) == (["", "One", ""], [0, 1, 1])

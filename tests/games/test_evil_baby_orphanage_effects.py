@@ -136,7 +136,7 @@ def test_supervise_leftmost_covers_one_baby_and_stays():
     assert (game.acted(), game.toys()[0]) == (["Iago"], "Playpen, Playpen")
 
 
-def test_leftmost_is_checked_when_the_walk_gets_there():
+def test_a_baby_that_has_become_leftmost_during_the_walk_is_covered():
     game = Orphanages(lines=["Yaga, Phantom"], toys=["", "Playpen"])
     game.play("pass", LEFT, "choose Playpen", LEFT)
     assert (game.lines()[0], game.step) == ("Phantom", Step.ADOPT)
@@ -255,7 +255,7 @@ def test_a_window_asks_once_everyone_eligible_who_holds_any_card():
     assert (game.play("pass").mover, game.phase) == (0, Phase.ACTIVITY)
 
 
-def test_a_window_starts_from_the_player_whose_turn_it_is():
+def test_a_window_starts_with_the_current_player():
     game = Orphanages(
         lines=["", "", "Midas"], hands=["", "Mix-Up", "Mix-Up"], toys=["", "Tin Drum"]
     )

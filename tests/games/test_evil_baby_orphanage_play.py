@@ -186,7 +186,7 @@ def test_the_heuristic_saves_bad_toys_and_burying_for_a_player_at_the_target(car
     assert Orphanages(lines=["", AT_TARGET], hands=[card]).heuristic() == f"play {card}"
 
 
-def test_the_heuristic_gives_its_smallest_baby_to_the_poorer_neighbour():
+def test_the_heuristic_gives_the_least_mischief_to_the_neighbour_with_less():
     game = Orphanages(lines=["Fenrir, Hook, Midas", "Hydra", "Nero"]).play("pass")
     assert game.heuristic() == "choose Midas"
     assert game.play("choose Midas").heuristic() == RIGHT

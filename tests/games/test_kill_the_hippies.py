@@ -35,7 +35,7 @@ def with_converted(*hands):
 # The cards
 
 
-def test_the_deck_has_40_relics_30_deeds_15_events_and_15_hippies():
+def test_the_deck_has_the_printed_number_of_each_type_of_card():
     assert [copies(kind, lambda row: 0)[0] for kind in Type] == [40, 30, 15, 15]
 
 
@@ -226,7 +226,7 @@ def test_cards_over_seven_are_discarded_by_choice_at_the_start_of_the_turn():
     assert (game.phase, game.discards) == (Phase.PLAY, ["Pamphlet", "Zeal"])
 
 
-def test_an_empty_deck_is_rebuilt_from_the_discards_in_the_middle_of_a_draw():
+def test_the_discards_are_reshuffled_in_the_middle_of_a_draw():
     game = Hippies(deck="Zeal", discards="Pamphlet, Pamphlet", rest=False).end(2).play("draw")
     assert (game.hand(0), game.deck, game.discards) == (["Pamphlet", "Zeal"], ["Pamphlet"], [])
 

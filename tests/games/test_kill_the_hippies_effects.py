@@ -19,14 +19,14 @@ def happen(game, *events):
 
 
 @pytest.mark.parametrize("deed", DEEDS)
-def test_every_deed_can_be_played_even_to_no_effect(deed):
+def test_a_deed_that_would_do_nothing_is_still_playable(deed):
     game = Hippies(deed, to_come="", rest=False).play(f"play {deed}")
     while game.phase != Phase.PLAY:
         game.play(min(game.legal()))
     assert (game.mover, game.hand_sizes, game.legal()) == (0, [0, 0], {"end turn"})
 
 
-def test_a_convert_deed_lies_on_the_current_hippie_can_finish_it_and_leaves_with_its_side():
+def test_a_convert_deed_lies_on_the_current_hippie_may_win_it_and_goes_with_its_side():
     game = Hippies("Kind Word", "Kind Word, Pamphlet").play("play Kind Word")
     assert (game.sides, game.discards) == ((2, 0), [])
     game.end().convert("Pamphlet").play("play Kind Word")
@@ -204,7 +204,7 @@ def test_all_discard_takes_a_random_card_from_everyone_who_has_one():
     assert kept == {"Zeal", "Pamphlet"}
 
 
-def test_all_with_the_most_cards_discard_two_of_their_choice_going_round_from_the_drawer():
+def test_each_largest_hand_chooses_two_discards_going_round_from_the_drawer():
     three = "Zeal, Pamphlet, Casserole"
     game = happen(Hippies(three, "Megaphone", three).end(), "Tithe")
     assert game.mover == 2

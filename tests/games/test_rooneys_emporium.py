@@ -124,7 +124,7 @@ def test_a_weapon_that_was_stopped_goes_to_the_emporium_too():
 
 
 @pytest.mark.parametrize("is_open", [True, False])
-def test_a_weapon_discarded_from_the_run_goes_to_the_emporium_open_or_closed(is_open):
+def test_even_a_closed_emporium_takes_in_a_discarded_top_run_weapon(is_open):
     game = Table(Player(LEVEL[7]))
     game.state.prices.emporium_open = is_open
     game.play("discard top run")
@@ -314,7 +314,7 @@ def test_the_window_goes_round_once():
     assert (game.phase, game.each("bunnies")) == (Phase.LAY, [0, 0, 1])
 
 
-def test_only_players_who_are_hit_and_not_yet_protected_can_be_protected():
+def test_protection_is_offered_only_for_those_still_exposed():
     game = attack(10, Player(defense=(11, 11, 9, 1)), Player(), Player())
     assert game.options("protect") == {"protect self", "protect +1", "protect +3"}
     game.play("protect +1", "pay 11")

@@ -83,7 +83,7 @@ def test_a_dolla_card_is_not_reshuffled_into_the_draw_that_found_it():
     assert (game.each("dolla"), game.discards) == ([5, 0], ["5 Dolla"])
 
 
-def test_with_nothing_to_draw_the_hand_stays_short_until_a_later_draw_refills_it():
+def test_a_hand_left_short_by_an_empty_pile_is_topped_up_later():
     game = Table(Player("Bunny", "Nibble"), Player(LEVEL[9], dolla=9), rest="nowhere")
     game.play("play top run").finish()
     assert len(game.hand()) == 4
@@ -138,7 +138,7 @@ def test_free_samples_give_a_cabbage_and_a_water_card():
     assert game.next_supply(Supply.WATER, 2).play("play top run").units() == [0, 5, 2]
 
 
-def test_a_short_deck_gives_what_it_has():
+def test_a_special_gives_fewer_cards_if_the_deck_runs_out():
     game = Table(Player("Loyalty Card", dolla=55)).play(*["buy defense"] * 11, "play top run")
     assert game.state.seats[0].defense.sum() == 12
 
@@ -286,7 +286,7 @@ def test_a_minilith_lost_to_its_own_blast_still_doubles_it():
     assert (game.each("bunnies"), game.saved()) == ([0, 0], [])
 
 
-def test_the_attacker_loots_one_carrot_from_each_opponent_who_loses_a_bunny_and_has_one():
+def test_every_rival_who_loses_a_bunny_gives_the_attacker_a_carrot_if_they_can():
     seats = Player(bunnies=2, carrots=3), Player(), Player(bunnies=0, carrots=2), Player(carrots=1)
     game = Table(Player(LEVEL[12], carrots=1), *seats).aim()
     assert game.each("bunnies") == [0] * 5
@@ -333,7 +333,7 @@ def test_debts_on_one_bunny_add_up_and_feeding_leaves_its_clover():
     assert (game.units(), game.cards(game.state.attached)) == ([0, 0, 0], ["Clover Sprig"])
 
 
-def test_the_owner_picks_which_bunnies_to_feed():
+def test_each_hungry_bunny_is_fed_or_starved_as_its_owner_likes():
     game = Table(Player(bunnies=2, cabbage=2, water=2)).attach("Nibble", 0, 1)
     game.attach("Picnic", 0, 2).attach("Clover Sprig", 0, 2).idle()
     assert game.legal() == {"feed bunny", "let bunny starve"}
@@ -344,7 +344,7 @@ def test_the_owner_picks_which_bunnies_to_feed():
     ("card", "prices"),
     [("Bunny", (3, 3, 20)), ("Poor Harvest", (4, 5, 20)), ("Bumper Crop", (2, 2, 16))],
 )
-def test_the_market_sells_cabbage_water_and_carrots_at_its_latest_prices(card, prices):
+def test_food_and_carrots_cost_what_the_latest_price_card_says(card, prices):
     game = Table(Player(card, dolla=50, bunnies=0)).play("play top run")
     for good, price in zip(("cabbage", "water", "carrot"), prices, strict=True):
         before = game.each("dolla")[0]
@@ -370,7 +370,7 @@ def test_food_comes_from_a_deck_of_twelve_into_a_public_stock_and_never_returns(
 
 
 @pytest.mark.parametrize(("card", "carrots"), [("Choose a Carrot", 1), ("Choose Two Carrots", 2)])
-def test_choose_a_carrot_works_while_the_market_is_closed(card, carrots):
+def test_a_carrot_card_needs_no_open_market(card, carrots):
     game = Table(Player(card))
     game.state.prices.market_open = False
     assert game.play("play top run").each("carrots") == [carrots, 0]
@@ -414,7 +414,7 @@ def test_a_misfortune_after_a_special_from_the_hand_still_leaves_the_run():
 # The end
 
 
-def test_the_game_ends_at_once_when_the_last_carrot_is_bought():
+def test_buying_the_last_carrot_ends_the_game_on_the_spot():
     game = Table(Player(dolla=20, carrots=11)).attach("Banquet", 0).play("buy carrot")
     assert game.payoffs() == [1, -1]
 

@@ -39,7 +39,7 @@ def test_a_prompt_has_the_rules_options_cards_view_and_latest_events(played):
     events = [env.variant.word(e) for e in env.states.events(env.seat_of(env.agent_selection))]
     assert env.variant.game.summary in prompt
     assert "tens_always = True" in prompt
-    assert "Goes on a count" in prompt.partition("## Cards in view")[2]
+    assert "Fits any count" in prompt.partition("## Cards in view")[2]
     assert "Latest events\n" + "".join(f"  {event}\n" for event in events[-3:]) in prompt
     waiting = next(agent for agent in env.agents if agent != env.agent_selection)
     assert listed_moves(text_prompt(env, waiting)) == []

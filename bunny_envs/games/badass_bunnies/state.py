@@ -11,7 +11,7 @@ MAX_PLAYERS = 4
 MAX_TARGET = 100
 FOXES_TO_BUST = 2
 SLEEPERS_TO_GIVE = 2
-SLEEPERS_TO_GIVE_OWN = 3  # once the supply has no Nasty Fox
+SLEEPERS_TO_GIVE_OWN = 3  # when the supply is out of Nasty Foxes
 
 
 class Kind(IntEnum):

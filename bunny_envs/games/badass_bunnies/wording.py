@@ -1,4 +1,4 @@
-"""Badass Bunnies in words: names, events, and a seat's view as a scene."""
+"""Badass Bunnies in words: names, events, and the scene that a seat sees."""
 
 from dataclasses import replace
 

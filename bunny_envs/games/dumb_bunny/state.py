@@ -108,12 +108,12 @@ class Options(BaseOptions):
     decks: Annotated[Whole, pydantic.Field(ge=1, le=MAX_DECKS)] | None = pydantic.Field(
         None, description="1 to 3 decks; by default the fewest that seat the table"
     )
-    tens_always: bool = pydantic.Field(False, description="A 10 goes on anything, an Ace too")
+    tens_always: bool = pydantic.Field(False, description="A 10 fits any count, even an Ace")
     voluntary_pickup: bool = pydantic.Field(
-        False, description="A pile that is not empty may always be taken"
+        False, description="A player who could play may pick up instead"
     )
     pickup_takes_table_card: bool = pydantic.Field(
-        False, description="A player stuck on face-up cards takes one of them with the pile"
+        False, description="If no face-up card fits, one of them is picked up with the pile"
     )
 
     @pydantic.model_validator(mode="after")

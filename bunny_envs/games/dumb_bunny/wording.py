@@ -1,4 +1,4 @@
-"""Dumb Bunny in words: names, events, and a seat's view as a scene."""
+"""Dumb Bunny in words: names, events, and the scene that a seat sees."""
 
 from dataclasses import replace
 
@@ -12,13 +12,13 @@ SUMMARY = """\
 Get rid of your cards: the last player holding any is the Dumb Bunny, and loses.
 
 You have three face-down cards that nobody may look at, and six in hand, of which you first lay \
-three face up. On your turn play one or more cards of one rank, at least as high as the count \
+three face up. On your turn play a card, or several of a rank, at least as high as the count \
 (3 is low, A is high), then draw back up to three while the draw pile lasts. If you cannot play, \
 you take the pile. Once your hand is empty you play your face-up cards, and after those you flip \
 your face-down cards blind.
 
-A 2 goes on anything and sets the count to zero. An 8 goes on anything and leaves the count as it \
-was. A 10 goes on a count of 10 or less and clears the pile, as do four of a rank played at once. \
+A 2 goes on anything and sets the count to zero. An 8 always fits too, and does not change the \
+count. A 10 fits any count up to 10 and clears the pile, as do four of a rank played at once. \
 Whoever clears the pile goes again."""
 
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
@@ -36,8 +36,8 @@ EVENTS = {
 
 _WILD_TEXT: dict[int, str] = {
     Rank.TWO: "Goes on anything, and sets the count to zero.",
-    Rank.EIGHT: "Goes on anything, and leaves the count as it was.",
-    Rank.TEN: "Goes on a count of 10 or less, and clears the pile: play again.",
+    Rank.EIGHT: "Always fits, and does not change the count.",
+    Rank.TEN: "Fits any count up to 10, and clears the pile: play again.",
 }
 
 CARDS = tuple(
@@ -55,8 +55,8 @@ _PROMPTS: dict[int, str] = {
 
 _HOUSE_RULES = {
     "tens_always": "a 10 goes on anything",
-    "voluntary_pickup": "the pile may always be taken",
-    "pickup_takes_table_card": "whoever is stuck on face-up cards takes one with the pile",
+    "voluntary_pickup": "you may pick up even when you could play",
+    "pickup_takes_table_card": "if no face-up card fits, one is picked up with the pile",
 }
 
 

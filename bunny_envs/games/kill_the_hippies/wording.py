@@ -1,4 +1,4 @@
-"""Kill the Hippies in words: cards, actions, events, and a seat's view as a scene."""
+"""Kill the Hippies in words: cards, actions, events, and the scene that a seat sees."""
 
 from collections.abc import Iterable
 from dataclasses import replace
