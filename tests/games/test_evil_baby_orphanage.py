@@ -180,6 +180,13 @@ def test_an_empty_nanny_deck_is_made_anew_from_the_spent_pile():
     assert (game.spent(), game.state.nanny_deck.count) == ("", 2)
 
 
+def test_drawing_the_last_nanny_card_does_not_reshuffle():
+    hand = ", ".join(["Tin Drum"] * 3)
+    game = Orphanages(hands=[hand], nanny="Lullaby", spent="Mix-Up", only_these=["nanny"])
+    game.play("pass").end_turn()
+    assert (game.hand_sizes()[0], game.state.nanny_deck.count, game.spent()) == (4, 0, "Mix-Up")
+
+
 def test_a_draw_stops_short_when_deck_and_spent_pile_run_out():
     game = Orphanages(nanny="Lullaby", only_these=["nanny"]).play("pass").end_turn()
     assert (game.hands()[0], game.mover) == ("Lullaby", 1)
@@ -228,6 +235,12 @@ def test_a_freshly_grabbed_toy_can_supervise_a_later_baby():
 def test_a_baby_that_arrives_during_the_walk_acts_only_if_put_on_the_right(end, acted):
     game = Orphanages(lines=["Brutus", "Midas"]).play("pass", LEFT, "choose Midas", RIGHT, end)
     assert game.acted() == acted
+
+
+def test_supervise_all_may_be_played_with_no_baby_and_covers_one_that_arrives_later():
+    game = Orphanages(hands=["Nap Time"], toys=["Time Stork"], stream="Phantom, Narcissus, Iago")
+    game.play("play Nap Time", "spend Time Stork", "choose Phantom", "pass")
+    assert (game.lines()[0], game.acted(), game.step) == ("Phantom", [], Step.ADOPT)
 
 
 def test_a_baby_that_arrives_in_an_empty_line_does_not_act():
