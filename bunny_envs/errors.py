@@ -76,6 +76,7 @@ def _requirement(extra: str) -> list[str]:
         # The installed copy satisfies this, so pip fetches only what the extra needs.
         return [f"bunny-envs{extra}=={__version__}"]
     if vcs := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # older pips need a host here
         return [f"bunny-envs{extra} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"]
     return [f"{path}{extra}" if path else f"bunny-envs{extra} @ {url}"]
 

@@ -97,6 +97,7 @@ BY_NAME = f"bunny-envs[web]=={bunny_envs.__version__}"
     ("origin", "wanted"),
     [
         (GIT, "bunny-envs[web] @ git+https://example.org/b.git@abc"),
+        (GIT | {"url": "file://HOME"}, "bunny-envs[web] @ git+file://localhostHOME@abc"),
         ({"url": "https://example.org/b.whl"}, "bunny-envs[web] @ https://example.org/b.whl"),
         ({"url": "file://HOME/my%20clone"}, "HOME/my clone[web]"),
         ({"url": "file://HOME/deleted.whl"}, BY_NAME),

@@ -1,4 +1,4 @@
-"""The game contract and all that games share. The engine knows no game.
+"""What a game must provide, and the parts that games are built from. It knows no game.
 
 These names are for writing a game. They are provisional, and may change between releases.
 """
@@ -13,6 +13,7 @@ from bunny_envs.engine.play import (
     BaseState,
     Moves,
     allow,
+    allow_held,
     allow_if,
     is_allowed,
     loser_payoff,
@@ -54,6 +55,7 @@ __all__ = [
     "Whole",
     "Zone",
     "allow",
+    "allow_held",
     "allow_if",
     "clear",
     "copy",

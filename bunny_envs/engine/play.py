@@ -2,7 +2,10 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from bunny_envs.engine.jit import kernel
+from bunny_envs.engine.piles import Hand
 from bunny_envs.engine.records import Array, Int8, Int64, Record
 from bunny_envs.engine.rng import Rng, random_below
 
@@ -10,6 +13,7 @@ NOBODY = -1
 MAX_SEATS = 31
 MAX_MOVES = 255  # legal at once
 MAX_CODES = 1024
+FEW_MOVES = 16
 
 
 class BaseState(Record):
@@ -47,9 +51,21 @@ def allow_if(moves: Moves, condition: bool, code: int) -> None:
 
 
 @kernel
+def allow_held(moves: Moves, action: int, cards: Hand, start: int, stop: int) -> None:
+    """Allow `action + kind` for each kind from `start` to `stop - 1` that is among the cards."""
+    count = int(moves.count)
+    for kind in range(start, stop):
+        moves.codes[count] = action + kind
+        count += cards.of[kind] > 0
+    moves.count = count
+
+
+@kernel
 def is_allowed(moves: Moves, code: int) -> bool:
     found = False
-    for place in range(moves.count):
+    for place in range(FEW_MOVES):  # one vector comparison, with no branch to mispredict
+        found |= (moves.codes[place] == code) & (np.int16(place) < moves.count)
+    for place in range(FEW_MOVES, moves.count):
         found |= moves.codes[place] == code
     return found
 

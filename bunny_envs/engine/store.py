@@ -1,11 +1,13 @@
 """Many games side by side, as compiled code sees them, and what can be done to one row."""
 
+from typing import Annotated
+
 from bunny_envs.engine.arrays import Mask
 from bunny_envs.engine.events import Log
-from bunny_envs.engine.jit import clear, kernel
-from bunny_envs.engine.play import BaseState, Moves, is_allowed
+from bunny_envs.engine.jit import address_of, clear, kernel, prefetch
+from bunny_envs.engine.play import MAX_CODES, BaseState, Moves, is_allowed
 from bunny_envs.engine.program import Program, advance, deal_cards
-from bunny_envs.engine.records import Int64, Record, dtype_of
+from bunny_envs.engine.records import Array, Int8, Int64, Record, dtype_of
 
 
 class Slot(Record):
@@ -27,6 +29,9 @@ class Store(Record):
 
 _SLOT_BYTES = dtype_of(Slot).itemsize
 _LOG_BYTES = dtype_of(Log).itemsize
+_USUAL_MOVES = 8
+CACHE_LINE = 64
+_BUSY_BYTES = 2560  # of a state; past that it costs more to fetch than it saves
 
 
 @kernel
@@ -97,7 +102,36 @@ def forfeit(store: Store, row: int) -> None:
 @kernel
 def write_mask(store: Store, row: int, mask: Mask) -> None:
     """The mover's mask; all zero once the game is over."""
-    program, moves = program_of(store), slot_at(store, row).moves
     clear(mask)
-    for place in range(moves.count):
+    mark_moves(store, row, address_of(mask))
+
+
+class _Marks(Record):
+    of: Annotated[Array[Int8], MAX_CODES]
+
+
+@kernel
+def mark_moves(store: Store, row: int, target: int) -> None:
+    """Set the legal actions in the zeroed mask at an address."""
+    program, moves, mask = program_of(store), slot_at(store, row).moves, _Marks.at(target).of
+    if moves.count == 0:
+        return
+    for place in range(_USUAL_MOVES):  # to repeat the last move costs less than a branch
+        mask[program.action_of[moves.codes[min(place, moves.count - 1)]]] = 1
+    for place in range(_USUAL_MOVES, moves.count):
         mask[program.action_of[moves.codes[place]]] = 1
+
+
+@kernel
+def fetch_ahead(store: Store, row: int) -> None:
+    """Start to load a row that is about to be played. It may lie past the end."""
+    prefetch_bytes(
+        address_of(state_at(store, row)), min(program_of(store).state_bytes, _BUSY_BYTES)
+    )
+    prefetch(address_of(slot_at(store, row)))
+
+
+@kernel
+def prefetch_bytes(address: int, length: int) -> None:
+    for line in range((length + CACHE_LINE - 1) // CACHE_LINE):
+        prefetch(address + line * CACHE_LINE)

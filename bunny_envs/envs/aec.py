@@ -1,6 +1,7 @@
 """The PettingZoo AEC environment."""
 
 import copy
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,24 @@ from bunny_envs.engine.scene import Frame
 from bunny_envs.engine.states import States
 from bunny_envs.engine.variant import Variant
 from bunny_envs.envs.checks import ON_ILLEGAL, as_action, choice
+from bunny_envs.envs.desk import FINISHED, Desk, deal_next, settle
 from bunny_envs.envs.encoders import Encoder, unit_box
-from bunny_envs.envs.steppers import ILLEGAL, step_one
 from bunny_envs.errors import IllegalActionError, ResetNeededError, unknown
 from bunny_envs.render.screen import RENDER_FPS, RENDER_MODES, Screen
 from bunny_envs.render.text import paint_text
 
-_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+
+class _Turns:
+    """Like PettingZoo's `AECIterable`, but a generator costs less for each turn."""
+
+    def __init__(self, env: "CardEnv", max_iter: int) -> None:
+        self.env, self.max_iter = env, max_iter
+
+    def __iter__(self) -> Iterator[str]:
+        env, left = self.env, self.max_iter
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection
 
 
 class CardEnv(AECEnv):  # type: ignore[misc]
@@ -62,6 +74,8 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self.state_space = unit_box(variant.state_size)
 
         self.states = States(variant, 1, log=True)
+        self._desk = Desk(self.states)
+        self._num_actions = variant.num_actions
         self.history: list[int] | None = None
         """The actions since the deal. None before `reset`, and in a resample."""
         self._dealt = False
@@ -77,9 +91,10 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal. A seed starts its stream of games, and no seed goes on to the stream's next."""
         if seed is None and self._dealt:
-            self.states.restart()
+            mover = deal_next.unchecked(self._desk.address)
         else:
             self.states.start(check_seed(seed))
+            mover = self.states.movers[0]
         self._dealt = self._playing = True
         self._ready = None
         self.history = []
@@ -89,7 +104,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self.infos = {agent: {"stalled": False} for agent in self.agents}
-        self.agent_selection = self.agents[self.states.movers[0]]
+        self.agent_selection = self.agents[mover]
         if self.render_mode == "human":
             self.render()
 
@@ -99,19 +114,22 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             return
         if type(action) is not int:
             action = as_action(action)
-        variant = self.variant
-        if not 0 <= action < variant.num_actions:
+        if not 0 <= action < self._num_actions:
             self.states.refuse(0, action)
-        observation = np.empty(variant.observation_size, _FLOAT32)
-        mask = np.empty(variant.num_actions, _INT8)
-        mover = step_one.unchecked(self.states.address, action, observation, mask)
+        desk = self._desk
+        blanks = desk.blanks
+        if not blanks:
+            desk.turn_page()
+        mover = desk.step(desk.address, action, len(blanks) - 1)
         if mover >= 0:
             self.agent_selection = self.possible_agents[mover]
-            self._ready = {"observation": observation, "action_mask": mask}
-        elif mover == ILLEGAL and self.on_illegal == "raise":
+            self._ready = blanks.pop()
+        elif mover == FINISHED:
+            self._finish()
+        elif self.on_illegal == "raise":
             self.states.refuse(0, action)
         else:
-            self.states.forfeit()  # leaves a finished game as it is
+            self.states.forfeit()
             self._finish()
         if self.history is not None:
             self.history.append(action)
@@ -121,10 +139,12 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     def _finish(self) -> None:
         self._playing = False
         self._ready = None
-        self.rewards = dict(zip(self.agents, self.states.payoffs()[0].tolist(), strict=True))
+        payoffs = np.empty(len(self.agents), np.float32)
+        stalled = settle.unchecked(self._desk.address, payoffs)
+        self.rewards = dict(zip(self.agents, payoffs.tolist(), strict=True))
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, True)
-        self.infos = {agent: {"stalled": bool(self.states.stalled[0])} for agent in self.agents}
+        self.infos = {agent: {"stalled": stalled} for agent in self.agents}
         self.agent_selection = self.agents[0]
 
     def _step_after_end(self, action: Any) -> None:
@@ -142,10 +162,12 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if ready is not None and agent == self.agent_selection:
             self._ready = None
             return ready
-        observation = self.states.observe(seats=self.seat_of(agent))[0]
-        mask = self.states.masks()[0]
-        mask *= agent == self.agent_selection
-        return {"observation": observation, "action_mask": mask}
+        if not self._dealt:
+            raise ResetNeededError("There is no game yet: call reset() first.")
+        return self._desk.view(self.seat_of(agent))
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        return _Turns(self, max_iter)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:

@@ -1,13 +1,15 @@
-"""The compiled hot paths: one call for an AEC step, and one for a whole batch's step."""
+"""The batch's step, as one compiled call."""
 
-from bunny_envs.engine.arrays import Flags, FloatBlocks, FloatRows, Floats, Ints, Mask, Masks
+from bunny_envs.engine.arrays import Flags, FloatBlocks, FloatRows, Ints, Masks
 from bunny_envs.engine.jit import address_of, clear, driver
-from bunny_envs.engine.program import payoff, write_view
+from bunny_envs.engine.program import payoff
 from bunny_envs.engine.store import (
     Store,
+    fetch_ahead,
     forfeit,
     is_legal,
     play_action,
+    prefetch_bytes,
     program_of,
     slot_at,
     start_episode,
@@ -15,24 +17,6 @@ from bunny_envs.engine.store import (
     write_mask,
 )
 from bunny_envs.envs.history import write_observation
-
-ILLEGAL = -1
-FINISHED = -2
-
-
-@driver
-def step_one(address: int, action: int, observation: Floats, mask: Mask) -> int:
-    """Play in row 0. Returns `ILLEGAL`, `FINISHED`, or the next mover, whose view it writes."""
-    store = Store.at(address)
-    if not is_legal(store, 0, action):
-        return ILLEGAL
-    play_action(store, 0, action)
-    state = state_at(store, 0)
-    if state.over:
-        return FINISHED
-    write_view(program_of(store), state, state.mover, address_of(observation))
-    write_mask(store, 0, mask)
-    return state.mover
 
 
 @driver
@@ -55,6 +39,8 @@ def step_batch(
     program = program_of(store)
     clear(rewards[start:stop])
     for row in range(start, stop):
+        fetch_ahead(store, row + 1)
+        prefetch_bytes(address_of(observations[row]), observations.strides[0])
         state = state_at(store, row)
         if is_legal(store, row, actions[row]):
             play_action(store, row, actions[row])

@@ -90,7 +90,7 @@ def test_it_plays_with_no_extra_and_trains_after_the_command_it_suggests(
     machine.run("bunny arena dumb_bunny heuristic random ismcts:2 --deals 2 --out arena")
 
     refusal = machine.run(f"{TRAIN} run", status=2)
-    assert source in refusal
+    assert source.removeprefix("git+file://") in refusal
     machine.run(refusal.partition("Install it with: ")[2])
     assert "heuristic" in machine.run(f"{TRAIN} run")
     settings = [(run / "config.toml").read_text() for run in (machine.folder / "run", weights)]
@@ -105,6 +105,6 @@ def test_the_install_lines_in_the_docs_work(repository, tmp_path):
     machine = Machine(tmp_path)
     copy_checkout(machine.folder)
     for line in lines:
-        here = re.sub(r"git\+[^\s\"']+", f"git+{repository.as_uri()}", line)
+        here = re.sub(r"git\+[^\s\"']+", f"git+file://localhost{repository}", line)
         machine.run(here)
         assert bunny_envs.__version__ in machine.run("bunny --version")

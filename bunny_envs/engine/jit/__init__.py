@@ -16,6 +16,7 @@ from bunny_envs.engine.jit.memory import (
     clear_bytes,
     copy,
     copy_bytes,
+    prefetch,
     scale_lanes,
 )
 
@@ -34,5 +35,6 @@ __all__ = [
     "driver",
     "kernel",
     "native_address",
+    "prefetch",
     "scale_lanes",
 ]

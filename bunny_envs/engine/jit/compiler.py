@@ -7,7 +7,8 @@ rules, and keeps programs cached by different processes from resolving to each o
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import Enum, EnumMeta
 from functools import cache
 from types import FunctionType, ModuleType
@@ -18,6 +19,7 @@ from numba.core import compiler, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+from numba.np import arrayobj
 
 from bunny_envs.engine.jit.marks import is_kernel, is_plain_module, is_record, members
 from bunny_envs.engine.jit.memory import record_makers
@@ -63,7 +65,9 @@ class _Whole(JITCodeLibrary):  # type: ignore[misc]
         for symbol in self._definitions():
             if symbol.name not in self._exported:
                 symbol.linkage = "internal"
-        super()._optimize_final_module()
+        # Numba's own pipeline leaves short loops, such as one over ranks, as scalar code.
+        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
+        passes.run(self._final_module, builder)
 
     def _definitions(self) -> list[Any]:
         module = self._final_module
@@ -78,6 +82,7 @@ def compile_entry(
     library.enable_object_caching()
     flags = _flags(from_python)
     flags.release_gil = from_python
+    flags.noalias = not from_python  # a rule's records never overlap
     return _compile(function, arguments, name, library, flags)
 
 
@@ -108,7 +113,30 @@ def _compile(
     rebuilt.__qualname__ = name
     result = SCALARS.get(_hints(function).get("return", ...))
     typing, target = cpu_target.typing_context, cpu_target.target_context
-    return compiler.compile_extra(typing, target, rebuilt, arguments, result, flags, {}, library)
+    with _plain_indexes():
+        return compiler.compile_extra(
+            typing, target, rebuilt, arguments, result, flags, {}, library
+        )
+
+
+@contextmanager
+def _plain_indexes() -> Iterator[None]:
+    """In our code alone, a negative index is out of bounds and does not count from the end.
+
+    That spares a test at every access, and lets a bounds check catch a stray `NOBODY`.
+    """
+    wrapping = arrayobj.fix_integer_index
+
+    def index(context: Any, builder: Any, kind: Any, value: Any, size: Any) -> Any:
+        if isinstance(context.active_code_library, _Part | _Whole):
+            return context.cast(builder, value, kind, types.intp)
+        return wrapping(context, builder, kind, value, size)
+
+    arrayobj.fix_integer_index = index
+    try:
+        yield
+    finally:
+        arrayobj.fix_integer_index = wrapping
 
 
 @cache

@@ -21,8 +21,8 @@ def kernel(function: F) -> F:
     """Let compiled code call this function. It stays callable as plain Python.
 
     A kernel may use other kernels, records, `IntEnum` members, constants, `math` and NumPy
-    scalars. It may not allocate, recurse or close over variables. Arguments and results
-    annotated `int`, `bool` or `float` are converted to that type at full width.
+    scalars. It may not allocate, recurse, close over variables or use a negative index.
+    Arguments and results annotated `int`, `bool` or `float` are converted at full width.
     """
     if function.__closure__:
         raise TypeError(f"The kernel {function.__qualname__} may not close over variables")

@@ -99,6 +99,17 @@ def _scale_lanes(typing: Any, target: Any, source: Any, scales: Any) -> Any:
     return types.none(types.int64, types.int64, types.int64), lower
 
 
+def _prefetch(typing: Any, address: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_writing, keep_close, is_data = word(1), word(3), word(1)
+        builder.call(hint, [builder.inttoptr(args[0], _BYTES), for_writing, keep_close, is_data])
+
+    return types.none(types.int64), lower
+
+
 def _call_returning(result: Any) -> Callable[..., Any]:
     def definition(typing: Any, address: Any, arguments: Any) -> Any:
         kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
@@ -137,6 +148,9 @@ copy_bytes: Callable[[int, int, int], None] = _compiled_only(_copy_bytes)
 """`copy_bytes(target, source, length)`"""
 scale_lanes: Callable[[int, int, int], None] = _compiled_only(_scale_lanes)
 """`scale_lanes(target, source, scales)`: `LANES` int16s times float32s, clipped to [0, 1]."""
+
+prefetch: Callable[[int], None] = _compiled_only(_prefetch)
+"""`prefetch(address)`: start to load its cache line. Any address is harmless."""
 
 # `call_*(address, arguments)` calls a kernel at its `native_address`.
 call_void: Callable[[int, tuple[object, ...]], None] = _compiled_only(_call_returning(types.none))

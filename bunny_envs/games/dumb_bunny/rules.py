@@ -4,6 +4,7 @@ from bunny_envs.engine import (
     Moves,
     Tally,
     allow,
+    allow_held,
     allow_if,
     clear,
     emit,
@@ -62,7 +63,7 @@ def fits(state: State, setup: Setup, rank: int) -> bool:
 
 @kernel
 def playable_cards(player: Seat) -> Ranks:
-    """The hand, or once it is empty the face-up cards."""
+    """The hand while it lasts, and then the face-up cards."""
     return player.hand if player.hand.count > 0 else player.face_up
 
 
@@ -76,8 +77,7 @@ def legal(state: State, setup: Setup, moves: Moves) -> None:
     player = state.seats[state.mover]
     if state.phase != Phase.PLAYING:
         choices = player.hand if state.phase == Phase.LAYING else player.face_up
-        for rank in range(RANKS):
-            allow_if(moves, choices.of[rank] > 0, Action.TABLE + rank)
+        allow_held(moves, Action.TABLE, choices, 0, RANKS)
         return
 
     cards = playable_cards(player)

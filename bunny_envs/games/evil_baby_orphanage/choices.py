@@ -1,6 +1,15 @@
 """What may be chosen: each effect's targets, and the legal moves for each question."""
 
-from bunny_envs.engine import NO_CARD, Moves, allow, allow_if, is_allowed, kernel, seat_after
+from bunny_envs.engine import (
+    NO_CARD,
+    Moves,
+    allow,
+    allow_held,
+    allow_if,
+    is_allowed,
+    kernel,
+    seat_after,
+)
 from bunny_envs.games.evil_baby_orphanage.state import (
     KIND_BITS,
     STREAM,
@@ -146,8 +155,7 @@ def legal(state: State, setup: Setup, moves: Moves) -> None:
         allow_toys(state, setup, moves)
     elif phase == Phase.DISCARDS or phase == Phase.FORCED_DISCARD:
         allow_if(moves, phase == Phase.DISCARDS, Action.PASS)
-        for kind in range(setup.nanny_kinds):
-            allow_if(moves, player.hand.of[kind] > 0, Action.DISCARD + kind)
+        allow_held(moves, Action.DISCARD, player.hand, 0, setup.nanny_kinds)
     elif phase == Phase.SEAT:
         steps = target_steps(state, setup, state.task.effect, state.task.card, state.mover)
         for step in range(state.players):
@@ -187,8 +195,7 @@ def allow_clock_hats(state: State, setup: Setup, moves: Moves) -> None:
 @kernel
 def allow_plays(state: State, setup: Setup, moves: Moves) -> None:
     hand = state.seats[state.mover].hand
-    for kind in range(setup.toy_kinds):
-        allow_if(moves, hand.of[kind] > 0, Action.PLAY + kind)
+    allow_held(moves, Action.PLAY, hand, 0, setup.toy_kinds)
     for kind in range(setup.toy_kinds, setup.first_clock_hat):
         if hand.of[kind] > 0:
             possible = is_possible(state, setup, setup.faces[kind].effect, kind, state.mover)
@@ -230,7 +237,6 @@ def allow_babies(state: State, setup: Setup, moves: Moves) -> None:
 @kernel
 def allow_target_toys(state: State, setup: Setup, moves: Moves) -> None:
     target = state.seats[state.task.target]
-    for kind in range(setup.toy_kinds):
-        allow_if(moves, target.toys.of[kind] > 0, Action.CHOOSE + kind)
+    allow_held(moves, Action.CHOOSE, target.toys, 0, setup.toy_kinds)
     if target.machine != NO_CARD and state.task.effect != Effect.DISCARD_TOY:
         allow(moves, Action.CHOOSE + target.machine)

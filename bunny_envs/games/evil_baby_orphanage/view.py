@@ -240,9 +240,8 @@ def observe_orphanage(state: State, setup: Setup, seat: int, step: int, view: Vi
     view.bad_toys[step] = totals.bad_toys
     for symbol in range(SYMBOLS):
         view.symbols[step, symbol] = totals.symbols[symbol]
-    if player.toys.count > 0:
-        for kind in range(setup.toy_kinds):
-            view.toys[step, kind] = player.toys.of[kind]
+    for kind in range(MAX_NANNY_KINDS):
+        view.toys[step, kind] = player.toys.of[kind]
     if player.machine != NO_CARD:
         view.orphanages[step, player.machine - setup.nanny_kinds] += 1
     if player.arriving != NO_CARD:

@@ -6,6 +6,7 @@ from bunny_envs.engine import (
     Moves,
     Tally,
     allow,
+    allow_held,
     allow_if,
     clear,
     emit,
@@ -15,7 +16,7 @@ from bunny_envs.engine import (
     share_payoff,
     stall,
 )
-from bunny_envs.engine.piles import Hand, add, put_copies, shuffle, tally_hand, tally_pile
+from bunny_envs.engine.piles import add, put_copies, shuffle, tally_hand, tally_pile
 from bunny_envs.games.kill_the_hippies.effects import (
     finish_deed,
     lay_card_in_play,
@@ -65,32 +66,26 @@ def legal(state: State, setup: Setup, moves: Moves) -> None:
     if state.phase == Phase.PLAY:
         allow(moves, Action.END_TURN)
         if state.relics_left > 0:
-            allow_cards(moves, Action.PLAY, hand, 0, setup.relic_kinds)
+            allow_held(moves, Action.PLAY, hand, 0, setup.relic_kinds)
         if state.deeds_left > 0:
-            allow_cards(moves, Action.PLAY, hand, setup.relic_kinds, setup.held_kinds)
+            allow_held(moves, Action.PLAY, hand, setup.relic_kinds, setup.held_kinds)
     elif state.phase == Phase.DRAW:
         allow(moves, Action.DRAW)
         allow(moves, Action.NO_DRAW)
     elif state.phase == Phase.AIM:
         allow_aims(state, setup, moves)
     elif state.phase == Phase.DISCARD:
-        allow_cards(moves, Action.DISCARD, hand, 0, setup.held_kinds)
+        allow_held(moves, Action.DISCARD, hand, 0, setup.held_kinds)
     elif state.phase == Phase.VICTIM:
         for step in range(1, state.players):
             allow(moves, Action.PLAYER + step)
     elif state.phase == Phase.RECOVER:
-        allow_cards(moves, Action.PICK, state.discards, 0, setup.relic_kinds)
+        allow_held(moves, Action.PICK, state.discards, 0, setup.relic_kinds)
     elif state.phase == Phase.REMOVE_COPY:
         allow(moves, Action.PLAIN)
         allow(moves, Action.DOUBLED)
     else:
         allow_removals(state, setup, moves)
-
-
-@kernel
-def allow_cards(moves: Moves, action: int, cards: Hand, start: int, stop: int) -> None:
-    for card in range(start, stop):
-        allow_if(moves, cards.of[card] > 0, action + card)
 
 
 @kernel

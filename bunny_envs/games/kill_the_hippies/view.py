@@ -154,18 +154,19 @@ def observe_seats(state: State, viewer: int, view: View) -> None:
 @kernel
 def observe_cards(state: State, setup: Setup, viewer: int, view: View) -> None:
     hand = state.seats[viewer].hand
-    for card in range(setup.main_kinds):
+    # Loops of a fixed length become a few vector moves. Kinds past the table's are not packed.
+    for card in range(MAIN_KINDS):
         view.discards[card] = state.discards.of[card]
-    for card in range(setup.held_kinds):
+    for card in range(HELD_KINDS):
         view.hand[card] = hand.of[card]
         view.unseen[card] = setup.copies[card] - hand.of[card] - state.discards.of[card]
     if state.reshuffled:
-        for card in range(setup.held_kinds):
+        for card in range(HELD_KINDS):
             view.known_in_deck[card] = remembered(state.ledger, viewer, DECK, card)
             view.unseen[card] -= view.known_in_deck[card]
     for other in range(state.players - 1):
         seat = seat_after(state, viewer, other + 1)
-        for card in range(setup.held_kinds):
+        for card in range(HELD_KINDS):
             view.known[other, card] = remembered(state.ledger, viewer, seat, card)
             view.unseen[card] -= view.known[other, card]
 

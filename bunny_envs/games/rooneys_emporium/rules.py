@@ -6,6 +6,7 @@ from bunny_envs.engine import (
     Moves,
     Tally,
     allow,
+    allow_held,
     allow_if,
     emit,
     kernel,
@@ -68,8 +69,7 @@ def legal(state: State, setup: Setup, moves: Moves) -> None:
         allow(moves, Action.END_SHOPPING)
     elif phase in (Phase.SET_UP, Phase.LAY, Phase.CUT):
         action = Action.CUT if phase == Phase.CUT else Action.LAY
-        for card in range(setup.held_kinds):
-            allow_if(moves, player.hand.of[card] > 0, action + card)
+        allow_held(moves, action, player.hand, 0, setup.held_kinds)
     elif phase == Phase.PICK_SEAT:
         allow_if(moves, player.bunnies > 0 and is_clover(setup, state.card), Action.TARGET)
         for step in range(1, state.players):

@@ -158,14 +158,10 @@ def observe_shops(state: State, view: View) -> None:
 @kernel
 def observe_cards(state: State, setup: Setup, viewer: int, view: View) -> None:
     player = state.seats[viewer]
-    # One loop for each field, so that they vectorise.
-    for card in range(setup.held_kinds):
+    for card in range(MAX_KINDS):  # a fixed length compiles to a few vector moves
         view.hand[card] = player.hand.of[card]
-    for card in range(setup.held_kinds):
         view.in_deck[card] = remembered(state.reshuffled, viewer, 0, card)
-    for card in range(setup.kinds):
         view.discards[card] = state.discards.of[card] + state.aside.of[card]
-    for card in range(setup.weapons):
         view.emporium[card] = state.emporium.of[card]
     for slot in range(player.run.count):
         observe_card(setup, player.run.cards[slot], slot, view)
@@ -221,5 +217,5 @@ def observe_seats(state: State, setup: Setup, viewer: int, view: View) -> None:
         if player.saved.count > 0:
             for card in range(setup.weapons, setup.specials_end):
                 view.saved[step, card - setup.weapons] = player.saved.of[card]
-        for card in range(setup.weapons):
+        for card in range(MAX_KINDS):
             view.bought[step, card] = remembered(state.bought, viewer, seat, card)
