@@ -80,8 +80,8 @@ class Collector:
         finished = stalled = 0
         for seed in rng.integers(2**63, size=self.job.config.horizon).tolist():
             self._step(actor, seed)
-            finished += np.count_nonzero(self.games.batch.done)
-            stalled += np.count_nonzero(self.games.batch.stalled)
+            finished += int(np.count_nonzero(self.games.batch.done))
+            stalled += int(np.count_nonzero(self.games.batch.stalled))
 
         decisions = self._store[: self._rows]
         ready = decisions.credit(gamma, trace)

@@ -24,7 +24,7 @@ class Monitor:
             from torch.utils.tensorboard import SummaryWriter
 
             # What a killed run logged after its last checkpoint is played again.
-            self._writer = SummaryWriter(str(folder), purge_step=progress.steps + 1)  # type: ignore[no-untyped-call]
+            self._writer = SummaryWriter(str(folder), purge_step=progress.steps + 1)
 
     def __enter__(self) -> Self:
         config, steps = self.job.config, self.progress.steps

@@ -71,9 +71,8 @@ class Network:
         self.linears.to(job.device)
         self.parameters = list(self.linears.parameters())
         self.optimizer = torch.optim.Adam(self.parameters, betas=(0.9, 0.99), eps=1e-6, fused=True)
-        self._frozen: list[
-            Tensor
-        ] = []  # the parameters at the inputs' precision, until they change
+        # The parameters at the inputs' precision, until they change.
+        self._frozen: list[Tensor] = []
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """Float32 outputs. The products run at the precision of the inputs."""
@@ -120,7 +119,7 @@ def _initial_layers(widths: Sequence[int], seed: int, stream: int) -> nn.ModuleL
     generator = torch.Generator().manual_seed(seed + stream)
     linears = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
     for linear in linears:
-        nn.init.orthogonal_(linear.weight, 0.01 if linear is linears[-1] else 2**0.5, generator)  # type: ignore[arg-type]
+        nn.init.orthogonal_(linear.weight, 0.01 if linear is linears[-1] else 2**0.5, generator)
         nn.init.zeros_(linear.bias)
     return nn.ModuleList(linears)
 

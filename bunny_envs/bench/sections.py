@@ -23,7 +23,7 @@ PETTINGZOO = "PettingZoo Leduc"
 PGX = "Pgx Leduc, batch"
 BATCH_SIZES = (1000, 10_000, 100_000)
 THREADED_BATCH = 8192
-SIMULATIONS = 200
+SIMULATIONS = 1000
 
 
 class Setting(NamedTuple):

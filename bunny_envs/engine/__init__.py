@@ -5,7 +5,7 @@ These names are for writing a game. They are provisional, and may change between
 
 from bunny_envs.engine.events import emit, seat_name
 from bunny_envs.engine.game import Box, Game
-from bunny_envs.engine.jit import clear, copy, kernel
+from bunny_envs.engine.jit import clear, copy, kernel, nonzero
 from bunny_envs.engine.options import BaseOptions, Whole
 from bunny_envs.engine.piles import NO_CARD, UNKNOWN, Hand, Pile, Tally
 from bunny_envs.engine.play import (
@@ -64,6 +64,7 @@ __all__ = [
     "is_allowed",
     "kernel",
     "loser_payoff",
+    "nonzero",
     "random_below",
     "random_move",
     "random_unit",

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from bunny_envs.engine.jit import kernel
+from bunny_envs.engine.jit import kernel, nonzero
 from bunny_envs.engine.piles import Hand
 from bunny_envs.engine.records import Array, Int8, Int64, Record
 from bunny_envs.engine.rng import Rng, random_below
@@ -53,18 +53,15 @@ def allow_if(moves: Moves, condition: bool, code: int) -> None:
 @kernel
 def allow_held(moves: Moves, action: int, cards: Hand, start: int, stop: int) -> None:
     """Allow `action + kind` for each kind from `start` to `stop - 1` that is among the cards."""
-    count = int(moves.count)
-    for kind in range(start, stop):
-        moves.codes[count] = action + kind
-        count += cards.of[kind] > 0
-    moves.count = count
+    for kind in nonzero(cards.of, start, stop):
+        allow(moves, action + kind)
 
 
 @kernel
 def is_allowed(moves: Moves, code: int) -> bool:
     found = False
     for place in range(FEW_MOVES):  # one vector comparison, with no branch to mispredict
-        found |= (moves.codes[place] == code) & (np.int16(place) < moves.count)
+        found |= (moves.codes[place] == code) & bool(np.int16(place) < moves.count)
     for place in range(FEW_MOVES, moves.count):
         found |= moves.codes[place] == code
     return found

@@ -56,21 +56,18 @@ def exploited_uniform(seed: int) -> Exploit:
         return run_exploit(GAME, "random", config=config, seed=seed, out=out, quiet=True)
 
 
-def main(seeds: list[int]) -> None:
-    best = exact_exploitability(None)
-    print(f"Uniform play: exploitability {best:.3f}")
-    for seed in seeds:
-        for algo in ("mmd", "nfsp"):
-            figure = exact_exploitability(trained(algo, seed))
-            print(f"Seed {seed}, {algo}: exploitability {figure:.3f}")
-        found = exploited_uniform(seed)
-        gain, low, high = (MOST_CHIPS * payoff for payoff in found.gain)
-        exact = exact_gain_on_uniform(found.response)
-        print(
-            f"Seed {seed}, exploit on uniform play: reports {gain:.3f} ({low:.3f}, {high:.3f}); "
-            f"exactly {exact:.3f}, {exact / best:.1%} of the best"
-        )
+def figures(seed: int) -> dict[str, Any]:
+    """Each algorithm's exploitability, and what a trained response gains on uniform play."""
+    found = exploited_uniform(seed)
+    return {
+        "seed": seed,
+        "uniform": exact_exploitability(None),
+        **{algo: exact_exploitability(trained(algo, seed)) for algo in ("mmd", "nfsp")},
+        "reported_gain": [MOST_CHIPS * payoff for payoff in found.gain],
+        "exact_gain": exact_gain_on_uniform(found.response),
+    }
 
 
 if __name__ == "__main__":
-    main([int(seed) for seed in sys.argv[1:]] or [0])
+    for argument in sys.argv[1:] or ["0"]:
+        print(figures(int(argument)))

@@ -28,7 +28,7 @@ def spell(counts):
 
 
 def fill_hand(hand, cards):
-    hand.of[:], hand.count = np.bincount(ranks(cards), minlength=RANKS), len(cards.split())
+    hand.of[:RANKS], hand.count = np.bincount(ranks(cards), minlength=RANKS), len(cards.split())
 
 
 def fill_pile(pile, cards):

@@ -10,9 +10,13 @@ from bunny_envs.errors import InputError
 FOLDER = Path(__file__).parent
 
 
+def pretrained_path(variant: Variant) -> Path:
+    return FOLDER / f"{variant.game.id}-{variant.players}p.safetensors"
+
+
 def load_pretrained(variant: Variant) -> Policy:
     """The shipped policy for this table, or an error that says how to train one."""
-    path = FOLDER / f"{variant.game.id}-{variant.players}p.safetensors"
+    path = pretrained_path(variant)
     if path.is_file():
         with contextlib.suppress(OtherTableError):
             return Policy.load(path, variant)

@@ -4,6 +4,7 @@ A **kernel** is a plain Python function that compiled code may call. Nothing is 
 **driver** is called from Python, or `native_address` is asked for a kernel.
 """
 
+from bunny_envs.engine.jit.bits import nonzero
 from bunny_envs.engine.jit.entries import Driver, cache_folder, driver, native_address
 from bunny_envs.engine.jit.marks import kernel
 from bunny_envs.engine.jit.memory import (
@@ -35,6 +36,7 @@ __all__ = [
     "driver",
     "kernel",
     "native_address",
+    "nonzero",
     "prefetch",
     "scale_lanes",
 ]

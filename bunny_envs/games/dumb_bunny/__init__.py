@@ -31,7 +31,7 @@ def unbox(options: Options) -> Box:
         actions=wording.action_names(copies),
         cards=wording.CARDS,
         copies=[copies] * RANKS,
-        sizes={"copies": copies, "cards": DECK * decks},
+        sizes={"copies": copies, "cards": DECK * decks, "ranks": RANKS},
     )
 
 

@@ -10,6 +10,7 @@ from bunny_envs.engine import (
     emit,
     kernel,
     loser_payoff,
+    nonzero,
     seat_after,
     stall,
 )
@@ -28,6 +29,7 @@ from bunny_envs.games.dumb_bunny.state import (
     CARDS_TO_CLEAR,
     HAND_CARDS,
     MAX_COPIES,
+    RANK_SLOTS,
     RANKS,
     TABLE_CARDS,
     Action,
@@ -56,9 +58,8 @@ def deal(state: State, setup: Setup) -> None:
 
 @kernel
 def fits(state: State, setup: Setup, rank: int) -> bool:
-    if rank == Rank.TWO or rank == Rank.EIGHT:
-        return True
-    return rank >= state.to_beat or (rank == Rank.TEN and setup.tens_always)
+    wild = (rank == Rank.TWO) | (rank == Rank.EIGHT) | ((rank == Rank.TEN) & setup.tens_always)
+    return wild | (rank >= state.to_beat)
 
 
 @kernel
@@ -91,7 +92,7 @@ def legal(state: State, setup: Setup, moves: Moves) -> None:
 
 @kernel
 def allow_plays(state: State, setup: Setup, cards: Ranks, moves: Moves) -> None:
-    for rank in range(RANKS):
+    for rank in nonzero(cards.of, 0, RANKS):
         held = cards.of[rank] * fits(state, setup, rank)
         allow_if(moves, held >= 1, play_code(rank, 1))
         allow_if(moves, held >= 2, play_code(rank, 2))  # unrolled, as more are rare
@@ -190,8 +191,8 @@ def pick_up(state: State, setup: Setup, seat: int) -> None:
 def is_stuck_on_face_up(state: State, setup: Setup, seat: int) -> bool:
     player = state.seats[seat]
     stuck = player.hand.count == 0 and player.face_up.count > 0
-    for rank in range(RANKS):
-        if player.face_up.of[rank] > 0 and fits(state, setup, rank):
+    for rank in nonzero(player.face_up.of, 0, RANKS):
+        if fits(state, setup, rank):
             stuck = False
     return stuck
 
@@ -209,14 +210,14 @@ def take_table_card(state: State, seat: int, rank: int) -> None:
 @kernel
 def take_pile(state: State, seat: int) -> None:
     emit(state, Event.PICK_UP, seat, amount=state.pile.count)
-    for rank in range(RANKS):
+    for rank in range(RANK_SLOTS):
         note_gain(state.ledger, seat, rank, state.pile.of[rank])
     move_pile(state, state.seats[seat].hand)
 
 
 @kernel
 def move_pile(state: State, target: Ranks) -> None:
-    for rank in range(RANKS):
+    for rank in range(RANK_SLOTS):
         target.of[rank] += state.pile.of[rank]
     target.count += state.pile.count
     clear(state.pile)

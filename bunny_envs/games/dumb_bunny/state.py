@@ -11,6 +11,7 @@ MAX_PLAYERS = 17
 MAX_DECKS = 3
 SUITS = 4
 RANKS = 13
+RANK_SLOTS = 16  # arrays by rank are padded, so that a loop over one is a single vector operation
 DECK = SUITS * RANKS
 TABLE_CARDS = 3  # face down, and again face up
 HAND_CARDS = 3
@@ -63,7 +64,7 @@ MAX_COPIES = SUITS * MAX_DECKS
 
 
 class Ranks(Hand):
-    of: Annotated[Array[Int8], RANKS]
+    of: Annotated[Array[Int8], RANK_SLOTS]
 
 
 class FaceDown(Pile):
@@ -89,7 +90,7 @@ class State(BaseState):
     cleared: Ranks
     deck: Deck
     seats: Annotated[Array[Seat], MAX_PLAYERS]
-    ledger: Annotated[Grid[Int8], 1, MAX_PLAYERS, RANKS]
+    ledger: Annotated[Grid[Int8], 1, MAX_PLAYERS, RANK_SLOTS]
 
 
 class Setup(Record):

@@ -20,6 +20,7 @@ from bunny_envs.games.dumb_bunny.rules import census
 from bunny_envs.games.dumb_bunny.state import (
     HAND_CARDS,
     MAX_PLAYERS,
+    RANK_SLOTS,
     RANKS,
     TABLE_CARDS,
     Deck,
@@ -28,7 +29,7 @@ from bunny_envs.games.dumb_bunny.state import (
     State,
 )
 
-RANK = Axis("ranks", RANKS)
+RANK = Axis("ranks", RANK_SLOTS)
 SEAT = Axis("players", MAX_PLAYERS)
 OTHER = Axis("others", MAX_PLAYERS - 1)
 
@@ -67,7 +68,7 @@ def sees_face_up(state: State, viewer: int, seat: int) -> bool:
 @kernel
 def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
     hand = state.seats[viewer].hand
-    for rank in range(RANKS):
+    for rank in range(RANK_SLOTS):
         view.hand[rank] = hand.of[rank]
         view.pile[rank] = state.pile.of[rank]
         view.unseen[rank] = (
@@ -87,7 +88,7 @@ def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
         shown = sees_face_up(state, viewer, seat)
         view.hand_sizes[step] = player.hand.count
         view.face_down[step] = player.face_down.count
-        for rank in range(RANKS):
+        for rank in range(RANK_SLOTS):
             face_up = player.face_up.of[rank] * shown
             known = remembered(state.ledger, viewer, seat, rank)
             view.face_up[step, rank] = face_up

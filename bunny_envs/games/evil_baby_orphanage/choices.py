@@ -8,6 +8,7 @@ from bunny_envs.engine import (
     allow_if,
     is_allowed,
     kernel,
+    nonzero,
     seat_after,
 )
 from bunny_envs.games.evil_baby_orphanage.state import (
@@ -187,28 +188,24 @@ def allow_clock_hats(state: State, setup: Setup, moves: Moves) -> None:
     if state.phase != Phase.SUPERVISE_WINDOW:
         answer = Effect.KEEP_BABY if state.phase == Phase.KEEP_WINDOW else Effect.CANCEL_ACTION
     hand = state.seats[state.mover].hand
-    for kind in range(setup.first_clock_hat, setup.nanny_kinds):
-        fits = setup.faces[kind].effect == answer
-        allow_if(moves, (hand.of[kind] > 0) & fits, Action.PLAY + kind)
+    for kind in nonzero(hand.of, setup.first_clock_hat, setup.nanny_kinds):
+        allow_if(moves, setup.faces[kind].effect == answer, Action.PLAY + kind)
 
 
 @kernel
 def allow_plays(state: State, setup: Setup, moves: Moves) -> None:
     hand = state.seats[state.mover].hand
     allow_held(moves, Action.PLAY, hand, 0, setup.toy_kinds)
-    for kind in range(setup.toy_kinds, setup.first_clock_hat):
-        if hand.of[kind] > 0:
-            possible = is_possible(state, setup, setup.faces[kind].effect, kind, state.mover)
-            allow_if(moves, possible, Action.PLAY + kind)
+    for kind in nonzero(hand.of, setup.toy_kinds, setup.first_clock_hat):
+        possible = is_possible(state, setup, setup.faces[kind].effect, kind, state.mover)
+        allow_if(moves, possible, Action.PLAY + kind)
 
 
 @kernel
 def allow_toys(state: State, setup: Setup, moves: Moves) -> None:
     player = state.seats[state.mover]
-    if player.toys.count > 0:
-        for kind in range(setup.toy_kinds):
-            if player.toys.of[kind] > 0:
-                allow_if(moves, can_spend(state, setup, kind), Action.SPEND + kind)
+    for kind in nonzero(player.toys.of, 0, setup.toy_kinds):
+        allow_if(moves, can_spend(state, setup, kind), Action.SPEND + kind)
     if player.machine != NO_CARD and not state.machine_spent:
         allow_if(moves, can_spend(state, setup, player.machine), Action.SPEND + player.machine)
 

@@ -1,6 +1,6 @@
 """Moving cards among the decks, the Time Stream, hands and Orphanages."""
 
-from bunny_envs.engine import NO_CARD, Tally, clear, copy, emit, kernel
+from bunny_envs.engine import NO_CARD, Tally, clear, copy, emit, kernel, nonzero
 from bunny_envs.engine.piles import (
     add,
     put,
@@ -77,10 +77,8 @@ def recount(state: State, setup: Setup, seat: int) -> None:
         bonus += baby.amount * (baby.effect == Effect.BAD_TOY_BONUS)
         for symbol in range(SYMBOLS):
             totals.symbols[symbol] += baby.symbols[symbol]
-    if player.toys.count > 0:
-        for kind in range(setup.toy_kinds):
-            if player.toys.of[kind] > 0:
-                _count_toy(totals, setup.faces[kind], player.toys.of[kind])
+    for kind in nonzero(player.toys.of, 0, setup.toy_kinds):
+        _count_toy(totals, setup.faces[kind], player.toys.of[kind])
     if player.machine != NO_CARD:
         _count_toy(totals, setup.faces[player.machine], 1)
     totals.mischief += bonus * totals.bad_toys

@@ -1,6 +1,6 @@
 """A sensible Kill the Hippies player: deal the final blow, and do not set it up for others."""
 
-from bunny_envs.engine import NO_CARD, Moves, Rng, kernel, seat_after, steps_to
+from bunny_envs.engine import NO_CARD, Moves, Rng, kernel, nonzero, seat_after, steps_to
 from bunny_envs.games.kill_the_hippies.hippies import is_doubled, needs, strength
 from bunny_envs.games.kill_the_hippies.state import (
     IDLE_ROUNDS,
@@ -91,13 +91,13 @@ def cheapest_relics(
     """The cost of the cheapest one or two Relics that reach a need, and the first of them."""
     hand = state.seats[state.turn].hand
     least, best = NEVER, NO_CARD
-    for first in range(setup.relic_kinds if plays > 0 else 0):
-        if hand.of[first] == 0 or setup.strength[side, first] == 0:
+    for first in nonzero(hand.of, 0, setup.relic_kinds if plays > 0 else 0):
+        if setup.strength[side, first] == 0:
             continue
         short = need - strength(setup, first, side, doubled)
         if short <= 0 and cost(setup, first) < least:
             least, best = cost(setup, first), first
-        for second in range(setup.relic_kinds if plays > 1 else 0):
+        for second in nonzero(hand.of, 0, setup.relic_kinds if plays > 1 else 0):
             both = cost(setup, first) + cost(setup, second)
             held = hand.of[second] > (second == first)
             if held and setup.strength[side, second] >= short and both < least:
@@ -110,9 +110,7 @@ def finishing_card(state: State, setup: Setup, side: int, need: int, doubled: bo
     """The first card of the cheapest combination that reaches a need this turn, or NO_CARD."""
     hand, plays = state.seats[state.turn].hand, state.relics_left
     least, best = cheapest_relics(state, setup, side, need, plays, doubled)
-    for deed in range(setup.relic_kinds, setup.held_kinds):
-        if hand.of[deed] == 0 or state.deeds_left == 0:
-            continue
+    for deed in nonzero(hand.of, setup.relic_kinds, setup.held_kinds if state.deeds_left else 0):
         short, total = need - setup.strength[side, deed], cost(setup, deed)
         if short > 0:
             more = setup.amount[deed] * (setup.effect[deed] == Effect.EXTRA_RELIC)
@@ -147,15 +145,15 @@ def choose_card(state: State, setup: Setup) -> int:
             if card != NO_CARD:
                 return card
 
-    for deed in range(setup.relic_kinds, setup.held_kinds):
-        if state.deeds_left > 0 and hand.of[deed] > 0 and setup.effect[deed] in USEFUL_DEEDS:
+    for deed in nonzero(hand.of, setup.relic_kinds, setup.held_kinds):
+        if state.deeds_left > 0 and setup.effect[deed] in USEFUL_DEEDS:
             return deed
 
     best = NO_CARD
     if hand.count >= FULL_HAND and state.relics_left > 0:
-        for relic in range(setup.relic_kinds):
+        for relic in nonzero(hand.of, 0, setup.relic_kinds):
             cheaper = best == NO_CARD or cost(setup, relic) < cost(setup, best)
-            if hand.of[relic] > 0 and cheaper and safe_side(state, setup, relic) != NO_SPOT:
+            if cheaper and safe_side(state, setup, relic) != NO_SPOT:
                 best = relic
     return best
 

@@ -1,6 +1,6 @@
 """A sensible player: keep a bunny and some Defense, rob the others, and buy carrots."""
 
-from bunny_envs.engine import Moves, Rng, is_allowed, kernel, random_below, seat_after
+from bunny_envs.engine import Moves, Rng, is_allowed, kernel, nonzero, random_below, seat_after
 from bunny_envs.games.rooneys_emporium.ring import end_place, first_place
 from bunny_envs.games.rooneys_emporium.state import (
     BUNNIES_ON_OFFER,
@@ -68,11 +68,10 @@ def pick_card(state: State, setup: Setup) -> int:
     bunnies = bunnies_in_sight(player, setup)
     action, sign = (Action.CUT, -1) if state.phase == Phase.CUT else (Action.LAY, 1)
     best, best_score = NOTHING, 0
-    for card in range(setup.held_kinds):
-        if player.hand.of[card] > 0:
-            score = sign * urgency(state, setup.cards[card], bunnies)
-            if best == NOTHING or score > best_score:
-                best, best_score = card, score
+    for card in nonzero(player.hand.of, 0, setup.held_kinds):
+        score = sign * urgency(state, setup.cards[card], bunnies)
+        if best == NOTHING or score > best_score:
+            best, best_score = card, score
     return action + best
 
 
@@ -106,8 +105,8 @@ def urgency(state: State, kind: Kind, bunnies: int) -> int:
 @kernel
 def best_purchase(state: State, setup: Setup, moves: Moves) -> int:
     player = state.seats[state.turn]
-    for card in range(setup.weapons, setup.specials_end):
-        if player.saved.of[card] > 0 and is_allowed(moves, Action.USE_SAVED + card):
+    for card in nonzero(player.saved.of, setup.weapons, setup.specials_end):
+        if is_allowed(moves, Action.USE_SAVED + card):
             return Action.USE_SAVED + card
     food = food_to_buy(state)
     if food != NOTHING and is_allowed(moves, Action.BUY_SUPPLY + food):
@@ -147,11 +146,10 @@ def weapon_to_buy(state: State, setup: Setup, moves: Moves) -> int:
     for slot in range(player.run.count):
         if player.run.cards[slot] < setup.weapons:
             to_beat = max(to_beat, setup.cards[player.run.cards[slot]].level)
-    for card in range(setup.held_kinds):
-        if player.hand.of[card] > 0:
-            to_beat = max(to_beat, urgency(state, setup.cards[card], bunnies))
+    for card in nonzero(player.hand.of, 0, setup.held_kinds):
+        to_beat = max(to_beat, urgency(state, setup.cards[card], bunnies))
     best = NOTHING
-    for card in range(setup.weapons):
+    for card in nonzero(state.emporium.of, 0, setup.weapons):
         if setup.cards[card].level > to_beat and is_allowed(moves, Action.BUY_WEAPON + card):
             best, to_beat = Action.BUY_WEAPON + card, setup.cards[card].level
     return best

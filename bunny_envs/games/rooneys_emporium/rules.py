@@ -10,6 +10,7 @@ from bunny_envs.engine import (
     allow_if,
     emit,
     kernel,
+    nonzero,
     seat_after,
     share_payoff,
     stall,
@@ -100,9 +101,8 @@ def allow_openings(state: State, setup: Setup, moves: Moves) -> None:
         allow_if(moves, can_play(state, setup, top_run), Action.PLAY_RUN)
         allow(moves, Action.DISCARD_RUN)
         allow_if(moves, is_special(setup, top_run), Action.SAVE_RUN)
-    for card in range(setup.weapons, setup.specials_end):
-        usable = player.hand.of[card] > 0 and shops.can_use(state.prices, setup.cards[card])
-        allow_if(moves, usable, Action.PLAY_SPECIAL + card)
+    for card in nonzero(player.hand.of, setup.weapons, setup.specials_end):
+        allow_if(moves, shops.can_use(state.prices, setup.cards[card]), Action.PLAY_SPECIAL + card)
 
 
 @kernel

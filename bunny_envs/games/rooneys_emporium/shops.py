@@ -6,6 +6,7 @@ from bunny_envs.engine import (
     allow_if,
     emit,
     kernel,
+    nonzero,
     random_below,
     seat_after,
 )
@@ -97,14 +98,12 @@ def allow_shopping(state: State, setup: Setup, moves: Moves) -> None:
         on_sale = is_open & (state.supplies[supply].count > 0)
         affordable = player.dolla >= prices.supplies[supply]
         allow_if(moves, on_sale & affordable, Action.BUY_SUPPLY + supply)
-    if prices.emporium_open and state.emporium.count > 0 and player.dolla > 0:
-        for card in range(setup.weapons):
+    if prices.emporium_open and player.dolla > 0:
+        for card in nonzero(state.emporium.of, 0, setup.weapons):
             affordable = player.dolla >= weapon_price(prices, setup.cards[card].level)
-            allow_if(moves, (state.emporium.of[card] > 0) & affordable, Action.BUY_WEAPON + card)
-    if player.saved.count > 0:
-        for card in range(setup.weapons, setup.specials_end):
-            usable = player.saved.of[card] > 0 and can_use(prices, setup.cards[card])
-            allow_if(moves, usable, Action.USE_SAVED + card)
+            allow_if(moves, affordable, Action.BUY_WEAPON + card)
+    for card in nonzero(player.saved.of, setup.weapons, setup.specials_end):
+        allow_if(moves, can_use(prices, setup.cards[card]), Action.USE_SAVED + card)
 
 
 @kernel

@@ -1,0 +1,195 @@
+"""Measures the published results: `python -m benchmarks.measure [PART...] [--workers N]`.
+
+Each part writes `benchmarks/results/PART.json`, and the docs' tables are then made afresh. Runs and
+games are kept in `runs/benchmark/`, so the same command goes on after an interruption.
+"""
+
+import argparse
+import json
+import shutil
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks import tables
+from bunny_envs.agents.policy import POLICY_FILE
+from bunny_envs.agents.pretrained import pretrained_path
+from bunny_envs.arena import run_arena
+from bunny_envs.arena.jobs import map_jobs
+from bunny_envs.bench.report import machine
+from bunny_envs.engine.variant import Variant
+from bunny_envs.games import GAMES, load_game, make_variant
+from bunny_training import run_exploit, run_sweep, train
+from bunny_training.run import score_figures
+from bunny_training.sweep_file import CURVES_FILE, read_sweep
+
+HERE = Path(__file__).parent
+WORK = Path("runs/benchmark")
+
+DEALS = 2000
+# Search is slow, so its matches are shorter, and shortest where a game is long.
+LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
+    "badass_bunnies": (500, 200, 40),
+    "dumb_bunny": (500, 200, 40),
+    "evil_baby_orphanage": (200, 50, 20),
+    "kill_the_hippies": (500, 200, 60),
+    "rooneys_emporium": (150, 40, 12),
+}
+SEARCH_DEALS = {  # at the smaller and the larger table
+    "badass_bunnies": (150, 30),
+    "dumb_bunny": (250, 100),
+    "evil_baby_orphanage": (35, 15),
+    "kill_the_hippies": (300, 40),
+    "rooneys_emporium": (30, 10),
+}
+EXPLOIT_STEPS = 4_000_000
+FIRST_SECONDS, LAST_SECONDS = 2, 600
+KUHN_SEEDS = (0, 1, 2)
+
+Row = dict[str, Any]
+
+
+class Task(NamedTuple):
+    game: str
+    players: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.game}-{self.players}p"
+
+    @property
+    def variant(self) -> Variant:
+        game = load_game(self.game)
+        return make_variant(game, num_players=self.players, **game.benchmark_options)
+
+
+TASKS = [Task(game, players) for game in GAMES for players in load_game(game).benchmark_players]
+SMALLEST = TASKS[::2]
+
+
+def in_workers(jobs: Iterable[Callable[[], Row]], workers: int) -> list[Row]:
+    done = map_jobs(lambda job: job[1](), enumerate(jobs), workers=workers)
+    return [row for _, row in sorted(done, key=lambda pair: pair[0][0])]
+
+
+def match(task: Task, agent: str, opponent: str, deals: int) -> Row:
+    out = WORK / "matches" / task.name / f"{agent}-{opponent}".replace(":", "")
+    score = run_arena(task.variant, [agent, opponent], deals=deals, out=out).matches[0].agent
+    about = {"task": task.name, "agent": agent, "opponent": opponent}
+    return about | score_figures(score) | {"seconds_per_move": score.seconds_per_move}
+
+
+def ladder(workers: int) -> list[Row]:
+    jobs = (
+        partial(match, task, f"ismcts:{iterations}", "heuristic", LADDER_DEALS[task.game][rung])
+        for rung, iterations in enumerate((100, 1000, 10_000))
+        for task in SMALLEST
+    )
+    return in_workers(jobs, workers)
+
+
+def pretrained(workers: int) -> list[Row]:
+    """Trains the policies, and puts them in the package."""
+    file, out = HERE / "pretrained.toml", WORK / "pretrained"
+    summary = run_sweep(file, out=out, workers=workers)
+    for trial in read_sweep(file):
+        shutil.copyfile(out / trial.place / POLICY_FILE, pretrained_path(trial.job.variant))
+    return [
+        cell.model_dump(include={"task", "settings", "seeds", "steps", "seconds"})
+        for cell in summary.cells
+    ]
+
+
+def policies(workers: int) -> list[Row]:
+    jobs = (
+        partial(match, task, "pretrained", opponent, deals)
+        for number, task in enumerate(TASKS)
+        for opponent, deals in {
+            "random": DEALS,
+            "heuristic": DEALS,
+            "pretrained": DEALS,
+            "ismcts:1000": SEARCH_DEALS[task.game][number % 2],
+        }.items()
+    )
+    return in_workers(jobs, workers)
+
+
+def _training(task: Task, folder: str) -> dict[str, Any]:
+    options = {"num_players": task.players}
+    return {"options": options, "out": WORK / folder / task.name, "resume": True, "quiet": True}
+
+
+def _exploit(task: Task) -> Row:
+    budget = {"steps": EXPLOIT_STEPS, "evaluations": 0, "evaluation_deals": 2, "deals": DEALS}
+    found = run_exploit(task.game, "pretrained", **budget, **_training(task, "exploits"))
+    return {"task": task.name, "steps": found.steps, "gain": found.gain}
+
+
+def exploits(workers: int) -> list[Row]:
+    return in_workers((partial(_exploit, task) for task in TASKS), workers)
+
+
+def algorithms(workers: int) -> list[Row]:
+    out = WORK / "algorithms"
+    summary = run_sweep(HERE / "algorithms.toml", out=out, workers=workers)
+    shutil.copyfile(out / CURVES_FILE, tables.RESULTS / "algorithms.png")
+    return [cell.model_dump(exclude={"curve"}) for cell in summary.cells]
+
+
+def _trained(task: Task, folder: str, **settings: Any) -> Row:
+    results = train(task.game, **settings, **_training(task, folder)).results
+    if results is None:
+        raise KeyboardInterrupt
+    spent = {"steps": results["steps"], "seconds": results["seconds"]}
+    return {"task": task.name, **spent, **results["scores"]["heuristic"]}
+
+
+def recipes(workers: int) -> list[Row]:
+    """What `bunny train GAME` gives."""
+    return in_workers((partial(_trained, task, "recipes") for task in SMALLEST), workers)
+
+
+def strength(workers: int) -> list[Row]:
+    """The least budget, of a doubling series, that beats the heuristic. It is timed alone."""
+    rows = []
+    for task in SMALLEST:
+        seconds = FIRST_SECONDS
+        while True:
+            row = _trained(task, f"strength-{seconds}", minutes=seconds / 60, evaluations=0)
+            seconds *= 2
+            if row["win_rate"][1] > row["par"] or seconds > LAST_SECONDS:
+                break
+        rows.append(row)
+    return rows
+
+
+def kuhn(workers: int) -> list[Row]:
+    from examples.kuhn_poker.exact import figures
+
+    return in_workers((partial(figures, seed) for seed in KUHN_SEEDS), workers)
+
+
+PARTS = {
+    part.__name__: part
+    for part in (kuhn, strength, recipes, algorithms, ladder, pretrained, policies, exploits)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure the published results again.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--workers", type=int, default=2, help="one for each core")
+    given = parser.parse_args()
+    for name in set(given.parts) - set(PARTS):
+        parser.error(f"unknown part {name!r}: choose from {', '.join(PARTS)}")
+    for name in given.parts or PARTS:
+        print(f"Measuring {name}", flush=True)
+        rows = PARTS[name](given.workers)
+        results = {"format": "benchmark", "format_version": 1, "machine": machine(), "rows": rows}
+        (tables.RESULTS / f"{name}.json").write_text(json.dumps(results, indent=1) + "\n")
+    tables.main()
+
+
+if __name__ == "__main__":
+    main()
