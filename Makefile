@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 OTHER := .venv-integrations
+PGX := .venv-pgx
+OUT ?= runs/bench
 
-.PHONY: setup train test test-install test-integrations lint bench
+.PHONY: setup train test test-install test-integrations lint bench benchmark
 
 setup: $(READY)
 
@@ -18,7 +20,7 @@ train: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy bunny_envs training
+	$(BIN)/mypy bunny_envs training benchmarks
 
 test: lint
 	$(BIN)/pytest -q -n 2
@@ -39,5 +41,16 @@ test-integrations: $(OTHER)/ready
 	$(OTHER)/bin/pytest -q tests/integrations tests/envs tests/examples/test_sb3_ppo.py \
 		"tests/test_docs.py::test_every_block_runs[docs/libraries.md]"
 
-bench: setup
-	$(BIN)/bunny bench
+# Pgx brings JAX, so it stays out of .venv.
+$(PGX)/ready:
+	$(PYTHON) -m venv $(PGX)
+	$(PGX)/bin/pip install --quiet pgx==2.6.0 jax==0.10.2
+	touch $@
+
+bench: setup $(PGX)/ready
+	$(BIN)/bunny bench --part all --pgx $(PGX)/bin/python --out $(OUT)
+
+# Every published result, and the shipped policies. It takes hours.
+benchmark:
+	$(MAKE) bench OUT=benchmarks/results
+	$(BIN)/python -m benchmarks.measure

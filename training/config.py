@@ -61,7 +61,7 @@ class Config(Settings):
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="Of matrix products; `auto` takes `bfloat16` where the chip has it"
     )
-    hidden: Widths = Field((128, 128), description="Widths of the hidden layers")
+    hidden: Widths = Field((64, 64, 64), description="Widths of the hidden layers")
     num_envs: Annotated[Whole, Field(ge=1, le=65_536)] = Field(512, description="Games at once")
     horizon: Annotated[Whole, Field(ge=1, le=4096)] = Field(
         64, description="Decisions in each game between updates"

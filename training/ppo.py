@@ -23,14 +23,14 @@ from .team import Team
 
 
 class Tuning(Settings):
-    learning_rate: Positive = Field(2e-3, description="Falls in a line to zero over the run")
+    learning_rate: Positive = Field(3e-3, description="Falls in a line to zero over the run")
     epochs: Annotated[Count, Field(le=100)] = Field(1, description="Passes over each rollout")
     minibatch: Count = Field(2048, description="Decisions in each gradient step")
     clip: Positive = Field(0.2, description="How far one update may move an action's chance")
     gamma: Share = Field(1.0, description="Discount for each of a seat's own decisions")
     gae_lambda: Share = Field(0.9, description="1 waits for payoffs; lower trusts the critic")
-    entropy: Weight = Field(0.03, description="Weight of the entropy bonus at the start")
-    final_entropy: Weight = Field(0.003, description="Its weight at the end")
+    entropy: Weight = Field(0.01, description="Weight of the entropy bonus at the start")
+    final_entropy: Weight = Field(0.001, description="Its weight at the end")
     value_weight: Weight = Field(1.0, description="Weight of the value loss")
     central_critic: bool = Field(False, description="A separate critic that sees hidden cards too")
     league: Share = Field(0.0, description="Share of games against the league, not the learner")

@@ -22,15 +22,15 @@ from .team import Team
 
 
 class Tuning(Settings):
-    learning_rate: Positive = Field(2e-3, description="Falls in a line to zero over the run")
+    learning_rate: Positive = Field(3e-3, description="Falls in a line to zero over the run")
     epochs: Annotated[Count, Field(le=100)] = Field(2, description="Passes over each rollout")
     minibatch: Annotated[Count, Field(ge=2)] = Field(
         2048, description="Decisions in each gradient step"
     )
     clip: Positive = Field(0.2, description="How far one update may move an action's chance")
     gae_lambda: Share = Field(0.9, description="1 waits for payoffs; lower trusts the critic")
-    entropy: Weight = Field(0.03, description="Weight of the entropy bonus at the start")
-    final_entropy: Weight = Field(0.003, description="Its weight at the end")
+    entropy: Weight = Field(0.01, description="Weight of the entropy bonus at the start")
+    final_entropy: Weight = Field(0.001, description="Its weight at the end")
     opponents: Names = Field((), description="Named agents in the pool")
     snapshots: Annotated[Count, Field(le=64)] = Field(3, description="Past policies in the pool")
     rollouts: Annotated[Count, Field(le=1000)] = Field(

@@ -20,6 +20,7 @@ from bunny_envs.errors import import_extra
 
 OPEN_SPIEL = "OpenSpiel Crazy Eights"
 PETTINGZOO = "PettingZoo Leduc"
+UNWRAPPED = f"{PETTINGZOO}, raw_env()"
 PGX = "Pgx Leduc, batch"
 BATCH_SIZES = (1000, 10_000, 100_000)
 THREADED_BATCH = 8192
@@ -48,14 +49,15 @@ def environments(setting: Setting) -> Table:
             OPEN_SPIEL: peers.open_spiel(reused_buffer=True),
             f"{OPEN_SPIEL}, observation_tensor()": peers.open_spiel(reused_buffer=False),
             "RLCard UNO": peers.rlcard(),
-            PETTINGZOO: peers.pettingzoo(wrapped=False),
-            f"{PETTINGZOO}, with its wrappers": peers.pettingzoo(wrapped=True),
+            UNWRAPPED: peers.pettingzoo(wrapped=False),
+            PETTINGZOO: peers.pettingzoo(wrapped=True),
         }
         rates = best_rates(contenders, setting.seconds)
-    rivals = [name for name in (OPEN_SPIEL, PGX, PETTINGZOO) if name in rates]
+    short = {OPEN_SPIEL: "OpenSpiel", PGX: "Pgx", PETTINGZOO: "PettingZoo", UNWRAPPED: "raw_env"}
+    rivals = [name for name in short if name in rates]
     return Table(
         "Random legal play on one core",
-        ["Environment", "Observation", "Decisions/s", *(f"x {name.split()[0]}" for name in rivals)],
+        ["Environment", "Size", "Decisions/s", *(f"x {short[name]}" for name in rivals)],
         [
             [name, contenders[name].observation_size, round(speed)]
             + [speed / rates[rival] for rival in rivals]

@@ -1,6 +1,7 @@
 """`bunny bench`"""
 
 import importlib.util
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,7 @@ from rich.table import Column, Table
 
 from bunny_envs.cli.shared import console
 from bunny_envs.envs.checks import choice
+from bunny_envs.errors import InputError
 from bunny_envs.games import GAMES, load_game, make_variant
 
 PLAYERS = 4
@@ -44,6 +46,8 @@ def command(
     for name in games or GAMES:
         game = load_game(name)
         variants[name] = make_variant(game, num_players=min(game.players[-1], PLAYERS))
+    if pgx is not None and not shutil.which(pgx):
+        raise InputError(f"--pgx needs the path of a Python interpreter; {pgx} is none.")
     if pgx is None and importlib.util.find_spec("pgx"):
         pgx = sys.executable
     if out:
@@ -52,8 +56,10 @@ def command(
     tables = {}
     for name in SECTIONS if "all" in parts else parts:
         found = tables[name] = SECTIONS[name](Setting(variants, seconds, pgx))
-        figures = (Column(heading, justify="right") for heading in found.columns[1:])
-        table = Table(found.columns[0], *figures, title=found.title, box=box.SIMPLE_HEAD)
+        first, *rest = found.columns
+        figures = (Column(heading.replace(" ", "\n", 1), justify="right") for heading in rest)
+        names = Column(first, overflow="fold")
+        table = Table(names, *figures, title=found.title, box=box.SIMPLE_HEAD, padding=0)
         for row in found.rows:
             table.add_row(*map(report.cell, row))
         console().print(table)

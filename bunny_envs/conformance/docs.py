@@ -55,7 +55,7 @@ def _span(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}-{last}"
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in (headings, *rows)]
     lines = [f"| {line} |" for line in lines]
     return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]]) + "\n"
@@ -72,7 +72,7 @@ def _by_table(variants: Sequence[Variant], value: Callable[[Variant], int]) -> s
 
 def options(game: Game) -> str:
     rows = ((f"`{name}`", default, meaning) for name, default, meaning in option_rows(game))
-    return _table(("Option", "Default", "Meaning"), rows)
+    return markdown_table(("Option", "Default", "Meaning"), rows)
 
 
 def actions(game: Game) -> str:
@@ -88,7 +88,7 @@ def actions(game: Game) -> str:
     headings = [*(f"With {variant.players} players" for variant in variants), "Actions"]
     return (
         f"The number of actions is {_by_table(variants, lambda v: v.num_actions)}. "
-        f"`env.unwrapped.action_names` lists them all.\n\n{_table(headings, rows)}"
+        f"`env.unwrapped.action_names` lists them all.\n\n{markdown_table(headings, rows)}"
     )
 
 
@@ -133,14 +133,14 @@ def _fields(variants: list[Variant], layouts: list[Layout], after_view: bool = F
         highs = " or ".join(dict.fromkeys(str(f.high) for f in found if f))
         rows.append([f"`{name}`", *spans, " x ".join(axes), highs, field.meaning])
     tables = (f"With {variant.players} players" for variant in variants)
-    return _table(["Field", *tables, "Axes", "High", "Meaning"], rows)
+    return markdown_table(["Field", *tables, "Axes", "High", "Meaning"], rows)
 
 
 def figures(game: Game) -> str:
     results = [playtest(v, FIGURE_GAMES) for v in _variants(game, **game.benchmark_options)]
     sets = "".join(f" --set {key}={value}" for key, value in game.benchmark_options.items())
     return (
-        f"{_table(Playtest.HEADINGS, (result.cells() for result in results))}\n"
+        f"{markdown_table(Playtest.HEADINGS, (result.cells() for result in results))}\n"
         f"Means over {FIGURE_GAMES:,} games between heuristics; decisions leave out forced moves. "
         "The last two columns are the share of wins of one heuristic among random players, and "
         f"what an equal player would get. Rates are within {100 * results[0].margin:.1f} points "
@@ -157,15 +157,19 @@ def fill(page: str, game: Game, sections: Iterable[str] = SECTIONS) -> str:
     """The page with these sections written afresh."""
     wanted = set(sections)
 
-    def written(block: re.Match[str]) -> str:
-        opening, name, old, closing = block.groups()
+    def written(name: str, old: str) -> str:
         if name not in SECTIONS:
             raise unknown("generated section", name, SECTIONS)
-        return opening + (SECTIONS[name](game) if name in wanted else old) + closing
+        return SECTIONS[name](game) if name in wanted else old
 
-    filled, blocks = _BLOCK.subn(written, page)
+    return fill_sections(page, written)
+
+
+def fill_sections(page: str, written: Callable[[str, str], str]) -> str:
+    """Replace each generated section by `written(its name, its old text)`."""
+    filled, blocks = _BLOCK.subn(lambda b: b[1] + written(b[2], b[3]) + b[4], page)
     if blocks != page.count("<!-- generated:"):
-        raise InputError(f"A generated section of {game.name}'s page has no <!-- end -->.")
+        raise InputError("A generated section of the page has no <!-- end -->.")
     return filled
 
 

@@ -1,0 +1,44 @@
+"""`nonzero`: compiled, it visits what the plain loop does."""
+
+from typing import Annotated
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bunny_envs.engine import Array, Int8, Record, nonzero
+from bunny_envs.engine.arrays import Ints
+from bunny_envs.engine.jit import address_of, driver
+
+
+class Counts(Record):
+    short: Annotated[Array[Int8], 13]
+    word: Annotated[Array[Int8], 64]
+    long: Annotated[Array[int], 127]
+
+
+@driver
+def visit(address: int, start: int, stop: int, out: Ints) -> int:
+    counts, found = Counts.at(address), 0
+    for place in nonzero(counts.short, min(start, 13), min(stop, 13)):
+        out[found], found = place, found + 1
+    for place in nonzero(counts.word, min(start, 64), min(stop, 64)):
+        out[found], found = place, found + 1
+    for place in nonzero(counts.long, start, stop):
+        out[found], found = place, found + 1
+    return found
+
+
+edges = st.sampled_from([0, 13, 63, 64, 65, 127]) | st.integers(0, 127)
+
+
+@given(st.integers(0, 999), st.sampled_from([0, 0.1, 0.5, 1]), edges, edges)
+def test_it_yields_the_places_that_are_not_zero_in_order(seed, density, start, stop):
+    counts, rng, expected = Counts.new(), np.random.default_rng(seed), []
+    for field in (counts.short, counts.word, counts.long):
+        field[:] = rng.choice([-1, 1, 4], len(field)) * (rng.random(len(field)) < density)
+        places = [place for place in np.flatnonzero(field) if start <= place < stop]
+        assert nonzero(field, start, min(stop, len(field))) == places
+        expected += places
+    out = np.empty(204, np.int64)
+    assert out[: visit(address_of(counts), start, stop, out)].tolist() == expected

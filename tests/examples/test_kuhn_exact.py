@@ -1,0 +1,21 @@
+"""Training reaches the answers that OpenSpiel computes exactly."""
+
+import pytest
+
+from examples.kuhn_poker import exact
+
+
+def test_uniform_play_has_its_known_exploitability():
+    assert exact.exact_exploitability(None) == pytest.approx(11 / 24)
+
+
+@pytest.mark.parametrize(("algo", "limit"), [("mmd", 0.02), ("nfsp", 0.05)])
+def test_self_play_nears_the_equilibrium(algo, limit):
+    assert exact.exact_exploitability(exact.trained(algo, seed=0)) < limit
+
+
+def test_exploit_finds_nearly_all_of_the_best_gain_on_uniform_play():
+    found = exact.exploited_uniform(seed=0)
+    gain = exact.exact_gain_on_uniform(found.response)
+    assert gain >= 0.9 * 11 / 24
+    assert exact.MOST_CHIPS * found.gain.mean == pytest.approx(gain, abs=0.03)

@@ -1,0 +1,43 @@
+"""Files that earlier releases wrote still open. Never make these samples again."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from checkout import ROOT
+from safetensors.numpy import load_file
+from training_helpers import KUHN, UPDATE, after_update, contents
+
+import bunny_envs
+from bunny_training import Summary, run_sweep, train
+
+SAMPLES = ROOT / "tests" / "samples"
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dmc", "nfsp", "sb3"])
+def test_a_stopped_run_of_version_1_goes_on_from_its_config_and_checkpoint(algo, tmp_path):
+    out = shutil.copytree(SAMPLES / "stopped-v1" / algo, tmp_path / "run")
+    with after_update(0, None) as updates:
+        run = train(KUHN, out=out, resume=True, quiet=True)
+    assert (len(updates), run.results["steps"]) == (2, 6 * UPDATE)
+
+
+def test_weights_of_version_1_compute_what_they_did():
+    file = SAMPLES / "stopped-v1" / "ppo" / "policy.safetensors"
+    policy = bunny_envs.make_agent(file, bunny_envs.make(KUHN)).policy
+    stored, inputs = load_file(file), np.eye(policy.variant.observation_size)
+    hidden = np.maximum(inputs @ stored["layers.0.weight"].T + stored["layers.0.bias"], 0)
+    outputs = hidden @ stored["layers.1.weight"].T + stored["layers.1.bias"]
+    np.testing.assert_allclose(policy.outputs(inputs), outputs, atol=1e-5)
+    assert policy.training["steps"] == 4 * UPDATE
+
+
+def test_a_sweep_of_version_1_is_read_and_not_trained_again(tmp_path):
+    folder = shutil.copytree(SAMPLES / "sweep-v1", tmp_path / "sweep")
+    out = folder / "out"
+    stored, runs = Summary.load(out / "summary.json"), contents(out / "kuhn_poker-2p")
+    assert run_sweep(folder / "sweep.toml", out=out, games=[KUHN]).cells == stored.cells
+    assert contents(out / "kuhn_poker-2p") == runs
+    results = json.loads(next(out.rglob("results.json")).read_text())
+    assert stored.cells[0].win_rate.iqm == results["scores"]["heuristic"]["win_rate"][0]
