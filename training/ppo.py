@@ -114,6 +114,5 @@ class Trainer(Algorithm):
 
     def parts(self) -> dict[str, Part]:
         parts: dict[str, Part] = {"network": self.network, "league": self.league}
-        return (
-            parts | {"collector": self.collector} | ({"critic": self.critic} if self.critic else {})
-        )
+        parts["collector"] = self.collector
+        return parts | {"critic": self.critic} if self.critic else parts

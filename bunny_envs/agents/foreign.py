@@ -60,9 +60,8 @@ class ModelAgent(Agent):
         return np.asarray(logits.detach().cpu().numpy())
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
-        return sample(self._logits(states, rows), states.masks(rows), self.seed, self.next_call())[
-            0
-        ]
+        logits = self._logits(states, rows)
+        return sample(logits, states.masks(rows), self.seed, self.next_call())[0]
 
     def explain(self, states: States, row: int = 0) -> Opinion:
         rows = states.rows([row])

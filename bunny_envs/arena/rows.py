@@ -10,6 +10,7 @@ import numpy as np
 from bunny_envs.arena.folder import GAMES_FILE, Folder
 from bunny_envs.arena.plan import Block, Plan
 from bunny_envs.arena.referee import Played
+from bunny_envs.engine.sheets import escape
 from bunny_envs.engine.variant import Variant
 from bunny_envs.version import __version__
 
@@ -18,7 +19,7 @@ def write_games(folder: Folder, variant: Variant, plan: Plan) -> None:
     """Copy every block to the CSV file, holding one at a time."""
     seats = range(plan.players)
     shared = {
-        "game": _text(variant.game.id),
+        "game": escape(variant.game.id),
         "options": json.dumps(variant.spec()["options"], separators=(",", ":")),
         "cards": variant.table.fingerprint if variant.table else "",
         "arena_seed": plan.seed,
@@ -36,7 +37,7 @@ def write_games(folder: Folder, variant: Variant, plan: Plan) -> None:
 
 
 def _rows(plan: Plan, block: Block, played: Played, numerals: np.ndarray) -> Iterator[list[Any]]:
-    tables = [[*map(_text, plan.names_by_seat(block.match, s))] for s in range(plan.players)]
+    tables = [[*map(escape, plan.names_by_seat(block.match, s))] for s in range(plan.players)]
     actions, reasons = numerals[played.actions].tolist(), iter(played.reasons.tolist())
     payoffs = played.payoffs.astype(np.float64).round(6)
     columns = plan.deal_seeds(block), payoffs, played.stalled, played.forfeiters, played.lengths
@@ -44,13 +45,8 @@ def _rows(plan: Plan, block: Block, played: Played, numerals: np.ndarray) -> Ite
     games = zip(*(column.tolist() for column in columns), strict=True)
     for row, (seed, payoff, stalled, forfeiter, length) in enumerate(games):
         deal, lone_seat = divmod(row, plan.players)
-        forfeit = (forfeiter, _text(next(reasons))) if forfeiter >= 0 else ("", "")
+        forfeit = (forfeiter, escape(next(reasons))) if forfeiter >= 0 else ("", "")
         moves = " ".join(actions[start : start + length])
         start += length
         where = first + row, block.match, block.first + deal, seed
         yield [*where, *tables[lone_seat], *payoff, int(stalled), *forfeit, moves]
-
-
-def _text(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

@@ -138,10 +138,9 @@ def choose_card(state: State, setup: Setup) -> int:
     target = attack_spot(state, setup)
     if target != NO_SPOT:
         # The cheapest Relic that kills, or else the cheapest that hurts.
+        plays = min(state.relics_left, 1)
         for need in (needs(state, setup, target), 1):
-            card = cheapest_relics(state, setup, Spot.KILL, need, min(state.relics_left, 1), False)[
-                1
-            ]
+            card = cheapest_relics(state, setup, Spot.KILL, need, plays, False)[1]
             if card != NO_CARD:
                 return card
 
