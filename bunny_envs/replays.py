@@ -176,7 +176,7 @@ def _read(path: Path) -> dict[str, Any]:
 def _step_misfit(states: States, seat: int, name: str, checks_out: bool) -> str:
     if states.over[0]:
         return "the game is already over"
-    mover, legal = seat_name(int(states.movers[0])), legal_moves(states)
+    mover, legal = seat_name(int(states.movers[0])), states.move_names()
     if seat_name(seat) != mover:
         return f"{mover} is to decide, not {seat_name(seat)}"
     if name not in legal:
@@ -211,14 +211,8 @@ def _first_check(head: dict[str, Any]) -> str:
 
 
 def _next_check(previous: str, states: States, name: str) -> str:
-    return _checksum([previous, name, sorted(legal_moves(states))])
+    return _checksum([previous, name, sorted(states.move_names())])
 
 
 def _checksum(data: object) -> str:
     return f"{zlib.crc32(json.dumps(data, sort_keys=True).encode()):08x}"
-
-
-def legal_moves(states: States, viewer: int | None = None) -> list[str]:
-    """The names of the first game's legal actions; none if the viewer is not the one asked."""
-    asked = viewer in (None, states.movers[0])
-    return [states.variant.action_names[action] for action in states.legal()] if asked else []

@@ -172,6 +172,11 @@ class States:
     def legal(self, row: int = 0) -> list[int]:
         return [int(action) for action in np.flatnonzero(self.masks([row])[0])]
 
+    def move_names(self, viewer: int | None = None, row: int = 0) -> list[str]:
+        """The names of the legal actions; none if the viewer is not the one asked."""
+        asked = viewer in (None, self.movers[row])
+        return [self.variant.action_names[action] for action in self.legal(row)] if asked else []
+
     def payoffs(self, rows: Rows = None) -> np.ndarray:
         """Each seat's result; zeros where the game goes on."""
         chosen = self.rows(rows)

@@ -209,14 +209,16 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             None if self.render_view == "all" else self.seat_of(self.render_view)
         )
 
+    def _shown(self) -> tuple[Frame, list[str]]:
+        frame = self.frame()
+        return frame, self.states.move_names(frame.viewer)
+
     def render(self) -> Any:
-        return (
-            None if self.render_mode is None else self._screen.show(self.render_mode, self.frame())
-        )
+        return self._screen.show(self.render_mode, *self._shown()) if self.render_mode else None
 
     def _repr_png_(self) -> bytes | None:
         """Notebooks show an environment as a picture of its table."""
-        return self._screen.png(self.frame()) if self._dealt else None
+        return self._screen.png(*self._shown()) if self._dealt else None
 
     def close(self) -> None:
         self._screen.close()

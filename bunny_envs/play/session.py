@@ -11,7 +11,7 @@ from bunny_envs.envs.checks import whole_number
 from bunny_envs.envs.factories import make
 from bunny_envs.errors import InputError, ResetNeededError
 from bunny_envs.play.story import Diary
-from bunny_envs.replays import Replay, legal_moves
+from bunny_envs.replays import Replay
 
 PERSON = "a person"
 
@@ -61,7 +61,7 @@ class Session:
         return self.env.states.frame(self.seat)
 
     def moves(self) -> list[str]:
-        return legal_moves(self.env.states, self.seat)
+        return self.env.states.move_names(self.seat)
 
     def play(self, action: int) -> None:
         self.env.step(action)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.scene import Frame
 from bunny_envs.engine.states import States
-from bunny_envs.replays import Replay, legal_moves
+from bunny_envs.replays import Replay
 
 
 class Diary:
@@ -37,7 +37,7 @@ class Moment(NamedTuple):
         return self.states.frame(self.viewer)
 
     def moves(self) -> list[str]:
-        return legal_moves(self.states, self.viewer)
+        return self.states.move_names(self.viewer)
 
 
 def moments(replay: Replay, viewer: int | None) -> Iterator[Moment]:

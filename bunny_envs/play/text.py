@@ -12,7 +12,6 @@ from bunny_envs.engine.states import States
 from bunny_envs.envs.checks import choice, whole_number
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
 from bunny_envs.render.text import paint_text, seat_legend
-from bunny_envs.replays import legal_moves
 
 _MOVE_LINE = re.compile(r"\bmove[*_\s]*:[*_\s]*(.+)", re.IGNORECASE)
 
@@ -34,7 +33,7 @@ def text_prompt(env: Any, agent: str | None = None, *, events: int = 20) -> str:
         "## Cards in view\n" + card_notes(c for a in areas for z in a.zones for c in z.cards),
         f"## Your view\n{paint_text(frame)}",
     ]
-    if moves := legal_moves(states, seat):
+    if moves := states.move_names(seat):
         legend = seat_legend(frame, moves)
         parts += [
             "## Legal moves\n" + "\n".join(f"- {move}" for move in moves),
@@ -53,7 +52,7 @@ def parse_move(env: Any, reply: str) -> int:
     states = _one_game(env)
     if not isinstance(reply, str):
         raise InputError(f"A reply must be text; got {type(reply).__name__}.")
-    legal = legal_moves(states)
+    legal = states.move_names()
     if not legal:
         raise ResetNeededError("The game is over, so there is no move to make.")
     answer = (_MOVE_LINE.findall(reply) or [reply])[-1].strip()

@@ -1,6 +1,7 @@
 """An environment's render modes."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,13 @@ class Screen:
     def __init__(self) -> None:
         self._window: Any = None
 
-    def show(self, mode: str, frame: Frame) -> Any:
+    def show(self, mode: str, frame: Frame, moves: Sequence[str]) -> Any:
         """Text for `ansi`, an array of pixels for `rgb_array`, and None for `human`."""
         if mode == "ansi":
             return paint_text(frame)
         if self._window is not None and not self._window.is_open:
             return None
-        picture = _picture(frame)
+        picture = _picture(frame, moves)
         if mode == "rgb_array":
             return np.array(picture)
         if self._window is None:
@@ -34,11 +35,11 @@ class Screen:
         self._window.show(picture, 1000 // RENDER_FPS)
         return None
 
-    def png(self, frame: Frame) -> bytes | None:
+    def png(self, frame: Frame, moves: Sequence[str]) -> bytes | None:
         """The picture for a notebook; None without the `render` extra, so that it shows text."""
         file = io.BytesIO()
         try:
-            _picture(frame).save(file, "PNG")
+            _picture(frame, moves).save(file, "PNG")
         except MissingExtraError:
             return None
         return file.getvalue()
@@ -49,5 +50,5 @@ class Screen:
             self._window = None
 
 
-def _picture(frame: Frame) -> Any:
-    return import_extra("bunny_envs.render.picture", "render").paint_picture(frame)
+def _picture(frame: Frame, moves: Sequence[str]) -> Any:
+    return import_extra("bunny_envs.render.picture", "render").paint_picture(frame, moves)

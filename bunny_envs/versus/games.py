@@ -185,7 +185,9 @@ class Games:
         """One game as the learner sees it."""
         if self.render_mode is None:
             return None
-        return self._screen.show(self.render_mode, self.states.frame(int(self.seats[row]), row))
+        seat = int(self.seats[row])
+        frame, moves = self.states.frame(seat, row), self.states.move_names(seat, row)
+        return self._screen.show(self.render_mode, frame, moves)
 
     def close(self) -> None:
         self._screen.close()

@@ -18,7 +18,7 @@ from bunny_envs.play.api import Lobby, replay_api
 from bunny_envs.play.server import HOST, make_app
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import moments
-from bunny_envs.replays import Replay, legal_moves
+from bunny_envs.replays import Replay
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = [
@@ -140,7 +140,7 @@ def assert_holds_nothing_hidden(view, env, made):
     assert log[-len(known) :] == known
     assert isinstance(news, int)
     assert set(view.pop("legend")) <= set("+0123456789 ,_is player left right neighbour")
-    expected = asdict(twin.frame(0)) | {"moves": legal_moves(twin, 0), "made": made}
+    expected = asdict(twin.frame(0)) | {"moves": twin.move_names(0), "made": made}
     assert view == json.loads(json.dumps(expected))
 
 

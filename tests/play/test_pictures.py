@@ -124,6 +124,14 @@ def test_seats_named_by_their_place_are_spelt_out(played):
     assert seat_legend(replace(frame, viewer=None), ["hit +1"]) == ""
 
 
+@pytest.mark.parametrize(("view", "asked"), [("mover", True), ("all", True), ("player_1", False)])
+def test_a_rendered_picture_lists_moves_only_for_the_seat_that_is_asked(view, asked):
+    env = bunny_envs.make("dumb_bunny", render_mode="rgb_array", render_view=view)
+    env.reset(seed=0)
+    moves = [env.action_names[action] for action in env.states.legal()] * asked
+    assert np.array_equal(env.render(), paint_picture(env.frame(), moves))
+
+
 def test_a_notebook_shows_the_table_once_it_is_dealt():
     env = bunny_envs.make("dumb_bunny", render_mode="rgb_array")
     assert env._repr_png_() is None

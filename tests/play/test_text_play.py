@@ -8,7 +8,7 @@ from bunny_envs import IllegalActionError, InputError
 from bunny_envs.games import make_variant
 from bunny_envs.play import parse_move, text_prompt
 from bunny_envs.play.session import Session
-from bunny_envs.replays import legal_moves, load_replay
+from bunny_envs.replays import load_replay
 from examples import language_model
 
 
@@ -26,7 +26,7 @@ def test_every_legal_move_is_listed_and_read_back_and_nothing_leaks(played, game
     env = played(game, 0, num_players=3)
     agent = bunny_envs.make_agent("random", env, seed=0)
     while not env.terminations["player_0"] and len(env.history) < 60:
-        assert listed_moves(text_prompt(env)) == legal_moves(env.states)
+        assert listed_moves(text_prompt(env)) == env.states.move_names()
         for action in env.states.legal():
             assert parse_move(env, f"So: **{env.action_names[action].upper()}**!") == action
         assert text_prompt(env, "player_1") == text_prompt(env.resample("player_1", 0), "player_1")
@@ -47,7 +47,7 @@ def test_a_prompt_has_the_rules_options_cards_view_and_latest_events(played):
 
 def test_the_last_move_line_decides_and_an_unclear_reply_is_never_guessed(played):
     env = played(steps=0)
-    first, second, *_ = legal_moves(env.states)
+    first, second, *_ = env.states.move_names()
     reply = f"Not {first}.\nMove: {first}\nNo, wait.\n**Move:** `{second}`."
     assert env.action_names[parse_move(env, reply)] == second
     for reply, message in [
@@ -92,7 +92,7 @@ def test_a_person_plays_to_the_end_and_the_record_replays(bunny, typing, tmp_pat
 
 def test_moves_go_by_name_or_number_and_slips_cost_nothing(bunny, typing, played, tmp_path):
     env = played(steps=0, seed=4)
-    name = legal_moves(env.states)[1]
+    name = env.states.move_names()[1]
     env.step(env.variant.action(name))
     env.step(env.states.legal()[0])
     typing("0", "99", "flip", "", "hint", "rules", "cards", f" {name.upper()} ", "1", "quit")
