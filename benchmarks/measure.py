@@ -43,7 +43,14 @@ SEARCH_DEALS = {  # at the smaller and the larger table
     "kill_the_hippies": (300, 40),
     "rooneys_emporium": (30, 10),
 }
-EXPLOIT_STEPS = 4_000_000
+EXPLOIT: dict[str, Any] = {
+    "steps": 4_000_000,
+    "deals": 5000,
+    "ppo": {"start_from": "pretrained", "learning_rate": 3e-4, "entropy": 0, "final_entropy": 0},
+    "curriculum": [],
+    "evaluations": 0,
+    "evaluation_deals": 2,
+}
 FIRST_SECONDS, LAST_SECONDS = 2, 600
 KUHN_SEEDS = (0, 1, 2)
 
@@ -121,8 +128,7 @@ def _training(task: Task, folder: str) -> dict[str, Any]:
 
 
 def _exploit(task: Task) -> Row:
-    budget = {"steps": EXPLOIT_STEPS, "evaluations": 0, "evaluation_deals": 2, "deals": DEALS}
-    found = run_exploit(task.game, "pretrained", **budget, **_training(task, "exploits"))
+    found = run_exploit(task.game, "pretrained", **EXPLOIT, **_training(task, "exploits"))
     return {"task": task.name, "steps": found.steps, "gain": found.gain}
 
 

@@ -7,8 +7,10 @@ from typing import Any
 
 import torch
 
-from bunny_envs.agents import Agent, make_agent, names_code
+from bunny_envs.agents import Agent, Policy, make_agent, names_code
+from bunny_envs.agents.policy import PolicyAgent
 from bunny_envs.engine.game import Game
+from bunny_envs.engine.options import validate
 from bunny_envs.engine.variant import Variant
 from bunny_envs.errors import InputError
 from bunny_envs.games import load_game, make_variant
@@ -25,6 +27,7 @@ class Job:
     config: Config
     tuning: Any  # the algorithm's own settings
     opponents: tuple[Agent, ...] = ()  # those that `tuning` names, loaded, so that they can travel
+    start: Policy | None = None  # likewise
 
     @property
     def device(self) -> torch.device:
@@ -74,6 +77,8 @@ def make_job(
         precision = "bfloat16" if _has_bfloat16(device) and config.algo != "sb3" else "float32"
         config = config.model_copy(update={"precision": precision})
     job = Job(make_variant(found, **config.options), config, tuning)
+    if start_from := getattr(tuning, "start_from", None):
+        job = _started_from(start_from, job)
     _check_sizes(job)
     names = getattr(tuning, "opponents", ())
     asked = chosen.get(config.algo, {})
@@ -86,6 +91,15 @@ def make_job(
                 f"as --tune {config.algo}.opponents={name}"
             )
     return replace(job, opponents=tuple(make_agent(name, job.variant, 0) for name in names))
+
+
+def _started_from(name: str, job: Job) -> Job:
+    agent = None if names_code(name) else make_agent(name, job.variant, 0)
+    if not isinstance(agent, PolicyAgent) or agent.policy.activation != "relu":
+        raise InputError(f"start_from needs a saved policy with ReLU layers; {name!r} is none.")
+    hidden = tuple(len(layer.bias) for layer in agent.policy.layers[:-1])
+    config = validate(Config, job.config.model_dump() | {"hidden": hidden}, "config key")
+    return replace(job, config=config, start=agent.policy)
 
 
 def _check_sizes(job: Job) -> None:

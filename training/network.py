@@ -98,6 +98,16 @@ class Network:
         arrays = [each.detach().cpu().numpy().copy() for each in self.parameters]
         return scaler.folded_into(list(map(Layer, arrays[::2], arrays[1::2])))
 
+    def adopt(self, layers: Sequence[Layer], scaler: Scaler) -> None:
+        """The inverse of `export`. An output that the layers lack keeps its own weights."""
+        (weight, bias), *rest = layers
+        weight = weight / scaler.scale.numpy()
+        first = Layer(weight, bias - weight @ scaler.shift.numpy())
+        arrays = (array for layer in (first, *rest) for array in layer)
+        for parameter, array in zip(self.parameters, arrays, strict=True):
+            parameter.detach()[: len(array)] = torch.from_numpy(array)
+        self._frozen = []
+
     def state_dict(self) -> dict[str, Tensor]:
         return self.linears.state_dict() | optimizer_state(self.optimizer)
 

@@ -39,6 +39,9 @@ class Tuning(Settings):
         4, description="Past policies that the league keeps"
     )
     snapshot_every: Count = Field(25, description="Updates between snapshots")
+    start_from: str | None = Field(
+        None, description="A saved policy to start with, or `pretrained`; it sets `hidden`"
+    )
 
 
 class Trainer(Algorithm):
@@ -53,6 +56,8 @@ class Trainer(Algorithm):
         self.league = League(variant, tuning.league, job.opponents, tuning.snapshots)
         self.collector = Collector(job, team, secrets=tuning.central_critic, league=self.league)
         self.network = Network(job, team, variant.observation_size, variant.num_actions + 1)
+        if job.start:
+            self.network.adopt(job.start.layers, self.collector.scaler)
         self.critic = None
         if tuning.central_critic:
             self.critic = Network(job, team, variant.observation_size + variant.secrets.size, 1, 1)

@@ -10,6 +10,7 @@ from training_helpers import KUHN, tiny, tiny_trainer, weights
 from bunny_envs.agents import Policy
 from bunny_envs.agents.softmax import sample
 from bunny_envs.engine.states import States
+from bunny_envs.errors import InputError
 from bunny_envs.games import GAMES, load_game
 from bunny_training.collector import Choice
 from bunny_training.config import ALGORITHMS
@@ -135,6 +136,21 @@ def test_a_central_critic_sees_the_hidden_card_and_the_policy_does_not():
     )
     assert against_jack.mean() > against_king.mean() + 0.5
     assert trainer.policy().layers[0].weight.shape[1] == trainer.job.variant.observation_size
+
+
+@pytest.mark.parametrize("algo", ["ppo", "sb3"])  # with a value output, and without
+def test_training_can_start_from_a_saved_policy(algo, tmp_path):
+    saved = tiny(tmp_path, algo=algo, hidden=[5, 6], **{algo: {"learning_rate": 0.1}}).policy
+    trainer = tiny_trainer(ppo={"start_from": str(tmp_path)})
+    inputs = np.eye(saved.variant.observation_size)
+    assert trainer.job.config.hidden == (5, 6)
+    np.testing.assert_allclose(trainer.policy().logits(inputs), saved.logits(inputs), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["heuristic", "os:abort"])
+def test_only_a_saved_policy_can_be_started_from(name):
+    with pytest.raises(InputError, match="needs a saved policy"):
+        tiny_trainer(ppo={"start_from": name})
 
 
 def test_a_curriculum_ends_on_the_real_rules():
