@@ -92,8 +92,6 @@ def algorithms() -> str:
         + [_percent(*found[name]["win_rate"].values()) for name in names]
         for task, found in tasks.items()
     ]
-    seconds = (sum(found[name]["seconds"] for found in tasks.values()) for name in names)
-    rows.append(["Mean seconds a run", "", *(f"{total / len(tasks):.0f}" for total in seconds)])
     return markdown_table(("Task", "Par", *(f"`{name}`" for name in names)), rows)
 
 
