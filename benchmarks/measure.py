@@ -33,7 +33,7 @@ LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
     "badass_bunnies": (500, 200, 40),
     "dumb_bunny": (500, 200, 40),
     "evil_baby_orphanage": (200, 50, 20),
-    "kill_the_hippies": (500, 200, 60),
+    "kill_the_hippies": (500, 200, 200),
     "rooneys_emporium": (150, 40, 12),
 }
 SEARCH_DEALS = {  # at the smaller and the larger table
