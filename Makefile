@@ -12,6 +12,8 @@ setup: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[train,render,web,ray,bench,dev]"
+	mkdir -p .venv/links
+	ln -sfn ../../training .venv/links/bunny_training
 	touch $@
 
 train: setup
@@ -20,7 +22,7 @@ train: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy bunny_envs training benchmarks
+	$(BIN)/mypy
 
 test: lint
 	$(BIN)/pytest -q -n 2

@@ -6,10 +6,12 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
+import pytest
 import tomli_w
+import torch
 
 from bunny_training import train
-from bunny_training.config import algorithm_module, merged
+from bunny_training.config import ALGORITHMS, algorithm_module, merged
 from bunny_training.job import make_job
 from bunny_training.monitor import Monitor
 from bunny_training.team import Team
@@ -32,6 +34,19 @@ TINY = {
     "nfsp": {"minibatch": 16, "gradient_steps": 2, "replay": 100, "reservoir": 30},
     "sb3": {"minibatch": 32, "rollouts": 1, "snapshots": 2},
 }
+LEAGUE = {"league": 0.6, "opponents": ["heuristic", "random"], "snapshot_every": 2, "snapshots": 2}
+SHORT_FIRST = [{"until": 0.3, "options": {"max_turns": 4}}, {"until": 0.6, "options": {}}]
+SETUPS = {
+    **{algo: {"algo": algo} for algo in ALGORITHMS},
+    **{f"{algo}-curriculum": {"algo": algo, "curriculum": SHORT_FIRST} for algo in ("dmc", "sb3")},
+    "ppo-all": {"ppo": LEAGUE | {"central_critic": True}, "curriculum": SHORT_FIRST},
+    "mmd-all": {"algo": "mmd", "mmd": LEAGUE | {"central_critic": True, "gae_lambda": 1}},
+    "nfsp-bfloat16": {"algo": "nfsp", "precision": "bfloat16", "curriculum": SHORT_FIRST},
+    "ppo-bfloat16": {"precision": "bfloat16"},
+    "ppo-started": {"ppo": {"start_from": "pretrained"}},
+    "sb3-opponents": {"algo": "sb3", "sb3": {"opponents": ["random"]}},
+}
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
 def tiny(out, game=KUHN, **settings):

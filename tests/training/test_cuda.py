@@ -3,27 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from training_helpers import UPDATE, ctrl_c_after, tiny, tiny_trainer, weights
+from training_helpers import NEEDS_CUDA, SETUPS, UPDATE, ctrl_c_after, tiny, tiny_trainer, weights
 
 from bunny_training import train
-from bunny_training.config import ALGORITHMS
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-
-LEAGUE = {"league": 0.5, "opponents": ["heuristic"], "snapshot_every": 2, "central_critic": True}
-SETUPS = {
-    **{algo: {"algo": algo} for algo in ALGORITHMS},
-    **{f"{algo}-league": {"algo": algo, algo: LEAGUE} for algo in ("ppo", "mmd")},
-    **{f"{algo}-bfloat16": {"algo": algo, "precision": "bfloat16"} for algo in ("ppo", "nfsp")},
-    "ppo-started": {"ppo": {"start_from": "pretrained"}},
-}
-each_setup = pytest.mark.parametrize("settings", SETUPS.values(), ids=SETUPS)
-
-
-def stopped(folder, **settings):
-    with ctrl_c_after(3):
-        assert tiny(folder, "dumb_bunny", steps=8 * UPDATE, **settings).results is None
-    return folder
+pytestmark = NEEDS_CUDA
 
 
 @pytest.mark.parametrize("algo", ["ppo", "mmd", "dmc", "nfsp"])
@@ -43,19 +27,13 @@ def test_updates_match_those_on_the_cpu(algo):
     assert np.linalg.norm(on_gpu - on_cpu) < 0.02 * np.linalg.norm(on_cpu)
 
 
-@each_setup
-def test_a_stopped_run_ends_as_one_never_stopped(settings, tmp_path):
-    whole = tiny(tmp_path / "whole", "dumb_bunny", steps=8 * UPDATE, device="cuda", **settings)
-    folder = stopped(tmp_path / "cut", device="cuda", **settings)
-    train("dumb_bunny", out=folder, resume=True, quiet=True)
-    assert weights(folder) == weights(whole.folder)
-
-
-@each_setup
+@pytest.mark.parametrize("settings", SETUPS.values(), ids=SETUPS)
 @pytest.mark.parametrize(("before", "after"), [("cpu", "cuda"), ("cuda", "cpu")])
 def test_a_run_goes_on_with_another_device(settings, before, after, tmp_path):
-    folder = stopped(tmp_path, device=before, **settings)
-    unfinished = weights(folder)
-    run = train("dumb_bunny", out=folder, resume=True, quiet=True, device=after)
+    with ctrl_c_after(3):
+        stopped = tiny(tmp_path, "dumb_bunny", steps=8 * UPDATE, device=before, **settings)
+    assert stopped.results is None
+    unfinished = weights(tmp_path)
+    run = train("dumb_bunny", out=tmp_path, resume=True, quiet=True, device=after)
     assert run.results["steps"] >= 8 * UPDATE
-    assert weights(folder) != unfinished
+    assert weights(tmp_path) != unfinished

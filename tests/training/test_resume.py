@@ -10,6 +10,9 @@ import pytest
 from training_helpers import (
     BUNNY,
     KUHN,
+    LEAGUE,
+    NEEDS_CUDA,
+    SETUPS,
     UPDATE,
     after_update,
     assert_refused,
@@ -26,18 +29,6 @@ from bunny_envs.agents import Policy
 from bunny_envs.arena import duel
 from bunny_envs.games import make_variant
 from bunny_training import train
-from bunny_training.config import ALGORITHMS
-
-LEAGUE = {"league": 0.6, "opponents": ["heuristic", "random"], "snapshot_every": 2, "snapshots": 2}
-SHORT_FIRST = [{"until": 0.3, "options": {"max_turns": 4}}, {"until": 0.6, "options": {}}]
-SETUPS = {
-    **{algo: {"algo": algo} for algo in ALGORITHMS},
-    **{f"{algo}-curriculum": {"algo": algo, "curriculum": SHORT_FIRST} for algo in ("dmc", "sb3")},
-    "ppo-all": {"ppo": LEAGUE | {"central_critic": True}, "curriculum": SHORT_FIRST},
-    "mmd-all": {"algo": "mmd", "mmd": LEAGUE | {"central_critic": True, "gae_lambda": 1}},
-    "nfsp-bfloat16": {"algo": "nfsp", "precision": "bfloat16", "curriculum": SHORT_FIRST},
-    "sb3-opponents": {"algo": "sb3", "sb3": {"opponents": ["random"]}},
-}
 
 
 def untimed(results):
@@ -46,9 +37,11 @@ def untimed(results):
 
 
 @pytest.mark.parametrize("settings", SETUPS.values(), ids=SETUPS)
-def test_a_stopped_run_ends_as_one_never_stopped(settings, tmp_path):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
+def test_a_stopped_run_ends_as_one_never_stopped(settings, device, tmp_path):
     # Games this long are cut by each stop, and yet several end.
     settings = settings | {"game": "dumb_bunny", "options": {"max_turns": 14}, "steps": 8 * UPDATE}
+    settings["device"] = device
     whole = tiny(tmp_path / "whole", **settings)
     with ctrl_c_after(3):
         assert tiny(tmp_path / "cut", **settings).results is None
