@@ -1,4 +1,4 @@
-"""Measures the published results: `python -m benchmarks.measure [PART...] [--workers N]`.
+"""Measures the published results: `python -m benchmarks.measure [PART...] [--task NAME]...`.
 
 Each part writes `benchmarks/results/PART.json`, and the docs' tables are then made afresh. Runs and
 games are kept in `runs/benchmark/`, so the same command goes on after an interruption.
@@ -7,13 +7,12 @@ games are kept in `runs/benchmark/`, so the same command goes on after an interr
 import argparse
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import tables
-from bunny_envs.agents.policy import POLICY_FILE
 from bunny_envs.agents.pretrained import pretrained_path
 from bunny_envs.arena import run_arena
 from bunny_envs.arena.jobs import map_jobs
@@ -21,8 +20,9 @@ from bunny_envs.bench.report import machine
 from bunny_envs.engine.variant import Variant
 from bunny_envs.games import GAMES, load_game, make_variant
 from bunny_training import run_exploit, run_sweep, train
-from bunny_training.run import score_figures
-from bunny_training.sweep_file import CURVES_FILE, read_sweep
+from bunny_training.folder import RunFolder
+from bunny_training.run import Run, run_job, score_figures
+from bunny_training.sweep_file import CURVES_FILE, Trial, read_sweep
 
 HERE = Path(__file__).parent
 WORK = Path("runs/benchmark")
@@ -37,11 +37,11 @@ LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
     "rooneys_emporium": (150, 40, 12),
 }
 SEARCH_DEALS = {  # at the smaller and the larger table
-    "badass_bunnies": (150, 30),
-    "dumb_bunny": (250, 100),
-    "evil_baby_orphanage": (35, 15),
-    "kill_the_hippies": (300, 40),
-    "rooneys_emporium": (30, 10),
+    "badass_bunnies": (150, 75),
+    "dumb_bunny": (250, 250),
+    "evil_baby_orphanage": (35, 40),
+    "kill_the_hippies": (300, 100),
+    "rooneys_emporium": (30, 25),
 }
 EXPLOIT: dict[str, Any] = {
     "steps": 4_000_000,
@@ -96,27 +96,41 @@ def ladder(workers: int) -> list[Row]:
     return in_workers(jobs, workers)
 
 
-def pretrained(workers: int) -> list[Row]:
+def _finished(run: Run) -> dict[str, Any]:
+    if run.results is None:
+        raise KeyboardInterrupt
+    return run.results
+
+
+def _shipped(trial: Trial) -> Row:
+    folder = RunFolder(WORK / "pretrained" / trial.place)
+    results = _finished(run_job(trial.job, folder, resume=True, quiet=True))
+    shutil.copyfile(folder.policy, pretrained_path(trial.job.variant))
+    spent = {"steps": results["steps"], "seconds": results["seconds"]}
+    return {
+        "task": trial.task,
+        "settings": results["settings"],
+        "seeds": [trial.job.config.seed],
+        **spent,
+    }
+
+
+def pretrained(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
     """Trains the policies, and puts them in the package."""
-    file, out = HERE / "pretrained.toml", WORK / "pretrained"
-    summary = run_sweep(file, out=out, workers=workers)
-    for trial in read_sweep(file):
-        shutil.copyfile(out / trial.place / POLICY_FILE, pretrained_path(trial.job.variant))
-    return [
-        cell.model_dump(include={"task", "settings", "seeds", "steps", "seconds"})
-        for cell in summary.cells
-    ]
+    names = {task.name for task in tasks}
+    trials = (trial for trial in read_sweep(HERE / "pretrained.toml") if trial.task in names)
+    return in_workers((partial(_shipped, trial) for trial in trials), workers)
 
 
-def policies(workers: int) -> list[Row]:
+def policies(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
     jobs = (
         partial(match, task, "pretrained", opponent, deals)
-        for number, task in enumerate(TASKS)
+        for task in tasks
         for opponent, deals in {
             "random": DEALS,
             "heuristic": DEALS,
             "pretrained": DEALS,
-            "ismcts:1000": SEARCH_DEALS[task.game][number % 2],
+            "ismcts:1000": SEARCH_DEALS[task.game][task not in SMALLEST],
         }.items()
     )
     return in_workers(jobs, workers)
@@ -132,8 +146,8 @@ def _exploit(task: Task) -> Row:
     return {"task": task.name, "steps": found.steps, "gain": found.gain}
 
 
-def exploits(workers: int) -> list[Row]:
-    return in_workers((partial(_exploit, task) for task in TASKS), workers)
+def exploits(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
+    return in_workers((partial(_exploit, task) for task in tasks), workers)
 
 
 def algorithms(workers: int) -> list[Row]:
@@ -144,9 +158,7 @@ def algorithms(workers: int) -> list[Row]:
 
 
 def _trained(task: Task, folder: str, **settings: Any) -> Row:
-    results = train(task.game, **settings, **_training(task, folder)).results
-    if results is None:
-        raise KeyboardInterrupt
+    results = _finished(train(task.game, **settings, **_training(task, folder)))
     spent = {"steps": results["steps"], "seconds": results["seconds"]}
     return {"task": task.name, **spent, **results["scores"]["heuristic"]}
 
@@ -176,22 +188,42 @@ def kuhn(workers: int) -> list[Row]:
     return in_workers((partial(figures, seed) for seed in KUHN_SEEDS), workers)
 
 
-PARTS = {
-    part.__name__: part
-    for part in (kuhn, strength, recipes, algorithms, ladder, pretrained, policies, exploits)
-}
+BY_TASK = {part.__name__: part for part in (pretrained, policies, exploits)}
+PARTS = {part.__name__: part for part in (kuhn, strength, recipes, algorithms, ladder)} | BY_TASK
 
 
-def main() -> None:
+def with_other_tasks(part: str, rows: list[Row]) -> list[Row]:
+    """A part's published rows, with these in place of their tasks' own."""
+    measured, order = {row["task"] for row in rows}, [task.name for task in TASKS]
+    kept = [row for row in tables.results(part)["rows"] if row["task"] not in measured]
+    return sorted(kept + rows, key=lambda row: order.index(row["task"]))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Measure the published results again.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--workers", type=int, default=2, help="one for each core")
-    given = parser.parse_args()
-    for name in set(given.parts) - set(PARTS):
-        parser.error(f"unknown part {name!r}: choose from {', '.join(PARTS)}")
-    for name in given.parts or PARTS:
+    parser.add_argument(
+        "--task",
+        action="append",
+        choices=[task.name for task in TASKS],
+        metavar="NAME",
+        help=f"measure {', '.join(BY_TASK)} for this task alone, and keep the other rows",
+    )
+    given = parser.parse_args(arguments)
+    offered = BY_TASK if given.task else PARTS
+    for name in given.parts or offered:
+        if name not in offered:
+            parser.error(f"cannot measure {name!r}: choose from {', '.join(offered)}")
+        if given.task and tables.results(name)["machine"] != machine():
+            parser.error(f"{name}.json is from another machine or other versions: leave out --task")
+    for name in given.parts or offered:
         print(f"Measuring {name}", flush=True)
-        rows = PARTS[name](given.workers)
+        if given.task:
+            tasks = [task for task in TASKS if task.name in given.task]
+            rows = with_other_tasks(name, BY_TASK[name](given.workers, tasks))
+        else:
+            rows = PARTS[name](given.workers)
         results = {"format": "benchmark", "format_version": 1, "machine": machine(), "rows": rows}
         (tables.RESULTS / f"{name}.json").write_text(json.dumps(results, indent=1) + "\n")
     tables.main()

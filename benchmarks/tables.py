@@ -15,12 +15,12 @@ PAGES = [ROOT / "README.md", ROOT / "docs/benchmark.md", ROOT / "docs/performanc
 Row = Mapping[str, Any]
 
 
-def _results(part: str) -> Any:
+def results(part: str) -> Any:
     return json.loads((RESULTS / f"{part}.json").read_text("utf-8"))
 
 
 def _rows(part: str) -> list[Row]:
-    return list(_results(part)["rows"])
+    return list(results(part)["rows"])
 
 
 def _by_task(part: str, key: str) -> dict[str, dict[str, Row]]:
@@ -126,7 +126,7 @@ def kuhn() -> str:
 
 
 def machine() -> str:
-    about = dict(_results("speed")["machine"])
+    about = dict(results("speed")["machine"])
     chip, cores = about.pop("chip"), about.pop("cores")
     versions = ", ".join(f"{name} {version}" for name, version in about.items())
     return f"Measured on {cores} cores of an {chip}, with {versions}.\n"
@@ -134,7 +134,7 @@ def machine() -> str:
 
 def headline() -> str:
     """A row for each game, at the tables that the other pages state."""
-    speeds = _results("speed")["tables"]["environments"]["rows"]
+    speeds = results("speed")["tables"]["environments"]["rows"]
     trained = {row["task"]: row for row in _rows("recipes")}
     shipped = _by_task("policies", "opponent")
     rows = [
@@ -154,7 +154,7 @@ def headline() -> str:
 
 
 def _speed(part: str) -> str:
-    table = _results("speed")["tables"][part]
+    table = results("speed")["tables"][part]
     return markdown_table(table["columns"], ([*map(cell, row)] for row in table["rows"]))
 
 

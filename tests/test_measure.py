@@ -1,0 +1,45 @@
+"""Measuring some tasks again leaves the published rows of the others as they were."""
+
+import json
+import shutil
+
+import pytest
+
+from benchmarks import measure, tables
+
+TASK = "dumb_bunny-2p"
+
+
+@pytest.fixture
+def published(tmp_path, monkeypatch):
+    """A copy of the results, as if from this machine, with matches of two deals."""
+    shutil.copytree(tables.RESULTS, tmp_path / "results")
+    monkeypatch.setattr(tables, "RESULTS", tmp_path / "results")
+    monkeypatch.setattr(tables, "PAGES", [])
+    monkeypatch.setattr(measure, "WORK", tmp_path / "work")
+    monkeypatch.setattr(measure, "DEALS", 2)
+    monkeypatch.setitem(measure.SEARCH_DEALS, "dumb_bunny", (2, 3))
+    before = tables.results("policies")
+    monkeypatch.setattr(measure, "machine", lambda: before["machine"])
+    return before
+
+
+def test_one_task_replaces_only_its_own_rows(published):
+    measure.main(["policies", "--task", TASK, "--workers", "1"])
+    for old, new in zip(published["rows"], tables.results("policies")["rows"], strict=True):
+        assert (new["task"], new["opponent"]) == (old["task"], old["opponent"])
+        assert new["games"] == 4 if old["task"] == TASK else new == old
+
+
+def test_rows_from_two_machines_are_never_mixed(published, monkeypatch, capsys):
+    monkeypatch.setattr(measure, "machine", lambda: published["machine"] | {"chip": "another"})
+    with pytest.raises(SystemExit):
+        measure.main(["policies", "--task", TASK])
+    assert "another machine" in capsys.readouterr().err
+    assert json.loads((tables.RESULTS / "policies.json").read_text()) == published
+
+
+def test_a_part_that_has_no_tasks_refuses_one(published, capsys):
+    with pytest.raises(SystemExit):
+        measure.main(["kuhn", "--task", TASK])
+    assert "choose from pretrained, policies, exploits" in capsys.readouterr().err
