@@ -67,10 +67,16 @@ def policies() -> str:
 
 def pretrained() -> str:
     rows = (
-        [f"`{row['task']}`", _millions(row), f"{row['seconds'] / 60:.0f}", str(*row["seeds"])]
+        [
+            f"`{row['task']}`",
+            _millions(row),
+            f"{row['seconds'] / 60:.0f}",
+            f"{row['settings']['ppo']['league']:.0%}",
+            str(*row["seeds"]),
+        ]
         for row in sorted(_rows("pretrained"), key=lambda row: row["task"])
     )
-    return markdown_table(("Task", "Steps", "Minutes", "Seed"), rows)
+    return markdown_table(("Task", "Steps", "Minutes", "Games against `heuristic`", "Seed"), rows)
 
 
 def ladder() -> str:
