@@ -21,7 +21,8 @@ from bunny_envs.engine.variant import Variant
 from bunny_envs.games import GAMES, load_game, make_variant
 from bunny_training import run_exploit, run_sweep, train
 from bunny_training.folder import RunFolder
-from bunny_training.run import Run, run_job, score_figures
+from bunny_training.run import finished_results, score_figures
+from bunny_training.sweep import finish
 from bunny_training.sweep_file import CURVES_FILE, Trial, read_sweep
 
 HERE = Path(__file__).parent
@@ -96,23 +97,11 @@ def ladder(workers: int) -> list[Row]:
     return in_workers(jobs, workers)
 
 
-def _finished(run: Run) -> dict[str, Any]:
-    if run.results is None:
-        raise KeyboardInterrupt
-    return run.results
-
-
 def _shipped(trial: Trial) -> Row:
     folder = RunFolder(WORK / "pretrained" / trial.place)
-    results = _finished(run_job(trial.job, folder, resume=True, quiet=True))
+    results = finish(trial.job, folder)
     shutil.copyfile(folder.policy, pretrained_path(trial.job.variant))
-    spent = {"steps": results["steps"], "seconds": results["seconds"]}
-    return {
-        "task": trial.task,
-        "settings": results["settings"],
-        "seeds": [trial.job.config.seed],
-        **spent,
-    }
+    return {"task": trial.task} | {key: results[key] for key in ("settings", "steps", "seconds")}
 
 
 def pretrained(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
@@ -158,7 +147,7 @@ def algorithms(workers: int) -> list[Row]:
 
 
 def _trained(task: Task, folder: str, **settings: Any) -> Row:
-    results = _finished(train(task.game, **settings, **_training(task, folder)))
+    results = finished_results(train(task.game, **settings, **_training(task, folder)))
     spent = {"steps": results["steps"], "seconds": results["seconds"]}
     return {"task": task.name, **spent, **results["scores"]["heuristic"]}
 

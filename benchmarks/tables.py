@@ -72,7 +72,7 @@ def pretrained() -> str:
             _millions(row),
             f"{row['seconds'] / 60:.0f}",
             f"{row['settings']['ppo']['league']:.0%}",
-            str(*row["seeds"]),
+            str(row["settings"]["seed"]),
         ]
         for row in sorted(_rows("pretrained"), key=lambda row: row["task"])
     )

@@ -48,6 +48,13 @@ class Interrupted(KeyboardInterrupt):
         self.folder = folder
 
 
+def finished_results(run: Run) -> dict[str, Any]:
+    """For work that cannot go on from a stopped run: raises `Interrupted` for one."""
+    if run.results is None:
+        raise Interrupted(run.folder)
+    return run.results
+
+
 def train(
     game: str | Game,
     *,

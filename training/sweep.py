@@ -13,7 +13,7 @@ from bunny_envs.errors import InputError, import_extra
 
 from .folder import RunFolder
 from .job import Job
-from .run import Interrupted, run_job
+from .run import finished_results, run_job
 from .sweep_file import CURVES_FILE, SUMMARY_FILE, read_sweep
 from .sweep_summary import Summary, summarise
 
@@ -81,18 +81,18 @@ def sweep_folder(file: str | Path, out: str | Path | None) -> Path:
 def _train(order: _Order) -> Any:
     """Finish a run in its own folder, or in a temporary one whose contents are returned."""
     if order.files is None:
-        _finish(order.job, RunFolder(order.path))
+        finish(order.job, RunFolder(order.path))
         return None
     with tempfile.TemporaryDirectory(prefix="bunny-") as scratch:
         folder = RunFolder(Path(scratch))
         _unpack(order.files, folder)
-        _finish(order.job, folder)
+        finish(order.job, folder)
         return _packed(folder)
 
 
-def _finish(job: Job, folder: RunFolder) -> None:
-    if run_job(job, folder, resume=True, quiet=True).results is None:
-        raise Interrupted(folder.path)
+def finish(job: Job, folder: RunFolder) -> dict[str, Any]:
+    """Train what is left of a run, and return its results."""
+    return finished_results(run_job(job, folder, resume=True, quiet=True))
 
 
 def _packed(folder: RunFolder) -> dict[str, bytes]:
