@@ -12,7 +12,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from bunny_training import PPO, Job, Metrics, PPOConfig, Transitions, make_network, mean
+from bunny_training import PPO, Job, Metrics, PPOConfig, Transitions, make_network
 
 
 class NashPGConfig(PPOConfig):
@@ -38,7 +38,7 @@ class NashPG(PPO):
         with torch.no_grad():
             reference = log_policy(self.reference.evaluate(batch), batch.masks)
         ours = log_policy(outputs, batch.masks)
-        return self.hparams.alpha * mean((ours.exp() * (ours - reference)).sum(1))
+        return self.hparams.alpha * batch.mean((ours.exp() * (ours - reference)).sum(1))
 
 
 def log_policy(outputs: Tensor, masks: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """The settings that all algorithms share, and the types of their own hyperparameters."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -38,6 +38,8 @@ Widths = Annotated[
 
 class Hyperparameters(Settings):
     """An algorithm's own table. Agents named in `opponents` or `start_from` are loaded for it."""
+
+    unsaid: ClassVar[tuple[str, ...]] = ()  # the keys that files leave out at their defaults
 
 
 class Stage(Settings):

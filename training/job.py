@@ -131,12 +131,17 @@ class Job:
         shared = self.config.model_dump(mode="json", exclude_none=True)
         options = self.variant.options.model_dump(mode="json", exclude_none=True)
         hparams = self.hparams.model_dump(mode="json", exclude_none=True)
-        said = {k: v for k, v in shared.items() if k not in _UNSAID or v != _UNSAID[k]}
-        return said | {"options": options, self.algorithm.table(): hparams}
+        own = {self.algorithm.table(): _said(hparams, self._unsaid_hparams)}
+        return _said(shared, _UNSAID) | {"options": options} | own
+
+    @property
+    def _unsaid_hparams(self) -> dict[str, Any]:
+        return {key: type(self.hparams).model_fields[key].default for key in self.hparams.unsaid}
 
     def check_settings(self, stored: Mapping[str, Any], source: object, *ignored: str) -> None:
         """Refuse to go on from a file that was written with other settings."""
-        found, wanted = (_UNSAID | dict(_dotted(each)) for each in (stored, self.settings()))
+        unsaid = dict(_dotted(_UNSAID | {self.algorithm.table(): self._unsaid_hparams}))
+        found, wanted = (unsaid | dict(_dotted(each)) for each in (stored, self.settings()))
         for key in sorted(found.keys() - {*_MAY_CHANGE, *ignored}):
             if found[key] != wanted.get(key):
                 raise InputError(
@@ -166,6 +171,10 @@ def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
+def _said(settings: Mapping[str, Any], unsaid: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: x for key, x in settings.items() if key not in unsaid or x != unsaid[key]}
 
 
 def _dotted(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -15,7 +15,9 @@ from ..config import Hyperparameters
 from ..job import Job
 from ..networks import AnyPolicy, ModuleState
 from ..rollout import Rollout, Transitions
+from ..rollout.buffer import mean as mean
 from ..rollout.buffer import shuffled_sequences
+from ..rollout.thinning import thinned_minibatches
 
 Metrics = Mapping[str, float | Tensor]
 """Figures by name. To leave one as a tensor spares a wait for the GPU."""
@@ -90,16 +92,21 @@ class Algorithm(ABC):
         return bool(np.isfinite([*metrics.values(), *outputs]).all())
 
     def minibatches(
-        self, rollout: Rollout, size: int, rng: np.random.Generator
+        self, rollout: Rollout, size: int, rng: np.random.Generator, keep: float = 1
     ) -> Iterator[Transitions]:
         """One shuffled epoch, on the device. Their number is fixed, so processes keep in step.
 
         For a network with memory, each holds runs of one seat's decisions, for `network.evaluate`.
+        For any other, a `keep` below 1 leaves about that share of the decisions, which favours
+        those with a large policy gradient. Then only `batch.mean` averages without bias.
         """
         job, count = self.job, max(self.steps_per_update // size, 1)
         transitions, ready, _ = rollout
         if job.memory_size:
             return shuffled_sequences(transitions, ready, job.config.unroll, count, rng, job.device)
+        if keep < 1:
+            count = max(round(self.steps_per_update * keep / size), 1)
+            return thinned_minibatches(rollout, keep, count, rng, job.device)
         shuffled = torch.from_numpy(rng.permutation(ready)).to(job.games_device)
         return (transitions[rows].to(job.device) for rows in shuffled.tensor_split(count))
 
@@ -107,8 +114,3 @@ class Algorithm(ABC):
 def anneal(start: float, end: float, progress: float) -> float:
     """A setting that moves in a straight line from `start` to `end` over the run."""
     return start + (end - start) * progress
-
-
-def mean(values: Tensor) -> Tensor:
-    """The mean, or zero for a minibatch that came out empty."""
-    return values.sum() / max(len(values), 1)

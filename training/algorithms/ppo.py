@@ -10,18 +10,25 @@ from torch import Tensor
 from ..config import Count, Hyperparameters, Names, Positive, Share, Size, Weight
 from ..job import Job
 from ..networks import AnyPolicy, Perceptron, log_prob_and_entropy, make_network, sample
-from ..rollout import ActorInput, ActorOutput, Collector, League, Transitions
-from .base import Algorithm, Metrics, anneal, mean
+from ..rollout import ActorInput, ActorOutput, Collector, League, Rollout, Transitions
+from .base import Algorithm, Metrics, anneal
 
 
 class PPOConfig(Hyperparameters):
     """The settings of `PPO`."""
+
+    unsaid = ("keep",)
 
     learning_rate: Positive = Field(
         3e-3, description="The initial learning rate. It decays linearly to zero over the run"
     )
     epochs: Count = Field(1, le=100, description="How many times each rollout is used for learning")
     minibatch: Count = Field(2048, description="How many samples each gradient step uses")
+    keep: Positive = Field(
+        1.0,
+        le=1,
+        description="The share of decisions to learn from. A network with memory learns from all",
+    )
     clip: Positive = Field(
         0.2, description="PPO's clip range for the ratio of new to old action probabilities"
     )
@@ -93,27 +100,34 @@ class PPO(Algorithm):
 
     def update(self, number: int, progress: float, rng: np.random.Generator) -> Metrics:
         hparams = self.hparams
+        rollout, advantage_std = self._play(number, progress, rng)
+        for _ in range(hparams.epochs):
+            for batch in self.minibatches(rollout, hparams.minibatch, rng, hparams.keep):
+                figures = self.learn(batch, advantage_std, progress)
+        return {**rollout.metrics, **figures}
+
+    def _play(
+        self, number: int, progress: float, rng: np.random.Generator
+    ) -> tuple[Rollout, float]:
+        """A rollout, and the standard deviation of its advantages."""
+        hparams = self.hparams
         if hparams.league and number % hparams.snapshot_every == 0:
             self.league.add_snapshot(self.policy())
         rollout = self.collector.collect(self.act, progress, rng, hparams.gamma, hparams.gae_lambda)
-        transitions, ready, metrics = rollout
+        transitions, ready, _ = rollout
         advantages = (transitions.returns - transitions.values).cpu().numpy()[ready]
-        advantage_std = float(advantages.std()) if len(advantages) > 1 else 1.0
-        for _ in range(hparams.epochs):
-            for batch in self.minibatches(rollout, hparams.minibatch, rng):
-                figures = self.learn(batch, advantage_std, progress)
-        return {**metrics, **figures}
+        return rollout, float(advantages.std()) if len(advantages) > 1 else 1.0
 
     def learn(self, batch: Transitions, advantage_std: float, progress: float) -> Metrics:
         """One gradient step on a minibatch."""
         advantages = (batch.returns - batch.values) / (advantage_std + 1e-6)
-        advantages -= mean(advantages)
+        advantages -= batch.mean(advantages)
 
         outputs = self.network.evaluate(batch)
         log_probs, entropies = log_prob_and_entropy(outputs, batch.masks, batch.actions)
         log_ratios = log_probs - batch.log_probs
-        policy_loss = mean(self.policy_losses(log_ratios, advantages, entropies, progress))
-        value_loss = mean((outputs[:, -1] - batch.returns).square())
+        policy_loss = batch.mean(self.policy_losses(log_ratios, advantages, entropies, progress))
+        value_loss = batch.mean((outputs[:, -1] - batch.returns).square())
 
         learning_rate = anneal(self.hparams.learning_rate, 0, progress)
         loss = policy_loss + self.hparams.value_weight * value_loss
@@ -122,11 +136,12 @@ class PPO(Algorithm):
         self.network.optimizer_step(loss, learning_rate)
         if self.critic:
             values = self.critic(torch.cat([batch.inputs, batch.secrets], 1))[:, 0]
-            self.critic.optimizer_step(mean((values - batch.returns).square()), learning_rate)
+            critic_loss = batch.mean((values - batch.returns).square())
+            self.critic.optimizer_step(critic_loss, learning_rate)
         return {
-            "entropy": mean(entropies.detach()),
+            "entropy": batch.mean(entropies.detach()),
             "value_loss": value_loss.detach(),
-            "divergence": mean(log_ratios.detach().square()) / 2,
+            "divergence": batch.mean(log_ratios.detach().square()) / 2,
         }
 
     def policy_losses(

@@ -1,10 +1,11 @@
-"""PPO on every table size of a game, with one network. Each update is played at one table."""
+"""PPO on every table size of a game, with one network."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import torch
 from pydantic import Field
 from torch import Tensor
 
@@ -20,18 +21,16 @@ from ..config import MLP, Share, Weight
 from ..job import Job
 from ..networks import AnyPolicy, Perceptron
 from ..networks.shared import SharedPerceptron, TableSlice
-from ..rollout import Collector, League, Transitions
-from .base import Algorithm, Metrics, mean
+from ..rollout import Collector, League, Rollout, Transitions
+from .base import Algorithm, Metrics, anneal
 from .ppo import PPO, PPOConfig
-
-_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread over [0, 1) evenly, in any stretch of them
 
 
 class SharedConfig(PPOConfig):
     focus: Share = Field(
         0.75,
-        description="The share of updates at the run's own table and the benchmark's. "
-        "The rest are spread over all table sizes",
+        description="The share of games at the run's own table and the benchmark's. "
+        "The other table sizes take turns at the rest",
     )
     teacher: str | None = Field(
         None, description="A saved policy to imitate at first, at the tables that it plays"
@@ -67,16 +66,35 @@ class Shared(PPO):
         Algorithm.__init__(self, job)
         variants = _variants(job)
         self.network = whole = SharedPerceptron(job, variants)
-        self.tables = _Tables(
-            {n: _TablePPO(job, variant, whole) for n, variant in variants.items()}
-        )
-        focused = np.isin([*variants], [job.variant.players, *job.variant.game.benchmark_players])
-        focus = self.hparams.focus
-        self._ends = np.cumsum(focus * focused / focused.sum() + (1 - focus) / len(focused))
+        self._focused, self._others = _game_counts(job)
+        counts = (self._focused | self._others).items()
+        self.tables = _Tables({n: _TablePPO(job, variants[n], whole, games) for n, games in counts})
+
+    @property
+    def steps_per_update(self) -> int:
+        return sum(table.steps_per_update for table in self._playing(0))
+
+    def _playing(self, number: int) -> list["_TablePPO"]:
+        other = [[*self._others][number % len(self._others)]] if self._others else []
+        return [self.tables[players] for players in (*self._focused, *other)]
 
     def update(self, number: int, progress: float, rng: np.random.Generator) -> Metrics:
-        table = [*self.tables.values()][np.searchsorted(self._ends[:-1], number * _GOLDEN % 1)]
-        return table.update(number, progress, rng)
+        """Every gradient step is for all the tables in play.
+
+        Steps for one table alone shift the others' values, and bootstrapping turns that into bias.
+        """
+        hparams, tables = self.hparams, self._playing(number)
+        rollouts, deviations = zip(*(x._play(number, progress, rng) for x in tables), strict=True)
+        keep = 1 if any(table.imitation for table in tables) else hparams.keep
+        for _ in range(hparams.epochs):
+            epochs = [self.minibatches(each, hparams.minibatch, rng, keep) for each in rollouts]
+            for batches in zip(*epochs, strict=True):
+                parts = zip(tables, batches, deviations, strict=True)
+                figures = [table.learn(batch, std, progress) for table, batch, std in parts]
+                loss = torch.stack([table.share * table.network.loss for table in tables]).sum()
+                self.network.optimizer_step(loss, anneal(hparams.learning_rate, 0, progress))
+        own = [*self._focused].index(self.variant.players)
+        return {**rollouts[own].metrics, **figures[own]}
 
     def policy(self) -> AnyPolicy:
         return self.tables[self.variant.players].policy()
@@ -88,14 +106,16 @@ class _TablePPO(PPO):
     hparams: SharedConfig
     network: TableSlice
 
-    def __init__(self, run: Job, variant: Variant, whole: SharedPerceptron) -> None:
-        job = replace(run, variant=variant, opponents=_opponents(run, variant))
+    def __init__(self, run: Job, variant: Variant, whole: SharedPerceptron, games: int) -> None:
+        config = run.config.model_copy(update={"num_envs": games})
+        job = replace(run, variant=variant, config=config, opponents=_opponents(run, variant))
         Algorithm.__init__(self, job)
+        self.share = games / run.config.num_envs
         hparams, scaler = self.hparams, whole.scalers[variant.players]
         self.league = League(job, hparams.league if variant.players > 2 else 0, hparams.snapshots)
         self.collector = Collector(job, league=self.league, scaler=scaler)
         self.network, self.critic = TableSlice(job, whole), None
-        self._teacher, self._imitation = None, 0.0
+        self._teacher, self.imitation = None, 0.0
         if hparams.teacher:
             with suppress(OtherTableError):
                 policy = _teacher(hparams.teacher, variant)
@@ -103,22 +123,26 @@ class _TablePPO(PPO):
                 sized = replace(job, config=job.config.model_copy(update={"hidden": hidden}))
                 self._teacher = Perceptron(sized, job.inputs, variant.num_actions + 1)
                 self._teacher.adopt(policy, scaler)
+                self._value_imitation = hparams.value_weight * policy.has_values
 
-    def update(self, number: int, progress: float, rng: np.random.Generator) -> Metrics:
+    def _play(
+        self, number: int, progress: float, rng: np.random.Generator
+    ) -> tuple[Rollout, float]:
         hparams = self.hparams
         left = 1 - progress / hparams.teacher_until if progress < hparams.teacher_until else 0
-        self._imitation = hparams.teacher_weight * left
+        self.imitation = hparams.teacher_weight * left if self._teacher else 0
         self.network.refresh()
-        return super().update(number, progress, rng)
+        return super()._play(number, progress, rng)
 
     def penalty(self, batch: Transitions, outputs: Tensor) -> Tensor | None:
-        """The cross-entropy to the teacher's moves, as in kickstarting (Schmitt et al., 2018)."""
-        if not (self._teacher and self._imitation):
+        """The distance to the teacher's moves and value: kickstarting (Schmitt et al., 2018)."""
+        if not (self._teacher and self.imitation):
             return None
-        illegal = batch.masks == 0
-        taught = self._teacher.infer(batch.inputs)[:, :-1].masked_fill(illegal, -1e9).softmax(1)
+        illegal, taught = batch.masks == 0, self._teacher.infer(batch.inputs)
+        chances = taught[:, :-1].masked_fill(illegal, -1e9).softmax(1)
         log_probs = outputs[:, :-1].masked_fill(illegal, -1e9).log_softmax(1)
-        return self._imitation * mean(-(taught * log_probs).sum(1))
+        value_losses = self._value_imitation * (outputs[:, -1] - taught[:, -1]).square()
+        return self.imitation * batch.mean(value_losses - (chances * log_probs).sum(1))
 
 
 class _Tables(dict[int, _TablePPO]):
@@ -138,6 +162,15 @@ class _Tables(dict[int, _TablePPO]):
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
         for at, part in self._parts().items():
             part.load_state_dict({k.removeprefix(at): state[k] for k in state if k.startswith(at)})
+
+
+def _game_counts(job: Job) -> tuple[dict[int, int], dict[int, int]]:
+    """How many games each table size plays: those in every update, and those that take turns."""
+    game, games = job.variant.game, job.config.num_envs
+    focused = [n for n in game.players if n in (job.variant.players, *game.benchmark_players)]
+    others = [n for n in game.players if n not in focused and job.hparams.focus < 1]
+    each = max(int(games * (job.hparams.focus if others else 1)) // len(focused), 1)
+    return dict.fromkeys(focused, each), dict.fromkeys(others, max(games - each * len(focused), 1))
 
 
 def _variants(job: Job) -> dict[int, Variant]:

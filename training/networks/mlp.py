@@ -13,6 +13,9 @@ from ..job import Job
 from ..rollout import Scaler
 from .base import Network
 
+# For bfloat16, oneDNN compiles a kernel for each new shape. So batches are padded to few shapes.
+_ROW_STEP = 32
+
 
 class Perceptron(Network):
     """A ReLU perceptron of the run's `hidden` widths, with any number of inputs and outputs."""
@@ -63,6 +66,9 @@ class Perceptron(Network):
 
 
 def forward(values: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+    rows = len(values)
+    if values.is_cpu and values.dtype == torch.bfloat16 and values.ndim == 2 and rows % _ROW_STEP:
+        return forward(nn.functional.pad(values, (0, 0, 0, -rows % _ROW_STEP)), parameters)[:rows]
     for depth in range(0, len(parameters), 2):
         weight, bias = parameters[depth : depth + 2]
         values = nn.functional.linear(values.relu_() if depth else values, weight, bias)

@@ -22,6 +22,11 @@ LAST = -2
 _CHECKPOINT_NAMES = {"log_probs": "log_chances", "returns": "targets"}
 
 
+def mean(values: Tensor) -> Tensor:
+    """The mean, or zero for a minibatch that came out empty."""
+    return values.sum() / max(len(values), 1)
+
+
 @dataclass
 class Transitions:
     """Columns with one row for each decision, in the order of play."""
@@ -59,6 +64,23 @@ class Transitions:
 
     def to(self, device: torch.device) -> "Transitions":
         return Transitions(*(column.to(device) for column in vars(self).values()))
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The mean of a figure over these decisions, or zero if there are none.
+
+        If `keep` thinned the rollout, it weights them to stand for all of it.
+        """
+        return mean(values)
+
+
+class Weighted(Transitions):
+    """Decisions that were drawn with unequal chances."""
+
+    __slots__ = ("weights",)
+    weights: Tensor  # the inverse of those chances, scaled to a mean of about 1
+
+    def mean(self, values: Tensor) -> Tensor:
+        return mean(values * self.weights)
 
 
 class Sequences(Transitions):

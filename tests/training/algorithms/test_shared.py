@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 from checkout import ROOT
 from damage import edited, places
 from training_helpers import tiny, tiny_trainer
@@ -87,20 +88,36 @@ def test_it_plays_other_cards_only_as_a_transfer(tmp_path):
     np.testing.assert_equal(moved.arrays(), own.arrays())
 
 
-def test_updates_are_shared_out_as_the_focus_says(monkeypatch):
-    trainer, played = tiny_trainer(GAME, algo="shared", shared={"focus": 0.7}), Counter()
+def test_the_focused_tables_play_in_every_update_and_the_others_in_turn():
+    trainer = tiny_trainer("kill_the_hippies", algo="shared", shared={"focus": 0.8}, num_envs=20)
+    played = []
     for players, own in trainer.tables.items():
-        monkeypatch.setattr(own, "update", lambda *_, players=players: played.update([players]))
-    for number in range(200):
-        trainer.update(number, 0, None)
-    assert [played[n] for n in (2, 3, 4)] == pytest.approx([90, 20, 90], abs=2)
+        own.act = lambda step, n=players, act=own.act: (
+            played.extend([n] * len(step.games)) or act(step)
+        )
+    for number in range(3):
+        trainer.update(number, 0, np.random.default_rng(number))
+    assert Counter(played) == {2: 192, 4: 192, 3: 32, 5: 32, 6: 32}
+    assert len(played) == 3 * trainer.steps_per_update
+
+
+def test_every_gradient_step_learns_from_each_table_in_play(monkeypatch):
+    trainer, steps = tiny_trainer(GAME, algo="shared", num_envs=32), []
+
+    def record(loss, _):
+        losses = [own.network.loss for own in trainer.tables.values()]
+        steps.append([float(weight) for weight in torch.autograd.grad(loss, losses)])
+
+    monkeypatch.setattr(trainer.network, "optimizer_step", record)
+    trainer.update(0, 0, np.random.default_rng(0))
+    assert steps == [[0.375, 0.375, 0.25]] * 8
 
 
 def test_the_league_meets_only_tables_of_three_or_more_and_only_those_that_it_fits():
     league = {"league": 0.5, "opponents": ["random", "pretrained-1"]}
     tables = tiny_trainer(GAME, algo="shared", shared=league).tables
-    assert [own.league.share for own in tables.values()] == [0, 0.5, 0.5]
-    assert [len(own.job.opponents) for own in tables.values()] == [2, 1, 2]
+    assert [tables[n].league.share for n in (2, 3, 4)] == [0, 0.5, 0.5]
+    assert [len(tables[n].job.opponents) for n in (2, 3, 4)] == [2, 1, 2]
 
 
 def test_it_learns_its_teachers_moves_at_each_table(tmp_path):
@@ -116,6 +133,15 @@ def test_it_learns_its_teachers_moves_at_each_table(tmp_path):
     taught = tiny(tmp_path, GAME, algo="shared", shared=lesson | {"minibatch": 128}, **sizes).folder
     for players in (2, 4):
         assert agreement(taught, players) > agreement(SAMPLE, players) + 0.2
+
+
+@pytest.mark.parametrize(("progress", "steps"), [(0.4, 8), (0.5, 2)])
+def test_it_learns_from_every_decision_while_it_has_a_teacher(progress, steps, monkeypatch):
+    lesson = {"teacher": "pretrained-1", "teacher_until": 0.5, "keep": 0.25}
+    trainer, taken = tiny_trainer(GAME, algo="shared", shared=lesson, num_envs=32), []
+    monkeypatch.setattr(trainer.network, "optimizer_step", lambda *_: taken.append(1))
+    trainer.update(0, progress, np.random.default_rng(0))
+    assert len(taken) == steps
 
 
 def test_it_starts_from_its_own_policies_at_every_table(run):
