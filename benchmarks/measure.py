@@ -6,7 +6,7 @@ games are kept in `runs/benchmark/`, so the same command goes on after an interr
 
 import argparse
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,16 +18,17 @@ from benchmarks import (
     search_against_openspiel,
     tables,
 )
+from benchmarks import shipped_figures as shipped
+from benchmarks.shipped_figures import match
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.workers import map_jobs
-from bunny_envs.agents.pretrained import FIRST, RELEASED, SETS, pretrained_path
-from bunny_envs.arena import run_arena
+from bunny_envs.agents.pretrained import FIRST, NEWEST, RELEASED, pretrained_path
 from bunny_envs.bench.report import machine
 from bunny_envs.games import GAMES
 from bunny_envs.runtime.variant import Variant
 from bunny_envs.score import Task, benchmark_tasks, run_score
 from bunny_training import run_exploit, run_sweep, train
-from bunny_training.runs.folder import RunFolder, score_figures
+from bunny_training.runs.folder import RunFolder
 from bunny_training.runs.train import finished_results
 from bunny_training.sweeps.file import CURVES_FILE, Trial, read_sweep
 from bunny_training.sweeps.run import finish
@@ -36,7 +37,6 @@ HERE = Path(__file__).parent
 WORK = Path("runs/benchmark")
 FORMAT = FileFormat("benchmark")
 
-DEALS = 2000
 # Search is slow, so its matches are shorter, and shortest where a game is long.
 LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
     "badass_bunnies": (500, 200, 40),
@@ -44,13 +44,6 @@ LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
     "evil_baby_orphanage": (200, 50, 20),
     "kill_the_hippies": (500, 200, 200),
     "rooneys_emporium": (150, 40, 12),
-}
-SEARCH_DEALS = {  # at the smaller and the larger table
-    "badass_bunnies": (150, 75),
-    "dumb_bunny": (250, 250),
-    "evil_baby_orphanage": (35, 40),
-    "kill_the_hippies": (300, 100),
-    "rooneys_emporium": (30, 25),
 }
 EXPLOIT: dict[str, Any] = {
     "steps": 4_000_000,
@@ -62,8 +55,7 @@ EXPLOIT: dict[str, Any] = {
 }
 FIRST_SECONDS, LAST_SECONDS = 2, 600
 KUHN_SEEDS = (0, 1, 2)
-SIZE_GAMES = 2400
-LEADERBOARD = ("heuristic", "pretrained")
+LEADERBOARD = ("heuristic", FIRST, NEWEST)
 LEADERBOARD_FRACTION = 0.1
 
 Row = dict[str, Any]
@@ -80,13 +72,6 @@ def in_workers(jobs: Iterable[Callable[[], Row]], workers: int) -> list[Row]:
     return [row for _, row in sorted(done, key=lambda pair: pair[0][0])]
 
 
-def match(task: Task, agent: str, opponent: str, deals: int) -> Row:
-    out = WORK / "matches" / task.name / f"{agent}-{opponent}-{deals}".replace(":", "")
-    score = run_arena(task.variant, [agent, opponent], deals=deals, out=out).matches[0].agent
-    about = {"task": task.name, "agent": agent, "opponent": opponent}
-    return about | score_figures(score) | {"seconds_per_move": score.seconds_per_move}
-
-
 def ladder(workers: int) -> list[Row]:
     jobs = (
         partial(match, task, f"ismcts:{iterations}", "heuristic", LADDER_DEALS[task.game][rung])
@@ -98,11 +83,10 @@ def ladder(workers: int) -> list[Row]:
 
 def ship(weights: Path, variant: Variant) -> None:
     """Make these the game's weights in the newest set of policies, unless that is released."""
-    newest = [*SETS][-1]
-    if newest in RELEASED:
+    if NEWEST in RELEASED:
         print(f"Released policies never change, so the one for {variant} stays in {weights}")
     else:
-        shutil.copyfile(weights, pretrained_path(variant, newest))
+        shutil.copyfile(weights, pretrained_path(variant, NEWEST))
 
 
 def _train_and_ship(trial: Trial) -> Row:
@@ -114,17 +98,26 @@ def _train_and_ship(trial: Trial) -> Row:
 
 def pretrained(workers: int) -> None:
     """Its results are the weights, each of which records how it was trained."""
-    trials = read_sweep(HERE / "pretrained.toml")
+    trials = read_sweep(HERE / f"{NEWEST}.toml")
     in_workers((partial(_train_and_ship, trial) for trial in trials), workers)
 
 
 def policies(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
-    def matches(task: Task) -> Iterator[Callable[[], Row]]:
-        deals = dict.fromkeys(["random", "heuristic", "pretrained"], DEALS)
-        deals["ismcts:1000"] = SEARCH_DEALS[task.game][task not in SMALLEST]
-        return (partial(match, task, "pretrained", *opponent) for opponent in deals.items())
+    return in_workers((job for task in tasks for job in shipped.benchmark_matches(task)), workers)
 
-    return in_workers((job for task in tasks for job in matches(task)), workers)
+
+def table_sizes(workers: int) -> list[Row]:
+    games = dict.fromkeys(task.game for task in SUITE)
+    return in_workers((job for game in games for job in shipped.size_matches(game)), workers)
+
+
+def strong_search(workers: int) -> list[Row]:
+    return in_workers((partial(shipped.strong_search_match, task) for task in SMALLEST), workers)
+
+
+def search_gain(workers: int) -> list[Row]:
+    """Against the newest policy, on the task where search gains most."""
+    return [shipped.gain(Task("dumb_bunny", 2))]
 
 
 def _lookahead(task: Task) -> Row:
@@ -241,6 +234,9 @@ PARTS: dict[str, Callable[[int], list[Row] | None]] = {
         differences,
         pretrained,
         *BY_TASK.values(),
+        table_sizes,
+        strong_search,
+        search_gain,
         leaderboard,
     )
 }

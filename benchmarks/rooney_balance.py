@@ -14,7 +14,7 @@ from benchmarks import tables
 from benchmarks.measure import FORMAT, HERE, WORK
 from benchmarks.playtests import shipped_weights
 from bunny_envs import States, Variant, make_agent
-from bunny_envs.agents.pretrained import newest_set
+from bunny_envs.agents.pretrained import oldest_set
 from bunny_envs.arena import duel
 from bunny_envs.bench.report import machine
 from bunny_envs.games.rooneys_emporium.state import Supply
@@ -89,7 +89,7 @@ def train_barred(shipped: Job, rival: str, out: Path) -> TrainingRun:
 
 def figures(shipped: Job, out: Path) -> dict[str, Any]:
     """All four criteria at one table, given the job that trained its shipped policy."""
-    variant, free = shipped.variant, newest_set(shipped.variant)
+    variant, free = shipped.variant, oldest_set(shipped.variant)
     run = train_barred(shipped, free, out)
     steps = finished_results(run)["steps"]
     pairs = {
@@ -109,7 +109,7 @@ def figures(shipped: Job, out: Path) -> dict[str, Any]:
 
 
 def main() -> None:
-    trials = [t for t in read_sweep(HERE / "pretrained.toml") if t.job.variant.game.id == GAME]
+    trials = read_sweep(HERE / "pretrained-2.toml")
     rows = []
     for trial in sorted(trials, key=lambda trial: trial.task):
         print(f"Measuring {trial.task}", flush=True)

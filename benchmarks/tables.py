@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import lookahead_figures, playtest_tables, rooney_tables, score_tables
+from bunny_envs.agents.pretrained import FIRST, NEWEST
 from bunny_envs.bench.report import cell, load
 from bunny_envs.conformance.docs import BALANCE, fill_sections, markdown_table
 from bunny_envs.games import GAMES, load_game
@@ -52,24 +53,59 @@ def _par(row: Row) -> str:
     return f"{100 * row['par']:.0f}"
 
 
+def _games(row: Row) -> str:
+    return f"{row['games']:,}"
+
+
+def _signed(mean: float, low: float, high: float) -> str:
+    return f"{mean:+.2f} ({low:+.2f}, {high:+.2f})"
+
+
 def _millions(row: Row) -> str:
     return f"{row['steps'] / 1e6:.1f} M"
 
 
+def _matches(part: str) -> dict[str, dict[tuple[str, str], Row]]:
+    """By task, and then by the lone agent and its opponent."""
+    grouped: dict[str, dict[tuple[str, str], Row]] = {}
+    for row in _rows(part):
+        grouped.setdefault(row["task"], {})[row["agent"], row["opponent"]] = row
+    return grouped
+
+
 def policies() -> str:
-    opponents = ("random", "heuristic", "ismcts:1000")
-    rows = [
-        [
-            f"`{task}`",
-            _par(found["heuristic"]),
-            *(_wins(found[name]) for name in opponents),
-            f"{found['ismcts:1000']['games']:,}",
-            f"{found['pretrained']['stall_rate']:.1%}",
-        ]
-        for task, found in _by_task("policies", "opponent").items()
-    ]
-    others = ("Games against search", "Stalls in self-play")
-    return markdown_table(("Task", "Par", *(f"`{name}`" for name in opponents), *others), rows)
+    rows = []
+    for task, found in _matches("policies").items():
+        ours, search = found[NEWEST, FIRST], found[NEWEST, "ismcts:1000"]
+        theirs = _wins(found[FIRST, NEWEST]) if (FIRST, NEWEST) in found else "-"
+        rows.append([f"`{task}`", _par(ours), _wins(ours), theirs, _wins(search), _games(search)])
+    first = f"Against `{FIRST}`", f"`{FIRST}` against it"
+    return markdown_table(("Task", "Par", *first, "Against `ismcts:1000`", "Games"), rows)
+
+
+def table_sizes() -> str:
+    rows = (
+        [f"`{task}`", _par(found[NEWEST, "heuristic"]), _wins(found[NEWEST, "heuristic"])]
+        + [_percent(*found[agent, "random"]["win_rate"]) for agent in (NEWEST, "heuristic")]
+        for task, found in _matches("table_sizes").items()
+    )
+    against = "Against `heuristic`", "Against `random`", "`heuristic` against `random`"
+    return markdown_table(("Table", "Par", *against), rows)
+
+
+def strong_search() -> str:
+    rows = (
+        [f"`{row['task']}`", _par(row), _wins(row), _games(row)]
+        + [cell(1000 * row[key]) for key in ("seconds_per_move", "their_seconds")]
+        for row in _rows("strong_search")
+    )
+    times = "ms a move for `lookahead`", "ms a move for `ismcts`"
+    return markdown_table(("Task", "Par", "Win rate", "Games", *times), rows)
+
+
+def search_gain() -> str:
+    rows = ([f"`{r['task']}`", _signed(*r["gain"]), _games(r)] for r in _rows("search_gain"))
+    return markdown_table(("Task", "Search's gain", "Games"), rows)
 
 
 def _game_and_players(row: Row) -> tuple[str, str]:
@@ -87,9 +123,8 @@ def control_variate() -> str:
 
 def exploits() -> str:
     responses = {row["task"]: row["gain"] for row in _rows("exploits")}
-    signed = "{:+.2f} ({:+.2f}, {:+.2f})".format
     rows = (
-        [f"`{row['task']}`", signed(*responses[row["task"]]), signed(*row["gain"])]
+        [f"`{row['task']}`", _signed(*responses[row["task"]]), _signed(*row["gain"])]
         for row in _rows("lookahead")
     )
     return markdown_table(("Task", "A trained response's gain", "Search's gain"), rows)
@@ -223,11 +258,12 @@ def headline_speed() -> str:
 
 
 def headline_strength() -> str:
-    shipped = _by_task("policies", "opponent")
+    shipped = _matches("table_sizes")
     rows = []
     for row in _rows("recipes"):
         game, players = _game_and_players(row)
-        rates = row["par"], row["win_rate"][0], shipped[row["task"]]["heuristic"]["win_rate"][0]
+        newest = shipped[row["task"]][NEWEST, "heuristic"]
+        rates = row["par"], row["win_rate"][0], newest["win_rate"][0]
         rows.append([load_game(game).title, players, *(f"{rate:.0%}" for rate in rates)])
     agents = ("An equally strong player", "PPO after 2 minutes", "The `pretrained` agent")
     return markdown_table(("Game", "Players", *agents), rows)
@@ -294,7 +330,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
     for section in (
         *(policies, ladder, algorithms, memory, recipes, strength, kuhn, openspiel),
         *(language_model, lookahead, exploits, control_variate),
-        *(leaderboard, differences),
+        *(table_sizes, strong_search, search_gain, leaderboard, differences),
         *(coverage, widths, machine, headline_speed, headline_strength, threads, sizes),
     )
 }

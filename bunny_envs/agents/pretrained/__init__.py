@@ -14,8 +14,13 @@ from bunny_envs.runtime.variant import Variant
 
 FOLDER = Path(__file__).parent
 FIRST = "pretrained-1"
-SETS = {FIRST: "{game}-{players}p.safetensors", "pretrained-2": "{game}-{players}p-2.safetensors"}
+SETS = {
+    FIRST: "{game}-{players}p.safetensors",
+    "pretrained-2": "{game}-{players}p-2.safetensors",
+    "pretrained-3": "{game}-3.safetensors",  # one network plays every table size
+}
 """Each set of policies, oldest first, with the name of its file for a table."""
+NEWEST = [*SETS][-1]
 RELEASED = (FIRST,)
 """The sets that never change again: they neither gain, lose nor alter a file."""
 _LOOKAHEAD = re.compile(r"(lookahead:\d+)(?::(.*))?", re.DOTALL)
@@ -71,7 +76,7 @@ def load_pretrained(variant: Variant, name: str = "pretrained") -> Policy:
     sets, tables = [name] if name in SETS else SETS, variant.game.players
     sizes = [str(n) for n in tables if any(_path(variant, each, n).is_file() for each in sets)]
     has_other = not path.is_file() and pretrained_path(variant).is_file()
-    counts = " and ".join(sizes)
+    counts = f"{sizes[0]} to {sizes[-1]}" if len(sizes) == len(tables) > 2 else " and ".join(sizes)
     raise OtherTableError(
         f"There is no {name if has_other else 'pretrained'} policy for {variant}"
         + (" and these cards or options. " if path.is_file() else ". ")
