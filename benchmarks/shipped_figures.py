@@ -16,7 +16,7 @@ SEARCH, STRONG_SEARCH = "ismcts:1000", "ismcts:10000"
 WORLDS = 128
 
 GAMES = 12_000
-SIZE_GAMES = 3600
+SIZE_GAMES = {"heuristic": 6000, "random": 2400}  # by the opponent
 # Search is slow, so its matches are shorter, and shortest where a game is long.
 SEARCH_DEALS = {  # at the smaller and the larger table
     "badass_bunnies": (150, 40),
@@ -59,7 +59,7 @@ def benchmark_matches(task: Task) -> Jobs:
 def size_matches(game: str) -> Jobs:
     for players in load_game(game).players:
         for pair in (NEWEST, "heuristic"), (NEWEST, "random"), ("heuristic", "random"):
-            yield partial(match, Task(game, players), *pair, SIZE_GAMES // players)
+            yield partial(match, Task(game, players), *pair, SIZE_GAMES[pair[1]] // players)
 
 
 def strong_search_match(task: Task) -> Row:

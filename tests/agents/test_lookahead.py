@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from arena_helpers import ship_second_set
 
 import bunny_envs
 from bunny_envs import InputError, States, make_agent
@@ -277,8 +276,7 @@ def test_pretrained_is_pinned_inside_the_name(name, meant):
     assert not names_code(name)
 
 
-def test_the_arena_knows_a_search_by_its_set_and_weights(tmp_path, monkeypatch):
-    ship_second_set(DUMB, tmp_path, monkeypatch)
+def test_the_arena_knows_a_search_by_its_set_and_weights():
     (search,), (policy,) = (enter([x], DUMB, "pretrained-1") for x in ("lookahead:1", "pretrained"))
     assert search.shipped == "pretrained-1"
     assert search.fingerprint() == policy.fingerprint() != ""

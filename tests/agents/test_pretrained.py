@@ -4,12 +4,12 @@ import hashlib
 
 import numpy as np
 import pytest
-from arena_helpers import ship_second_set
+from arena_helpers import first_set_only
 
 from bunny_envs import InputError, make_agent
 from bunny_envs.agents import pretrained
 from bunny_envs.arena.entrants import Entrant
-from bunny_envs.games import make_variant
+from bunny_envs.games import VERSIONS, load_game, make_variant
 
 RELEASED = "a95a5bc3d42893b6273f2c53e4ae6919bc13013b556d0555938c57c379ea2604"
 
@@ -24,16 +24,34 @@ def test_the_first_set_is_the_released_files():
 
 
 @pytest.mark.parametrize("prefix", ["", "transfer:"])
-def test_a_newer_set_changes_only_the_plain_name_at_its_own_tables(prefix, tmp_path, monkeypatch):
-    two, four = (make_variant("dumb_bunny", num_players=count) for count in (2, 4))
-    before = weights("pretrained-1", two)
-    ship_second_set(two, tmp_path, monkeypatch)
-    assert np.array_equal(weights(f"{prefix}pretrained-1", two), before)
-    assert np.array_equal(weights(f"{prefix}pretrained", two), weights("pretrained-2", two))
-    assert not np.array_equal(weights("pretrained-2", two), before)
-    assert np.array_equal(weights(f"{prefix}pretrained", four), weights("pretrained-1", four))
-    with pytest.raises(InputError, match="ones for 2 players"):
-        make_agent("pretrained-2", four)
+def test_a_newer_set_changes_only_the_plain_name(prefix):
+    table = make_variant("kill_the_hippies")
+    with first_set_only():
+        before = weights(f"{prefix}pretrained", table)
+    assert np.array_equal(weights(f"{prefix}pretrained-1", table), before)
+    assert np.array_equal(weights(f"{prefix}pretrained", table), weights("pretrained-3", table))
+    assert not np.array_equal(weights("pretrained-3", table), before)
+
+
+@pytest.mark.parametrize("game", VERSIONS)
+def test_one_file_plays_every_table_size(game):
+    tables = [make_variant(game, num_players=count) for count in load_game(game).players]
+    assert len({pretrained.pretrained_path(table) for table in tables}) == 1
+    for table in tables:
+        policy = make_agent("pretrained", table).policy
+        assert (policy.variant, policy.encoder, policy.has_values) == (table, "flat", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("pretrained-1", {"num_players": 3}, "no pretrained-1 policy .* ones for 2 and 4 players"),
+        ("pretrained", {"decks": 2}, "these cards or options. There are ones for 2 to 17 players"),
+    ],
+)
+def test_a_missing_policy_is_refused_with_those_that_exist(name, options, words):
+    with pytest.raises(InputError, match=words):
+        make_agent(name, make_variant("dumb_bunny", **options))
 
 
 def test_a_table_that_the_first_set_lacks_gets_the_next_set_even_in_training():

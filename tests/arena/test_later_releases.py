@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from arena_helpers import outputs, ship_second_set
+from arena_helpers import first_set_only, outputs
 from checkout import ROOT
 
 from bunny_envs.arena import folder, html_report, run_arena
@@ -25,7 +25,8 @@ def within(old, new):
 
 
 def test_an_arena_without_tables_has_the_first_releases_games_and_figures(tmp_path):
-    run_arena(VARIANT, AGENTS, deals=1, out=tmp_path)
+    with first_set_only():
+        run_arena(VARIANT, AGENTS, deals=1, out=tmp_path)
     (old, old_games), (new, new_games) = outputs(FIRST), outputs(tmp_path)
     del old["format"], old["versions"]
     assert within(old, new)
@@ -36,13 +37,13 @@ def test_an_arena_without_tables_has_the_first_releases_games_and_figures(tmp_pa
 @pytest.mark.parametrize("format_version", [1, 2])
 def test_a_later_release_extends_a_run_with_its_old_policies(format_version, tmp_path, monkeypatch):
     out = tmp_path / "stored"
-    if format_version == 1:
-        shutil.copytree(FIRST, out)
-    else:
-        run_arena(VARIANT, AGENTS, deals=1, out=out)
-    run_arena(VARIANT, AGENTS, deals=2, out=tmp_path / "today")
+    with first_set_only():
+        if format_version == 1:
+            shutil.copytree(FIRST, out)
+        else:
+            run_arena(VARIANT, AGENTS, deals=1, out=out)
+        run_arena(VARIANT, AGENTS, deals=2, out=tmp_path / "today")
 
-    ship_second_set(VARIANT, tmp_path, monkeypatch)
     monkeypatch.setattr(folder, "__version__", "9.0")
     blocks = {file: file.read_bytes() for file in out.glob("blocks/*")}
     run_arena(VARIANT, AGENTS, deals=1, out=out)
@@ -52,4 +53,4 @@ def test_a_later_release_extends_a_run_with_its_old_policies(format_version, tmp
     assert "pretrained is pretrained-1" in html_report(results)
 
     fresh = json.loads(run_arena(VARIANT, AGENTS, deals=1).to_json())
-    assert [agent["pretrained"] for agent in fresh["agents"]] == ["pretrained-2", "", ""]
+    assert [agent["pretrained"] for agent in fresh["agents"]] == ["pretrained-3", "", ""]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from benchmarks import arena_intervals, measure, tables
+from benchmarks import arena_intervals, measure, shipped_figures, tables
 from bunny_envs.agents import pretrained
 from bunny_envs.games import make_variant
 
@@ -18,9 +18,9 @@ def published(tmp_path, monkeypatch):
     shutil.copytree(tables.RESULTS, tmp_path / "results")
     monkeypatch.setattr(tables, "RESULTS", tmp_path / "results")
     monkeypatch.setattr(tables, "PAGES", [])
-    monkeypatch.setattr(measure, "WORK", tmp_path / "work")
-    monkeypatch.setattr(measure, "DEALS", 2)
-    monkeypatch.setitem(measure.SEARCH_DEALS, "dumb_bunny", (2, 3))
+    monkeypatch.setattr(shipped_figures, "WORK", tmp_path / "work")
+    monkeypatch.setattr(shipped_figures, "GAMES", 4)
+    monkeypatch.setitem(shipped_figures.SEARCH_DEALS, "dumb_bunny", (2, 3))
     before = tables.results("policies")
     monkeypatch.setattr(measure, "machine", lambda: before["machine"])
     return before
@@ -47,9 +47,7 @@ def test_a_part_that_has_no_tasks_refuses_one(published, capsys):
     assert "choose from policies, exploits, lookahead" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("released", "written"), [(1, ["dumb_bunny-v0-2p-2.safetensors"]), (2, [])]
-)
+@pytest.mark.parametrize(("released", "written"), [(1, ["dumb_bunny-v0-3.safetensors"]), (3, [])])
 def test_new_weights_never_reach_a_released_set(released, written, tmp_path, monkeypatch):
     folder = shutil.copytree(pretrained.FOLDER, tmp_path / "sets")
     monkeypatch.setattr(pretrained, "FOLDER", folder)

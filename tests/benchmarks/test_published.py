@@ -35,7 +35,8 @@ def test_a_shipped_policy_beats_the_heuristic(task):
     ("name", "file", "tasks"),
     [
         ("pretrained-1", "pretrained-1.toml", TASKS),
-        ("pretrained-2", "pretrained.toml", [task for task in SUITE if task not in TASKS]),
+        ("pretrained-2", "pretrained-2.toml", [task for task in SUITE if task not in TASKS]),
+        ("pretrained-3", "pretrained-3.toml", SUITE[::2]),
     ],
 )
 def test_the_shipped_policies_were_made_by_the_published_sweep(name, file, tasks):

@@ -2,9 +2,9 @@
 
 import json
 import os
-import shutil
 import signal
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -54,10 +54,10 @@ def save_policy(path, variant, seed=0):
     return path
 
 
-def ship_second_set(variant, folder, monkeypatch):
-    """Put in place of the second set one that has random weights, for this table alone."""
-    monkeypatch.setattr(pretrained, "FOLDER", shutil.copytree(pretrained.FOLDER, folder / "sets"))
-    save_policy(pretrained.pretrained_path(variant, "pretrained-2"), variant)
+def first_set_only():
+    """A context in which no later set of policies has shipped yet."""
+    first = {pretrained.FIRST: pretrained.SETS[pretrained.FIRST]}
+    return mock.patch.dict(pretrained.SETS, first, clear=True)
 
 
 def untimed(text):

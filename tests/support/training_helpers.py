@@ -45,7 +45,7 @@ SETUPS = {
     },
     "nfsp-bfloat16": {"algo": "nfsp", "precision": "bfloat16", "curriculum": SHORT_FIRST},
     "ppo-bfloat16": {"precision": "bfloat16", "ppo": {"keep": 0.4}},
-    "ppo-started": {"ppo": {"start_from": "pretrained"}},
+    "ppo-started": {"ppo": {"start_from": "pretrained-1"}},
     "gru-all": {"network": "gru", "encoder": "history:2", "unroll": 3, "ppo": LEAGUE},
     "dmc-gru": {"algo": "dmc", "network": "gru"},
     "sb3-history": {"algo": "sb3", "encoder": "history:2"},

@@ -2,14 +2,13 @@
 
 import json
 import tomllib
+from contextlib import ExitStack
 
 import pytest
 import tomli_w
-from arena_helpers import ship_second_set
+from arena_helpers import first_set_only
 from training_helpers import TINY, ctrl_c_after, tiny, tiny_config, weights
 
-from bunny_envs.agents import pretrained
-from bunny_envs.games import make_variant
 from bunny_training import run_exploit, run_sweep, train
 from bunny_training.runs.layers import merged
 from bunny_training.runs.settings import make_job
@@ -20,16 +19,11 @@ BOTH = {"ppo": {"start_from": "pretrained", "opponents": ["pretrained"], "league
 
 
 @pytest.fixture
-def upgrade(tmp_path, monkeypatch):
+def upgrade():
     """Until it is called, there is only the first set."""
-    both = pretrained.SETS
-    monkeypatch.setattr(pretrained, "SETS", {pretrained.FIRST: both[pretrained.FIRST]})
-
-    def install():
-        monkeypatch.setattr(pretrained, "SETS", both)
-        ship_second_set(make_variant(GAME), tmp_path, monkeypatch)
-
-    return install
+    with ExitStack() as earlier:
+        earlier.enter_context(first_set_only())
+        yield earlier.close
 
 
 def agents_in(folder):
@@ -41,10 +35,10 @@ def test_a_new_run_records_the_newest_set(upgrade, tmp_path):
     upgrade()
     league = {"opponents": ["pretrained", "pretrained-1", "transfer:pretrained"], "league": 0.5}
     run = tiny(tmp_path / "run", GAME, ppo=league)
-    names = ["pretrained-2", "pretrained-1", "transfer:pretrained-2"]
+    names = ["pretrained-3", "pretrained-1", "transfer:pretrained-3"]
     assert agents_in(run.folder) == (None, *names)
     assert run.results["settings"]["ppo"]["opponents"] == names
-    first, second = (run.results["fingerprints"][f"pretrained-{n}"] for n in (1, 2))
+    first, second = (run.results["fingerprints"][f"pretrained-{n}"] for n in (1, 3))
     assert first != second
 
 
@@ -68,7 +62,7 @@ def test_only_the_names_in_a_file_of_version_1_mean_the_first_set(upgrade, tmp_p
     job = make_job(GAME, {"ppo": {"opponents": ["pretrained"]}}, file)
     first = make_job(GAME, {"ppo": {"start_from": "pretrained-1"}})
     assert job.fingerprints["pretrained"] == first.fingerprints["pretrained-1"]
-    assert job.hparams.opponents == ("pretrained-2",)
+    assert job.hparams.opponents == ("pretrained-3",)
 
 
 def test_the_rest_of_a_sweep_keeps_the_set_of_its_first_runs(upgrade, tmp_path):
@@ -83,7 +77,7 @@ def test_the_rest_of_a_sweep_keeps_the_set_of_its_first_runs(upgrade, tmp_path):
     upgrade()
     run_sweep(sweep_file(seeds=[0, 1]), out=tmp_path / "out")
     assert [agents_in(x) for x in tmp_path.glob("out/*/*/seed-*")] == [(None, "pretrained-1")] * 2
-    assert read_sweep(sweep_file())[0].job.hparams.opponents == ("pretrained-2",)
+    assert read_sweep(sweep_file())[0].job.hparams.opponents == ("pretrained-3",)
     assert read_sweep(sweep_file(version=1))[0].job.hparams.opponents == ("pretrained",)
 
 
@@ -100,4 +94,4 @@ def test_an_exploit_records_its_set_and_keeps_it(algo, upgrade, tmp_path):
     resumed, new = exploit("cut", resume=True), exploit("new")
     assert (resumed.agent, resumed.pretrained) == ("pretrained", "pretrained-1")
     assert (weights(resumed.folder), resumed.gain) == (weights(whole.folder), whole.gain)
-    assert json.loads(new.to_json())["agent"] == new.pretrained == "pretrained-2"
+    assert json.loads(new.to_json())["agent"] == new.pretrained == "pretrained-3"
