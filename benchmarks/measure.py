@@ -98,8 +98,9 @@ def _train_and_ship(trial: Trial) -> Row:
 
 def pretrained(workers: int) -> None:
     """Its results are the weights, each of which records how it was trained."""
-    trials = read_sweep(HERE / f"{NEWEST}.toml")
-    in_workers((partial(_train_and_ship, trial) for trial in trials), workers)
+    for stage in (NEWEST, f"{NEWEST}-more"):
+        trials = read_sweep(HERE / f"{stage}.toml")
+        in_workers((partial(_train_and_ship, trial) for trial in trials), workers)
 
 
 def policies(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:

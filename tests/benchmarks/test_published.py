@@ -32,17 +32,18 @@ def test_a_shipped_policy_beats_the_heuristic(task):
 
 
 @pytest.mark.parametrize(
-    ("name", "file", "tasks"),
+    ("name", "later_stages", "tasks"),
     [
-        ("pretrained-1", "pretrained-1.toml", TASKS),
-        ("pretrained-2", "pretrained-2.toml", [task for task in SUITE if task not in TASKS]),
-        ("pretrained-3", "pretrained-3.toml", SUITE[::2]),
+        ("pretrained-1", [], TASKS),
+        ("pretrained-2", [], [task for task in SUITE if task not in TASKS]),
+        ("pretrained-3", ["pretrained-3-more"], SUITE[::2]),
     ],
 )
-def test_the_shipped_policies_were_made_by_the_published_sweep(name, file, tasks):
-    trials = read_sweep(ROOT / "benchmarks" / file)
-    assert sorted(trial.task for trial in trials) == sorted(task.name for task in tasks)
-    for trial in trials:
+def test_the_shipped_policies_were_made_by_the_published_sweep(name, later_stages, tasks):
+    sweeps = (read_sweep(ROOT / "benchmarks" / f"{stage}.toml") for stage in (name, *later_stages))
+    last = {trial.task: trial for trials in sweeps for trial in trials}
+    assert sorted(last) == sorted(task.name for task in tasks)
+    for trial in last.values():
         assert load_pretrained(trial.job.variant, name).training["settings"] == trial.job.settings()
 
 
