@@ -7,7 +7,7 @@ PGX := .venv-pgx
 PGX_GPU := .venv-pgx-gpu
 OUT ?= runs/bench
 
-.PHONY: setup train test test-wheel test-extended test-install test-integrations test-floors lint docs bench benchmark gpu
+.PHONY: setup train test test-wheel test-extended test-slow test-install test-integrations test-floors lint docs bench benchmark gpu
 
 setup: $(READY)
 
@@ -30,14 +30,18 @@ lint: setup
 docs: setup
 	$(BIN)/mkdocs build --strict
 
-test: lint docs test-wheel
-	$(BIN)/pytest -q -n 2
+test: setup
+	$(MAKE) -j2 lint test-wheel docs
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
 
 # Installs the built wheel into a new environment, and plays there.
 test-wheel: setup
 	$(BIN)/pytest -q tests/install -k test_the_wheel_plays
 
-test-extended: test-install test-integrations test-floors
+test-extended: test-slow test-install test-integrations test-floors
+
+test-slow: setup
+	$(BIN)/pytest -q -n 2 -m slow
 
 # Installs a wheel, a git URL and the docs' own pip lines, each into a new environment.
 test-install: setup

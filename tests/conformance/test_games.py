@@ -11,7 +11,12 @@ from bunny_envs.conformance.windows import find_passes
 from bunny_envs.games import load_game, make_variant, short_ids
 
 GOLDEN = Path(__file__).parents[1] / "golden"
-TABLES = [(name, players) for name in short_ids() for players in load_game(name).players]
+SLOW = {(name, players) for name in short_ids() if "rooney" in name for players in (3, 5)}
+TABLES = [
+    pytest.param(name, players, marks=[pytest.mark.slow] * ((name, players) in SLOW))
+    for name in short_ids()
+    for players in load_game(name).players
+]
 SWITCHES = [
     (name, option, not field.default)
     for name in short_ids()

@@ -9,6 +9,7 @@ def test_uniform_play_has_its_known_exploitability():
     assert exact.exact_exploitability(None) == pytest.approx(11 / 24)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("algo", "limit"), [("mmd", 0.02), ("nfsp", 0.05)])
 def test_self_play_nears_the_equilibrium(algo, limit):
     """The median of three seeds counts, since one run's result varies with the chip's rounding."""

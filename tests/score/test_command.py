@@ -203,6 +203,7 @@ def test_a_bad_file_is_refused(change, cause, tmp_path):
         Scorecard.load(tmp_path)
 
 
+@pytest.mark.slow
 def test_ray_plays_the_same_games(private_ray, card):
     assert (
         figures(run_score("heuristic", tasks=TASK, ray="local", workers=1, **QUICK))[1]

@@ -23,7 +23,7 @@ DEFAULTS = {
     "train": SMALL_RUN,
     "exploit": [*SMALL_RUN, "--deals=4"],
     "arena": ["--deals=4"],
-    "score": ["--fraction=0.005"],
+    "score": ["--fraction=0.005", "--no-search"],
     "bench": ["--seconds=0"],
 }
 """Put before a command's own arguments, which win."""
