@@ -33,6 +33,18 @@ def test_one_task_replaces_only_its_own_rows(published):
         assert new["games"] == 4 if old["task"] == TASK else new == old
 
 
+def test_the_match_of_two_searches_times_both(published, monkeypatch):
+    monkeypatch.setattr(measure, "SMALLEST", [measure.Task("dumb_bunny", 2)])
+    monkeypatch.setattr(shipped_figures, "WORLDS", 2)
+    monkeypatch.setattr(shipped_figures, "STRONG_SEARCH", "ismcts:2")
+    monkeypatch.setitem(shipped_figures.STRONG_SEARCH_DEALS, "dumb_bunny", 1)
+    measure.main(["strong_search", "--workers", "1"])
+    (row,) = tables.results("strong_search")["rows"]
+    assert (row["agent"], row["games"]) == ("lookahead:2:pretrained-3", 2)
+    assert 0 < row["seconds_per_move"] != row["their_seconds"] > 0
+    assert f"| `{TASK}` | 50 |" in tables.strong_search()
+
+
 def test_rows_from_two_machines_are_never_mixed(published, monkeypatch, capsys):
     monkeypatch.setattr(measure, "machine", lambda: published["machine"] | {"chip": "another"})
     with pytest.raises(SystemExit):

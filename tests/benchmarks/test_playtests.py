@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+from arena_helpers import first_set_only
 
 from benchmarks import playtest_tables, playtests, tables
 from bunny_envs import Agent
@@ -64,7 +65,8 @@ def test_an_action_counts_once_for_each_game_and_also_when_it_is_forced():
 
 def test_a_table_with_no_shipped_policy_has_only_the_heuristics_figures(monkeypatch):
     monkeypatch.setattr(playtests, "FIGURE_GAMES", 10)
-    row = playtests.measured(make_variant("dumb_bunny", num_players=7))
+    with first_set_only():
+        row = playtests.measured(make_variant("dumb_bunny", num_players=7))
     assert (row["heuristic"]["games"], row["weights"], row["trained"]) == (10, None, None)
     text = playtest_tables.section(TRAINED_PLAY, "", load_game("dumb_bunny"), [row])
     assert text == "No policy ships for this game.\n"

@@ -12,6 +12,7 @@ from benchmarks import tables
 from benchmarks.measure import SUITE, TASKS
 from bunny_envs.agents.pretrained import load_pretrained
 from bunny_envs.arena import duel
+from bunny_envs.games import VERSIONS, load_game
 from bunny_training.algorithms import ALGORITHMS
 from bunny_training.config import Config
 from bunny_training.sweeps.file import read_sweep
@@ -62,12 +63,16 @@ def test_the_training_page_lists_each_setting_with_its_default():
 
 
 def test_what_the_benchmark_page_says_of_the_shipped_policies_is_in_its_results():
-    rows = [row for row in tables.results("policies")["rows"] if row["opponent"] != "pretrained"]
-    not_beaten = [row for row in rows if row["win_rate"][1] <= row["par"]]
-    assert [(row["task"], row["opponent"]) for row in not_beaten] == [
-        ("kill_the_hippies-4p", "ismcts:1000")
-    ]
-    assert not_beaten[0]["win_rate"][2] > not_beaten[0]["par"]
+    for row in tables.results("policies")["rows"]:
+        _, low, high = row["win_rate"]
+        assert low > row["par"] if row["agent"] == "pretrained-3" else high < row["par"]
+    rows = tables.results("table_sizes")["rows"]
+    assert len(rows) == 3 * sum(len(load_game(game).players) for game in VERSIONS)
+    for duelled, ours, heuristics in zip(rows[::3], rows[1::3], rows[2::3], strict=True):
+        assert duelled["win_rate"][1] > duelled["par"]
+        assert ours["win_rate"][0] >= heuristics["win_rate"][0]
+    (searched,) = tables.results("search_gain")["rows"]
+    assert searched["gain"][1] > 0.12
 
 
 def test_what_the_benchmark_page_says_of_lookahead_is_in_its_results():
