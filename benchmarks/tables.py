@@ -80,7 +80,8 @@ def policies() -> str:
         theirs = _wins(found[FIRST, NEWEST]) if (FIRST, NEWEST) in found else "-"
         rows.append([f"`{task}`", _par(ours), _wins(ours), theirs, _wins(search), _games(search)])
     first = f"Against `{FIRST}`", f"`{FIRST}` against it"
-    return markdown_table(("Task", "Par", *first, "Against `ismcts:1000`", "Games"), rows)
+    second = "Against `ismcts:1000`", "Games against search"
+    return markdown_table(("Task", "Par", *first, *second), rows)
 
 
 def table_sizes() -> str:
