@@ -25,7 +25,6 @@ from bunny_training.runs.folder import score_figures
 from bunny_training.runs.train import TrainingRun, finished_results
 from bunny_training.sweeps.file import read_sweep
 
-GAME = "rooneys_emporium-v1"
 GAMES = 10_000
 DEALS = 4000
 LEAGUE = 0.5  # the share of the barred policy's training games that are against the shipped one

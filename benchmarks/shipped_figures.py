@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.lookahead_figures import WORLDS
 from bunny_envs.agents.pretrained import FIRST, NEWEST
 from bunny_envs.arena import run_arena, search_gain
 from bunny_envs.games import load_game
@@ -13,7 +14,6 @@ from bunny_training.runs.folder import score_figures
 
 WORK = Path("runs/benchmark/matches")
 SEARCH, STRONG_SEARCH = "ismcts:1000", "ismcts:10000"
-WORLDS = 128
 
 GAMES = 12_000
 SIZE_GAMES = {"heuristic": 6000, "random": 2400}  # by the opponent

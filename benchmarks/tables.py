@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +33,10 @@ def _rows(part: str) -> list[Row]:
     return list(results(part)["rows"])
 
 
-def _by_task(part: str, key: str) -> dict[str, dict[str, Row]]:
-    grouped: dict[str, dict[str, Row]] = {}
+def _by_task(part: str, *keys: str) -> dict[str, dict[Any, Row]]:
+    grouped: dict[str, dict[Any, Row]] = {}
     for row in _rows(part):
-        grouped.setdefault(row["task"], {})[row[key]] = row
+        grouped.setdefault(row["task"], {})[itemgetter(*keys)(row)] = row
     return grouped
 
 
@@ -65,17 +66,9 @@ def _millions(row: Row) -> str:
     return f"{row['steps'] / 1e6:.1f} M"
 
 
-def _matches(part: str) -> dict[str, dict[tuple[str, str], Row]]:
-    """By task, and then by the lone agent and its opponent."""
-    grouped: dict[str, dict[tuple[str, str], Row]] = {}
-    for row in _rows(part):
-        grouped.setdefault(row["task"], {})[row["agent"], row["opponent"]] = row
-    return grouped
-
-
 def policies() -> str:
     rows = []
-    for task, found in _matches("policies").items():
+    for task, found in _by_task("policies", "agent", "opponent").items():
         ours, search = found[NEWEST, FIRST], found[NEWEST, "ismcts:1000"]
         theirs = _wins(found[FIRST, NEWEST]) if (FIRST, NEWEST) in found else "-"
         rows.append([f"`{task}`", _par(ours), _wins(ours), theirs, _wins(search), _games(search)])
@@ -88,7 +81,7 @@ def table_sizes() -> str:
     rows = (
         [f"`{task}`", _par(found[NEWEST, "heuristic"]), _wins(found[NEWEST, "heuristic"])]
         + [_percent(*found[agent, "random"]["win_rate"]) for agent in (NEWEST, "heuristic")]
-        for task, found in _matches("table_sizes").items()
+        for task, found in _by_task("table_sizes", "agent", "opponent").items()
     )
     against = "Against `heuristic`", "Against `random`", "`heuristic` against `random`"
     return markdown_table(("Table", "Par", *against), rows)
@@ -259,7 +252,7 @@ def headline_speed() -> str:
 
 
 def headline_strength() -> str:
-    shipped = _matches("table_sizes")
+    shipped = _by_task("table_sizes", "agent", "opponent")
     rows = []
     for row in _rows("recipes"):
         game, players = _game_and_players(row)

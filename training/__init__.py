@@ -8,7 +8,7 @@ for _module in ("torch", "tensorboard", "threadpoolctl", "tomli_w"):
 
 from bunny_envs.agents.network import NetworkPolicy
 
-from .algorithms.base import Algorithm, Metrics, anneal, mean
+from .algorithms.base import Algorithm, Metrics, anneal
 from .algorithms.ppo import PPO, PPOConfig
 from .config import Count, Hyperparameters, Names, Positive, Share, Size, Weight
 from .job import Job
@@ -37,6 +37,7 @@ from .rollout import (
     Transitions,
     fit_scalers,
 )
+from .rollout.buffer import mean
 from .runs.callbacks import Update
 from .runs.exploit import Exploit, run_exploit
 from .runs.train import Run, TrainingRun, train

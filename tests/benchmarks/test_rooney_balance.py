@@ -8,7 +8,7 @@ from bunny_envs import Agent
 from bunny_envs.games import make_variant
 from bunny_training.runs.settings import make_job
 
-GAME = rooney_balance.GAME
+GAME = "rooneys_emporium-v1"
 
 
 class Fond(Agent):

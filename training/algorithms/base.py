@@ -15,7 +15,6 @@ from ..config import Hyperparameters
 from ..job import Job
 from ..networks import AnyPolicy, ModuleState
 from ..rollout import Rollout, Transitions
-from ..rollout.buffer import mean as mean
 from ..rollout.buffer import shuffled_sequences
 from ..rollout.thinning import thinned_minibatches
 

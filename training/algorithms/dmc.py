@@ -11,7 +11,7 @@ from ..config import Count, Hyperparameters, Positive, Share
 from ..job import Job
 from ..networks import AnyPolicy, epsilon_greedy, make_network, q_values
 from ..rollout import ActorInput, ActorOutput, Collector
-from .base import Algorithm, Metrics, anneal, mean
+from .base import Algorithm, Metrics, anneal
 
 
 class DMCConfig(Hyperparameters):
@@ -54,7 +54,7 @@ class DMC(Algorithm):
             return rollout.metrics
         for batch in self.minibatches(rollout, hparams.minibatch, rng):
             values = q_values(self.network.evaluate(batch), batch.actions)
-            loss = mean((values - batch.returns).square())
+            loss = batch.mean((values - batch.returns).square())
             self.network.optimizer_step(loss, anneal(hparams.learning_rate, 0, progress))
         return {**rollout.metrics, "value_loss": loss.detach()}
 

@@ -120,6 +120,19 @@ class PPO(Algorithm):
 
     def learn(self, batch: Transitions, advantage_std: float, progress: float) -> Metrics:
         """One gradient step on a minibatch."""
+        loss, figures = self._loss(batch, advantage_std, progress)
+        learning_rate = anneal(self.hparams.learning_rate, 0, progress)
+        self.network.optimizer_step(loss, learning_rate)
+        if self.critic:
+            values = self.critic(torch.cat([batch.inputs, batch.secrets], 1))[:, 0]
+            critic_loss = batch.mean((values - batch.returns).square())
+            self.critic.optimizer_step(critic_loss, learning_rate)
+        return figures
+
+    def _loss(
+        self, batch: Transitions, advantage_std: float, progress: float
+    ) -> tuple[Tensor, Metrics]:
+        """The network's loss on a minibatch, and figures to log."""
         advantages = (batch.returns - batch.values) / (advantage_std + 1e-6)
         advantages -= batch.mean(advantages)
 
@@ -129,16 +142,10 @@ class PPO(Algorithm):
         policy_loss = batch.mean(self.policy_losses(log_ratios, advantages, entropies, progress))
         value_loss = batch.mean((outputs[:, -1] - batch.returns).square())
 
-        learning_rate = anneal(self.hparams.learning_rate, 0, progress)
         loss = policy_loss + self.hparams.value_weight * value_loss
         if (penalty := self.penalty(batch, outputs)) is not None:
             loss = loss + penalty
-        self.network.optimizer_step(loss, learning_rate)
-        if self.critic:
-            values = self.critic(torch.cat([batch.inputs, batch.secrets], 1))[:, 0]
-            critic_loss = batch.mean((values - batch.returns).square())
-            self.critic.optimizer_step(critic_loss, learning_rate)
-        return {
+        return loss, {
             "entropy": batch.mean(entropies.detach()),
             "value_loss": value_loss.detach(),
             "divergence": batch.mean(log_ratios.detach().square()) / 2,

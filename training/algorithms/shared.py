@@ -90,8 +90,10 @@ class Shared(PPO):
             epochs = [self.minibatches(each, hparams.minibatch, rng, keep) for each in rollouts]
             for batches in zip(*epochs, strict=True):
                 parts = zip(tables, batches, deviations, strict=True)
-                figures = [table.learn(batch, std, progress) for table, batch, std in parts]
-                loss = torch.stack([table.share * table.network.loss for table in tables]).sum()
+                results = [table._loss(batch, std, progress) for table, batch, std in parts]
+                losses, figures = zip(*results, strict=True)
+                weighted = [table.share * each for table, each in zip(tables, losses, strict=True)]
+                loss = torch.stack(weighted).sum()
                 self.network.optimizer_step(loss, anneal(hparams.learning_rate, 0, progress))
         own = [*self._focused].index(self.variant.players)
         return {**rollouts[own].metrics, **figures[own]}

@@ -48,8 +48,6 @@ class SharedPerceptron(Perceptron):
 class TableSlice(Network):
     """The shared network as one table's algorithm sees it. Call `refresh` once others change it."""
 
-    loss: Tensor
-
     def __init__(self, job: Job, whole: SharedPerceptron) -> None:
         self.job, self.whole = job, whole
         self._columns, self._flags, self._rows = (
@@ -75,8 +73,7 @@ class TableSlice(Network):
         return forward(inputs.to(self.job.device), self._frozen).to(inputs.device)
 
     def optimizer_step(self, loss: Tensor, learning_rate: float) -> None:
-        """Only keeps the `loss`, since the whole network steps once for several tables."""
-        self.loss = loss
+        self.whole.optimizer_step(loss, learning_rate)
 
     def policy(self, scaler: Scaler, temperature: float | None = None) -> SharedPolicy:
         return self.whole.export().policy_for(self.job.variant)

@@ -104,8 +104,11 @@ def test_the_focused_tables_play_in_every_update_and_the_others_in_turn():
 def test_every_gradient_step_learns_from_each_table_in_play(monkeypatch):
     trainer, steps = tiny_trainer(GAME, algo="shared", num_envs=32), []
 
+    losses = [torch.ones((), requires_grad=True) for _ in trainer.tables]
+    for own, loss in zip(trainer.tables.values(), losses, strict=True):
+        monkeypatch.setattr(own, "_loss", lambda *_, loss=loss: (loss, {}))
+
     def record(loss, _):
-        losses = [own.network.loss for own in trainer.tables.values()]
         steps.append([float(weight) for weight in torch.autograd.grad(loss, losses)])
 
     monkeypatch.setattr(trainer.network, "optimizer_step", record)
