@@ -16,7 +16,14 @@ from bunny_envs.errors import InputError
 
 from ..config import Count, Hyperparameters, Positive, Share
 from ..job import Job
-from ..networks import AnyPolicy, dense_form, epsilon_greedy, make_network, q_values, sample
+from ..networks import (
+    AnyPolicy,
+    epsilon_greedy,
+    log_prob_and_entropy,
+    make_network,
+    q_values,
+    sample,
+)
 from ..rollout import LAST, ActorInput, ActorOutput, Collector, ReplayBuffer, Rollout
 from .base import Algorithm, Metrics, anneal
 
@@ -133,8 +140,8 @@ class NFSP(Algorithm):
 
     def learn_average(self, progress: float, rng: np.random.Generator) -> Tensor:
         batch = self.reservoir.sample(self.hparams.minibatch, rng, self.job.device)
-        log_probs, _ = dense_form(self.average(batch["inputs"]), batch["masks"], batch["actions"])
-        loss = -log_probs.mean()
+        outputs = self.average(batch["inputs"])
+        loss = -log_prob_and_entropy(outputs, batch["masks"], batch["actions"])[0].mean()
         self.average.optimizer_step(loss, anneal(self.hparams.average_learning_rate, 0, progress))
         return loss.detach()
 

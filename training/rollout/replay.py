@@ -35,7 +35,7 @@ class ReplayBuffer:
         kept = places < self.capacity
         targets, sources = self._rows(places[kept]), self._rows(count - 1 - from_end[kept])
         for name, column in columns.items():
-            self._columns[name].index_copy_(0, targets, column[sources])
+            self._columns[name].index_copy_(0, targets, column.index_select(0, sources))
 
     def sample(
         self, size: int, rng: np.random.Generator, device: torch.device
