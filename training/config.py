@@ -15,6 +15,7 @@ def _as_list(value: Any) -> Any:
 
 
 MLP = "mlp"
+FIRST_RECIPE, NEWEST_RECIPE = 1, 2
 
 Share = Annotated[Real, Field(ge=0, le=1)]
 """A setting from 0 to 1."""
@@ -39,7 +40,9 @@ Widths = Annotated[
 class Hyperparameters(Settings):
     """An algorithm's own table. Agents named in `opponents` or `start_from` are loaded for it."""
 
-    unsaid: ClassVar[tuple[str, ...]] = ()  # the keys that files leave out at their defaults
+    unsaid: ClassVar[
+        tuple[str, ...]
+    ] = ()  # keys that files of recipe 1 leave out at their defaults
 
 
 class Stage(Settings):
@@ -54,6 +57,12 @@ class Config(Settings):
 
     version: Literal[1] = Field(1, description="The version of this file's format")
     game: str = Field(description="If given, it must be the game that the command names")
+    recipe: Whole = Field(
+        NEWEST_RECIPE,
+        ge=FIRST_RECIPE,
+        le=NEWEST_RECIPE,
+        description="Which edition of our recipes fills in the settings that you leave out",
+    )
     algo: str = Field("ppo", description="The training algorithm, or `module:Class`")
     network: str = Field(MLP, description="`mlp`, `gru`, or `module:factory`")
     encoder: str = Field(

@@ -17,15 +17,15 @@ from bunny_envs.games import make_variant
 from bunny_envs.runtime.device.names import usable_device
 from bunny_envs.runtime.variant import Variant
 
-from .config import Config
+from .config import FIRST_RECIPE, Config
 from .distributed import ProcessGroup
 
 _UNITS_A_THREAD = 32  # of a hidden layer
 _OTHER_COLUMNS_BYTES = 32  # of a decision in the rollout buffer
 # When a run resumes. The card table is compared by its contents, not its path.
 _MAY_CHANGE = ("device", "games_on_device", "threads", "checkpoint_seconds", "options.cards")
-# Files leave these out at their defaults, and so stay as the first release wrote them.
-_UNSAID = {
+# Files leave these out at these values, and so stay as the first release wrote them.
+_UNSAID = {"recipe": FIRST_RECIPE} | {
     key: Config.model_fields[key].default
     for key in ("network", "encoder", "unroll", "reward", "games_on_device")
 }
@@ -131,8 +131,9 @@ class Job:
         shared = self.config.model_dump(mode="json", exclude_none=True)
         options = self.variant.options.model_dump(mode="json", exclude_none=True)
         hparams = self.hparams.model_dump(mode="json", exclude_none=True)
-        own = {self.algorithm.table(): _said(hparams, self._unsaid_hparams)}
-        return _said(shared, _UNSAID) | {"options": options} | own
+        if self.config.recipe == FIRST_RECIPE:  # a later one would fill in what is left out
+            hparams = _said(hparams, self._unsaid_hparams)
+        return _said(shared, _UNSAID) | {"options": options, self.algorithm.table(): hparams}
 
     @property
     def _unsaid_hparams(self) -> dict[str, Any]:

@@ -9,8 +9,8 @@ import tomli_w
 from training_helpers import TINY, assert_refused, contents, ctrl_c_after, tiny, tiny_config
 
 from bunny_envs import InputError, games
-from bunny_training import run_sweep, train
-from bunny_training.runs import layers
+from bunny_training import PPOConfig, run_sweep, train
+from bunny_training.runs import recipes
 from bunny_training.runs.settings import make_job
 from examples.kuhn_poker import GAME as KUHN
 
@@ -54,11 +54,11 @@ def test_a_run_resumes_only_as_its_own_version(own, other, tmp_path, bunny):
 
 
 def test_a_version_takes_its_own_recipe_or_else_an_earlier_ones(tmp_path, monkeypatch):
-    assert make_job(V1, {}).hparams.gae_lambda == 0.85
-    monkeypatch.setattr(layers, "RECIPES", tmp_path)
+    assert make_job(V1, {}).hparams == make_job(V0, {}).hparams != PPOConfig()
+    monkeypatch.setattr(recipes, "RECIPES", tmp_path)
     for steps, name in enumerate((V0, V1), 1):
         (tmp_path / f"{name}_2p.toml").write_text(f"steps = {steps}")
-    assert [make_job(name, {}).config.steps for name in (V0, V1)] == [1, 2]
+    assert [make_job(name, {"recipe": 1}).config.steps for name in (V0, V1)] == [1, 2]
 
 
 def test_exploit_names_the_version(tmp_path, bunny):

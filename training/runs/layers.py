@@ -2,18 +2,13 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import replace
-from importlib import resources
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from bunny_envs._support.text import read_text
-from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
 
-RECIPES = resources.files("bunny_training.configs")
-_BUDGETS = {"minutes", "steps"}
+BUDGETS = {"minutes", "steps"}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -45,24 +40,14 @@ def anchored(layer: dict[str, Any], path: Path) -> dict[str, Any]:
     return layer
 
 
-def recipe(game: Game, players: int) -> dict[str, Any]:
-    """The packaged settings for the nearest table that has any, of this version or an earlier."""
-    counts = sorted(game.benchmark_players, key=lambda count: abs(count - players))
-    for count, version in product(counts, range(game.version, -1, -1)):
-        file = RECIPES / f"{replace(game, version=version).short_id}_{count}p.toml"
-        if file.is_file():
-            return tomllib.loads(file.read_text("utf-8"))
-    return {"minutes": 2}
-
-
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Later layers win, table by table. A budget of either kind replaces the one below it."""
     result: dict[str, Any] = {}
     for layer in layers:
-        if layer.keys() >= _BUDGETS:
+        if layer.keys() >= BUDGETS:
             raise InputError("Give a budget in minutes or in steps, not both.")
-        if layer.keys() & _BUDGETS:
-            result = {key: value for key, value in result.items() if key not in _BUDGETS}
+        if layer.keys() & BUDGETS:
+            result = {key: value for key, value in result.items() if key not in BUDGETS}
         for key, value in layer.items():
             both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
             result[key] = {**result[key], **value} if both else value

@@ -29,8 +29,9 @@ from .code import (
     is_code,
     name_of,
 )
-from .layers import anchored, merged, nested, read_toml, recipe, table_in
+from .layers import anchored, merged, nested, read_toml, table_in
 from .pinning import with_pinned_agents
+from .recipes import recipe
 
 MAX_ROLLOUT_NUMBERS = 1_000_000_000
 
@@ -46,7 +47,8 @@ def make_job(
     """The task's recipe, under a file's settings (read from it, unless `filed`), under `given`.
 
     `code` has, by key, more that the caller has named and that the file may therefore name.
-    `earlier` are the configs of runs that this one continues, whose shipped policies it keeps.
+    `earlier` are the configs of runs that this one continues. It keeps their edition of the
+    recipes, and their shipped policies.
     """
     found = load_game(game)
     stored = anchored(dict(read_toml(file) if filed is None else filed), file) if file else {}
@@ -62,12 +64,13 @@ def make_job(
 
     fixed = {"game": found.short_id, "options": {"num_players": players}}
     names = {key: name_of(chosen[key]) for key in CODE_KEYS if key in chosen}
-    values = merged(_recipe_for(algorithm, recipe(found, players), tables), chosen, names, fixed)
+    begun = [read_toml(path) for path in earlier]
+    values = merged(recipe(found, players, algorithm, chosen, begun), chosen, names, fixed)
     config, hparams = _validated(values, tables, algorithm)
     named_device(config.device)
     job = Job(make_variant(found, **config.options), config, hparams, algorithm)
     encoder_for(job.variant, config.encoder)
-    job = with_pinned_agents(job, given, stored, [read_toml(path) for path in earlier])
+    job = with_pinned_agents(job, given, stored, begun)
     hparams = job.hparams
     for key in ("opponents", "start_from"):
         if key not in table_in(given, algorithm.table()):
@@ -139,17 +142,6 @@ def names_game(name: object, game: Game) -> bool:
 def _tables(algos: Sequence[Any]) -> dict[str, type[Algorithm]]:
     """The algorithms whose tables a config may have: ours, and those of these that are code."""
     return ALGORITHMS | {each.table(): each for each in map(find_algorithm, filter(is_code, algos))}
-
-
-def _recipe_for(
-    algorithm: type[Algorithm], packaged: Mapping[str, Any], tables: Collection[str]
-) -> dict[str, Any]:
-    """A subclass of one of our algorithms starts from that one's table, for a fair comparison."""
-    ours = [name for kind in algorithm.__mro__ for name in ALGORITHMS if ALGORITHMS[name] is kind]
-    shared = {key: value for key, value in packaged.items() if key not in tables}
-    inherited = table_in(packaged, ours[0]) if ours else {}
-    fields = algorithm.hparams_class().model_fields
-    return shared | {algorithm.table(): {k: v for k, v in inherited.items() if k in fields}}
 
 
 def _check_keys(settings: Mapping[str, Any], game: Game, tables: Collection[str]) -> None:

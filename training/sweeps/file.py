@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -17,6 +18,7 @@ from ..config import Seed
 from ..job import Job
 from ..runs.code import is_code
 from ..runs.layers import merged, read_toml, table_in
+from ..runs.recipes import edition_of
 from ..runs.settings import make_job, names_game
 
 _ONE_THREAD = {"threads": 1}  # a sweep spends its cores on runs side by side
@@ -62,7 +64,8 @@ def read_sweep(
 ) -> list[Trial]:
     """Every run, checked. The file may use the names of `games` and `code` beside our own.
 
-    Where the sweep's folder `root` has runs already, their other seeds get the same `pretrained`.
+    Where the sweep's folder `root` has runs already, the rest get the same edition of the recipes,
+    and their other seeds get the same `pretrained`.
     """
     outside = sorted(map(load_game, games), key=lambda game: game.version)
     values = read_toml(path)
@@ -89,18 +92,31 @@ def _trials(
     _check_names([name for name, *_ in tasks], "task")
     _check_names([name for name, _ in algorithms], "algorithm")
 
-    version = file.model_dump(include={"version"}, exclude_unset=True)  # it can pin `pretrained`
-    for task, game, task_layer in tasks:
-        for algorithm, algorithm_layer in algorithms:
-            begun = (root / task / algorithm).glob("seed-*/config.toml") if root else ()
-            try:
-                layer = merged(version, task_layer, algorithm_layer)
-                job = make_job(game, {}, path, layer, code, filter(Path.is_file, begun))
-            except InputError as error:
-                raise InputError(f"{algorithm} on {task}: {error}") from None
-            for seed in file.seeds:
-                config = job.config.model_copy(update={"seed": seed})
-                yield Trial(task, algorithm, replace(job, config=config))
+    version = file.model_dump(include={"version"}, exclude_unset=True)  # it pins defaults
+    cells = [*product(tasks, algorithms)]
+    edition = edition_of(  # that of any run which the file left to the default
+        read_toml(config)
+        for (task, _, task_layer), (algorithm, algorithm_layer) in cells
+        if not edition_of([version, task_layer, algorithm_layer])
+        for config in _begun(root, task, algorithm)
+    )
+    for (task, game, task_layer), (algorithm, algorithm_layer) in cells:
+        try:
+            layer = merged(version, task_layer, algorithm_layer)
+            layer |= edition_of([layer, edition])
+            job = make_job(game, {}, path, layer, code, _begun(root, task, algorithm))
+        except InputError as error:
+            raise InputError(f"{algorithm} on {task}: {error}") from None
+        for seed in file.seeds:
+            config = job.config.model_copy(update={"seed": seed})
+            yield Trial(task, algorithm, replace(job, config=config))
+
+
+def _begun(root: Path | None, task: str, algorithm: str) -> Iterable[Path]:
+    """The configs of the seeds that have been started."""
+    return filter(
+        Path.is_file, (root / task / algorithm).glob("seed-*/config.toml") if root else ()
+    )
 
 
 def _short(algo: str) -> str:
