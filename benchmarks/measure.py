@@ -6,12 +6,13 @@ games are kept in `runs/benchmark/`, so the same command goes on after an interr
 
 import argparse
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks import (
+    algorithm_figures,
     arena_intervals,
     lookahead_figures,
     population,
@@ -23,14 +24,16 @@ from benchmarks.shipped_figures import match
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.workers import map_jobs
 from bunny_envs.agents.pretrained import FIRST, NEWEST, RELEASED, pretrained_path
+from bunny_envs.arena import duel
 from bunny_envs.bench.report import machine
 from bunny_envs.games import GAMES
 from bunny_envs.runtime.variant import Variant
 from bunny_envs.score import Task, benchmark_tasks, run_score
-from bunny_training import run_exploit, run_sweep, train
-from bunny_training.runs.folder import RunFolder
+from bunny_training import Summary, run_exploit, train
+from bunny_training.config import FIRST_RECIPE, NEWEST_RECIPE
+from bunny_training.runs.folder import RunFolder, score_figures
 from bunny_training.runs.train import finished_results
-from bunny_training.sweeps.file import CURVES_FILE, Trial, read_sweep
+from bunny_training.sweeps.file import Trial, read_sweep
 from bunny_training.sweeps.run import finish
 
 HERE = Path(__file__).parent
@@ -46,6 +49,7 @@ LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
     "rooneys_emporium": (150, 40, 12),
 }
 EXPLOIT: dict[str, Any] = {
+    "recipe": 1,
     "steps": 4_000_000,
     "deals": 5000,
     "ppo": {"start_from": FIRST, "learning_rate": 3e-4, "entropy": 0, "final_entropy": 0},
@@ -156,11 +160,26 @@ def exploits(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
     return in_workers((partial(_exploit, task) for task in tasks), workers)
 
 
+def tuning(workers: int) -> list[Row]:
+    tune = partial(algorithm_figures.tune, work=WORK / "tuning", workers=workers)
+    return [row for algo in algorithm_figures.PLAN["changes"] for row in tune(algo)]
+
+
+def _tuned(part: str, workers: int) -> Iterator[tuple[Row, Summary]]:
+    """Each algorithm, with the settings that the part `tuning` chose."""
+    stage, tried = algorithm_figures.PLAN[part], tables.results("tuning")["rows"]
+    for algo in stage["algorithms"]:
+        yield algorithm_figures.figures(algo, stage, tried, WORK / part, workers)
+
+
 def algorithms(workers: int) -> list[Row]:
-    out = WORK / "algorithms"
-    summary = run_sweep(HERE / "algorithms.toml", out=out, workers=workers)
-    shutil.copyfile(out / CURVES_FILE, tables.RESULTS / "algorithms.png")
-    return [cell.model_dump(exclude={"curve", "opponent", "rate_name"}) for cell in summary.cells]
+    rows, summaries = zip(*_tuned("algorithms", workers), strict=True)
+    (tables.RESULTS / "algorithms.png").write_bytes(algorithm_figures.curves(summaries))
+    return list(rows)
+
+
+def longer_runs(workers: int) -> list[Row]:
+    return [row for row, _ in _tuned("longer_runs", workers)]
 
 
 def _memory_run(trial: Trial) -> Row:
@@ -181,9 +200,23 @@ def _trained(task: Task, folder: str, **settings: Any) -> Row:
     return {"task": task.name, **spent, **results["scores"]["heuristic"]}
 
 
+def _scored_recipe(task: Task, number: int) -> tuple[Row, str]:
+    row = _trained(task, f"recipe-{number}", recipe=number)
+    run = str(WORK / f"recipe-{number}" / task.name)
+    card = run_score(run, search=False, fraction=LEADERBOARD_FRACTION, out=f"{run}-score")
+    return row | {"score": card.score}, run
+
+
+def _both_recipes(task: Task) -> Row:
+    """One after the other on one core, so that both have the same machine."""
+    (first, old), (newest, new) = (_scored_recipe(task, x) for x in (FIRST_RECIPE, NEWEST_RECIPE))
+    versus = duel(task.variant, new, old, deals=shipped.GAMES // task.players, seed=0)
+    return newest | {"first": first, "versus": score_figures(versus)}
+
+
 def recipes(workers: int) -> list[Row]:
-    """What `bunny train GAME` gives."""
-    return in_workers((partial(_trained, task, "recipes") for task in SMALLEST), workers)
+    """What `bunny train GAME` gives, beside what the first recipe gives."""
+    return in_workers((partial(_both_recipes, task) for task in SMALLEST), workers)
 
 
 def strength(workers: int) -> list[Row]:
@@ -228,7 +261,9 @@ PARTS: dict[str, Callable[[int], list[Row] | None]] = {
         intervals,
         strength,
         recipes,
+        tuning,
         algorithms,
+        longer_runs,
         memory,
         ladder,
         openspiel,

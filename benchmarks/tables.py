@@ -6,7 +6,13 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from benchmarks import lookahead_figures, playtest_tables, rooney_tables, score_tables
+from benchmarks import (
+    algorithm_tables,
+    lookahead_figures,
+    playtest_tables,
+    rooney_tables,
+    score_tables,
+)
 from bunny_envs.agents.pretrained import FIRST, NEWEST
 from bunny_envs.bench.report import cell, load
 from bunny_envs.conformance.docs import BALANCE, fill_sections, markdown_table
@@ -157,14 +163,15 @@ def openspiel() -> str:
 
 
 def algorithms() -> str:
-    tasks = _by_task("algorithms", "algorithm")
-    names = list(next(iter(tasks.values())))
-    rows = [
-        [f"`{task}`", _par(found[names[0]])]
-        + [_percent(*found[name]["win_rate"].values()) for name in names]
-        for task, found in tasks.items()
-    ]
-    return markdown_table(("Task", "Par", *(f"`{name}`" for name in names)), rows)
+    return algorithm_tables.scores(_rows("algorithms"))
+
+
+def tuning() -> str:
+    return algorithm_tables.tuning(_rows("tuning"))
+
+
+def longer_runs() -> str:
+    return algorithm_tables.longer_runs(_rows("longer_runs"), _rows("algorithms"))
 
 
 def memory() -> str:
@@ -181,10 +188,16 @@ def memory() -> str:
 
 def recipes() -> str:
     rows = (
-        [f"`{row['task']}`", _par(row), _millions(row), _wins(row), f"{row['stall_rate']:.1%}"]
+        [
+            *(f"`{row['task']}`", _par(row), str(number), _millions(run)),
+            *(algorithm_tables.points(run["score"]), _wins(run), f"{run['stall_rate']:.1%}"),
+            _wins(run["versus"]) if "versus" in run else "-",
+        ]
         for row in _rows("recipes")
+        for number, run in ((2, row), (1, row["first"]))
     )
-    return markdown_table(("Task", "Par", "Steps", "Win rate", "Stalls"), rows)
+    rates = "Score", "Against the heuristic", "Stalls", "Against recipe 1"
+    return markdown_table(("Task", "Par", "Recipe", "Steps", *rates), rows)
 
 
 def strength() -> str:
@@ -323,7 +336,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
     section.__name__: section
     for section in (
         *(policies, ladder, algorithms, memory, recipes, strength, kuhn, openspiel),
-        *(language_model, lookahead, exploits, control_variate),
+        *(tuning, longer_runs, language_model, lookahead, exploits, control_variate),
         *(table_sizes, strong_search, search_gain, leaderboard, differences),
         *(coverage, widths, machine, headline_speed, headline_strength, threads, sizes),
     )

@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from benchmarks import arena_intervals, measure, shipped_figures, tables
+from benchmarks import algorithm_figures, arena_intervals, measure, shipped_figures, tables
 from bunny_envs.agents import pretrained
 from bunny_envs.games import make_variant
+from bunny_training import Summary
 
 TASK = "dumb_bunny-2p"
 
@@ -43,6 +44,27 @@ def test_the_match_of_two_searches_times_both(published, monkeypatch):
     assert (row["agent"], row["games"]) == ("lookahead:2:pretrained-3", 2)
     assert 0 < row["seconds_per_move"] != row["their_seconds"] > 0
     assert f"| `{TASK}` | 50 |" in tables.strong_search()
+
+
+def test_the_table_of_algorithms_uses_the_changes_that_won_in_tuning(
+    published, tmp_path, monkeypatch
+):
+    stage = {"tasks": {"dumb_bunny": 2}, "seeds": [0], "steps": 128, "fraction": 0.001}
+    stage |= {"algorithms": ["dmc"], "settings": {"evaluations": 1, "evaluation_deals": 2}}
+    changes = [{"dmc": {"epsilon": epsilon}} for epsilon in (0.3, 0.4)] + [{"horizon": 4}]
+    plan = {"settings": {"num_envs": 8, "horizon": 8}, "changes": {"dmc": changes}}
+    monkeypatch.setattr(algorithm_figures, "PLAN", plan | {"tuning": stage, "algorithms": stage})
+    monkeypatch.setattr(measure, "WORK", tmp_path / "work")
+    win_rates = iter([0.2, 0.4, 0.3, 0.5])
+    monkeypatch.setattr(algorithm_figures, "mean", lambda _: next(win_rates))
+    measure.main(["tuning", "algorithms", "--workers", "1"])
+
+    assert [row["kept"] for row in tables.results("tuning")["rows"]] == [True, True, False, True]
+    for folder in "tuning/dmc-3", "algorithms/dmc":
+        (cell,) = Summary.load(tmp_path / "work" / folder / "summary.json").cells
+        assert (cell.settings["dmc"]["epsilon"], cell.settings["horizon"]) == (0.3, 4)
+    assert "| `dmc` | `epsilon = 0.3`, `horizon = 4` | 20.0 | 50.0 |" in tables.tuning()
+    assert f"| `{TASK}` |" in tables.algorithms()
 
 
 def test_rows_from_two_machines_are_never_mixed(published, monkeypatch, capsys):
