@@ -60,7 +60,7 @@ def test_a_network_with_memory_learns_from_every_decision():
 
 def test_a_run_that_kept_everything_does_not_say_so_and_cannot_go_on_with_less(tmp_path):
     with ctrl_c_after(2):
-        tiny(tmp_path)
+        tiny(tmp_path, recipe=1)
     assert "keep" not in (tmp_path / "config.toml").read_text()
     with pytest.raises(InputError, match=r"has ppo.keep = 1.0, and cannot go on with 0.5"):
         tiny(tmp_path, resume=True, ppo={"keep": 0.5})
