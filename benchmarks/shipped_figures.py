@@ -28,7 +28,7 @@ SEARCH_DEALS = {  # at the smaller and the larger table
 STRONG_SEARCH_DEALS = {
     "badass_bunnies": 50,
     "dumb_bunny": 12,
-    "evil_baby_orphanage": 4,
+    "evil_baby_orphanage": 12,
     "kill_the_hippies": 60,
     "rooneys_emporium": 10,
 }

@@ -121,6 +121,9 @@ def test_what_the_benchmark_page_says_of_lookahead_is_in_its_results():
         assert (low > row["par"]) == ("badass" not in row["task"])
         times = row["cpu_seconds_per_move"]
         assert max(times["batched"], times["alone"]) < times["ismcts"]
+    for row in tables.results("strong_search")["rows"]:
+        assert row["win_rate"][1] > row["par"]
+        assert row["seconds_per_move"] < 0.11 * row["their_seconds"]
 
 
 def test_the_arena_prints_what_its_page_shows():
