@@ -201,8 +201,8 @@ def _trained(task: Task, folder: str, **settings: Any) -> Row:
 
 
 def _scored_recipe(task: Task, number: int) -> tuple[Row, str]:
-    row = _trained(task, f"recipe-{number}", recipe=number)
-    run = str(WORK / f"recipe-{number}" / task.name)
+    folder = f"recipe-{number}"
+    row, run = _trained(task, folder, recipe=number), str(_training(task, folder)["out"])
     card = run_score(run, search=False, fraction=LEADERBOARD_FRACTION, out=f"{run}-score")
     return row | {"score": card.score}, run
 

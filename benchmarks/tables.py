@@ -47,7 +47,7 @@ def _by_task(part: str, *keys: str) -> dict[str, dict[Any, Row]]:
 
 
 def _percent(mean: float, low: float, high: float) -> str:
-    return f"{100 * mean:.1f} ({100 * low:.1f}-{100 * high:.1f})"
+    return algorithm_tables.points((100 * mean, 100 * low, 100 * high))
 
 
 def _wins(row: Row) -> str:

@@ -40,9 +40,8 @@ Widths = Annotated[
 class Hyperparameters(Settings):
     """An algorithm's own table. Agents named in `opponents` or `start_from` are loaded for it."""
 
-    unsaid: ClassVar[
-        tuple[str, ...]
-    ] = ()  # keys that files of recipe 1 leave out at their defaults
+    # The keys that files of recipe 1 leave out at their defaults.
+    unsaid: ClassVar[tuple[str, ...]] = ()
 
 
 class Stage(Settings):

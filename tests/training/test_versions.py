@@ -55,6 +55,7 @@ def test_a_run_resumes_only_as_its_own_version(own, other, tmp_path, bunny):
 
 def test_a_version_takes_its_own_recipe_or_else_an_earlier_ones(tmp_path, monkeypatch):
     assert make_job(V1, {}).hparams == make_job(V0, {}).hparams != PPOConfig()
+    assert make_job(V1, {"recipe": 1}).hparams.gae_lambda == 0.85
     monkeypatch.setattr(recipes, "RECIPES", tmp_path)
     for steps, name in enumerate((V0, V1), 1):
         (tmp_path / f"{name}_2p.toml").write_text(f"steps = {steps}")

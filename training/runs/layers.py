@@ -10,6 +10,8 @@ from bunny_envs.errors import InputError
 
 BUDGETS = {"minutes", "steps"}
 
+Layer = Mapping[str, Any]
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file with its keys in lower case."""
@@ -40,7 +42,7 @@ def anchored(layer: dict[str, Any], path: Path) -> dict[str, Any]:
     return layer
 
 
-def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+def merged(*layers: Layer) -> dict[str, Any]:
     """Later layers win, table by table. A budget of either kind replaces the one below it."""
     result: dict[str, Any] = {}
     for layer in layers:
@@ -61,7 +63,7 @@ def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
     return merged(*tables)
 
 
-def table_in(layer: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+def table_in(layer: Layer, key: str) -> Mapping[str, Any]:
     table = layer.get(key, {})
     if not isinstance(table, Mapping):
         raise InputError(f"Bad config key {key!r}: should be a table; got {table!r:.80}.")

@@ -4,19 +4,16 @@ A new run writes the newest set's own name in its place, so its files record the
 `pretrained` is left only where a file of version 1 gave it, and there it means `pretrained-1`.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from bunny_envs.agents.pretrained import SETS, newest_set, pinned
 from bunny_envs.runtime.variant import Variant
 
 from ..job import Job
-from .layers import table_in
+from .layers import Layer, table_in
 
 AGENT_KEYS = ("opponents", "start_from", "teacher")  # of an algorithm's table
-
-Layer = Mapping[str, Any]
 
 
 def pinned_for_run(name: str, variant: Variant, kept: Collection[str]) -> str:

@@ -4,7 +4,7 @@ An edition never changes once it is released, since users' files leave out what 
 """
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib import resources
 from itertools import product
@@ -15,12 +15,10 @@ from bunny_envs.engine.game import Game
 
 from ..algorithms import ALGORITHMS, Algorithm
 from ..config import FIRST_RECIPE, MLP, Config
-from .layers import BUDGETS, merged, table_in
+from .layers import BUDGETS, Layer, merged, table_in
 
 RECIPES = resources.files("bunny_training.configs")
 LONG_MINUTES, LONG_STEPS = 1, 10_000_000
-
-Layer = Mapping[str, Any]
 
 
 def edition_of(configs: Iterable[Layer]) -> dict[str, Any]:
