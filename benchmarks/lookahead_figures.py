@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from bunny_envs.agents import SearchAgent, make_agent
-from bunny_envs.agents.lookahead import self_play_positions
+from bunny_envs.agents.search.lookahead import self_play_positions
 from bunny_envs.arena import search_gain
 from bunny_envs.conformance.docs import markdown_table
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 POLICY, WORLDS, PEER_ITERATIONS = "pretrained-1", 128, 2000
 SEED = 0  # the search's constants were chosen on other seeds

@@ -27,7 +27,7 @@ from bunny_envs.agents.pretrained import FIRST, NEWEST, RELEASED, pretrained_pat
 from bunny_envs.arena import duel
 from bunny_envs.bench.report import machine
 from bunny_envs.games import GAMES
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score import Task, benchmark_tasks, run_score
 from bunny_training import Summary, run_exploit, train
 from bunny_training.config import FIRST_RECIPE, NEWEST_RECIPE

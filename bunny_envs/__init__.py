@@ -1,7 +1,6 @@
 """Five hidden-information card games as fast PettingZoo environments."""
 
 from bunny_envs import (
-    _moved,  # noqa: F401
     badass_bunnies_v0,
     dumb_bunny_v0,
     evil_baby_orphanage_v0,
@@ -26,8 +25,8 @@ from bunny_envs.errors import (
     ResetNeededError,
 )
 from bunny_envs.games import GAMES
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.single_agent import make_sb3, make_single
 from bunny_envs.version import __version__
 

@@ -20,8 +20,8 @@ from bunny_envs.engine.play import MAX_SEATS
 from bunny_envs.engine.rng import SEED_BITS
 from bunny_envs.errors import InputError, ResetNeededError
 from bunny_envs.games import variant_from_spec
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 __all__ = ["Replay", "load_replay", "save_replay"]
 

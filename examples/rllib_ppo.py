@@ -16,7 +16,7 @@ from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaski
 from ray.tune import register_env
 
 import bunny_envs
-from bunny_envs.arena.cluster import LOCAL_NODE, LOOPBACK, on_loopback
+from bunny_envs._support.cluster import LOCAL_NODE, LOOPBACK, on_loopback
 from examples.command import run
 
 

@@ -13,7 +13,8 @@ from damage import edited, places
 
 from bunny_envs import InputError
 from bunny_envs._support.tensors import read_tensors, write_tensors
-from bunny_envs.agents import Policy, policy
+from bunny_envs.agents import Policy
+from bunny_envs.agents.policies import policy
 from bunny_envs.arena import read_game, run_arena
 from bunny_envs.bench import report
 from bunny_envs.games import make_variant

@@ -19,7 +19,8 @@ from hypothesis import strategies as st
 
 import bunny_envs
 from bunny_envs._support.tensors import read_tensors, write_tensors
-from bunny_envs.agents import Agent, Policy, make_agent, policy
+from bunny_envs.agents import Agent, Policy, make_agent
+from bunny_envs.agents.policies import policy
 from bunny_envs.errors import BunnyError, import_attribute
 from bunny_envs.games import make_variant
 from bunny_envs.play import parse_move

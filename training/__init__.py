@@ -6,7 +6,7 @@ from bunny_envs.errors import import_extra
 for _module in ("torch", "tensorboard", "threadpoolctl", "tomli_w"):
     import_extra(_module, "train")
 
-from bunny_envs.agents.network import NetworkPolicy
+from bunny_envs.agents.policies.network import NetworkPolicy
 
 from .algorithms.base import Algorithm, Metrics, anneal
 from .algorithms.ppo import PPO, PPOConfig

@@ -10,12 +10,12 @@ import torch
 
 from bunny_envs._support.memory import allocating
 from bunny_envs.agents import Agent
-from bunny_envs.agents.network import CheckedModule
+from bunny_envs.agents.policies.network import CheckedModule
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.device.names import usable_device
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 from .config import FIRST_RECIPE, Config
 from .distributed import ProcessGroup

@@ -7,7 +7,7 @@ import torch
 
 from bunny_envs import make_single
 from bunny_envs.bench.meter import Contender
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 from .algorithms.ppo import PPO, PPOConfig
 from .job import Job

@@ -11,9 +11,8 @@ from bunny_envs._support.text import one_line
 from bunny_envs.agents.adapters import FunctionAgent, ModelAgent, is_from_sb3
 from bunny_envs.agents.base import Agent, Opinion, games_of
 from bunny_envs.agents.baselines import HeuristicAgent, RandomAgent
-from bunny_envs.agents.ismcts import SearchAgent
-from bunny_envs.agents.lookahead import LookaheadAgent
-from bunny_envs.agents.policy import Policy, PolicyAgent
+from bunny_envs.agents.policies.policy import Policy, PolicyAgent
+from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.agents.pretrained import (
     default_agent,
     is_pretrained,
@@ -21,13 +20,14 @@ from bunny_envs.agents.pretrained import (
     pretrained_path,
     split_search,
 )
-from bunny_envs.agents.saved import load_policy
 from bunny_envs.agents.sb3_file import load_saved_model
+from bunny_envs.agents.search.ismcts import SearchAgent
+from bunny_envs.agents.search.lookahead import LookaheadAgent
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.envs.aec import CardEnv
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import BunnyError, InputError, import_attribute, unknown
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 __all__ = [
     "Agent",
@@ -81,7 +81,9 @@ def _made(agent: Any, env: Any, variant: Variant, seed: int | None) -> Agent:
         return agent
     if isinstance(agent, Policy):
         return PolicyAgent(agent, seed)
-    networks = sys.modules.get("bunny_envs.agents.network")  # importing it would load PyTorch
+    networks = sys.modules.get(
+        "bunny_envs.agents.policies.network"
+    )  # importing it would load PyTorch
     if networks and isinstance(agent, networks.NetworkPolicy):
         return networks.NetworkAgent(agent, seed)  # type: ignore[no-any-return]
     if isinstance(agent, str | os.PathLike):

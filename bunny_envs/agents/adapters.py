@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.policies.softmax import masked_softmax, sample
 from bunny_envs.agents.sb3_file import load_saved_model, mlp_policy_layers
 from bunny_envs.agents.sb3_inputs import USE_A_FUNCTION, live_inputs, warn_of_unmasked_training
-from bunny_envs.agents.softmax import masked_softmax, sample
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import IllegalActionError, InputError
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 __all__ = ["FunctionAgent", "ModelAgent", "is_from_sb3", "load_saved_model", "mlp_policy_layers"]
 

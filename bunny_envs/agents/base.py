@@ -13,10 +13,10 @@ from bunny_envs.engine.rng import check_seed
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.envs.vec import VecEnv
 from bunny_envs.errors import InputError, OtherTableError, ResetNeededError
-from bunny_envs.runtime.arguments import whole_actions
-from bunny_envs.runtime.rows import Rows
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.arguments import whole_actions
+from bunny_envs.runtime.state.rows import Rows
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 if TYPE_CHECKING:
     from torch import Tensor

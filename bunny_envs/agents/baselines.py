@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bunny_envs.agents.base import Agent, Opinion
-from bunny_envs.runtime import drivers
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state import drivers
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from bunny_envs.agents.policy import MAX_BYTES, Layer, Policy, fits
+from bunny_envs.agents.policies.policy import MAX_BYTES, Layer, Policy, fits
 from bunny_envs.agents.sb3_inputs import (
     Shapes,
     check_unchanged,
@@ -26,7 +26,7 @@ from bunny_envs.agents.sb3_inputs import (
     warn_of_unmasked_training,
 )
 from bunny_envs.errors import InputError, import_extra
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 _MASKED, _UNMASKED = "sb3_contrib.common.maskable.policies", "stable_baselines3.common.policies"
 _STOCK_POLICY = re.compile(r"<function (Maskable)?(MultiInput)?ActorCriticPolicy\.__init__ ")

@@ -14,8 +14,8 @@ import numpy as np
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import InputError, OtherTableError
-from bunny_envs.runtime.history import event_parts
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.history import event_parts
+from bunny_envs.runtime.state.variant import Variant
 
 USE_A_FUNCTION = (
     "To play it in a way of your own, pass a function of observations and masks that calls "

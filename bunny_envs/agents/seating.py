@@ -7,8 +7,8 @@ import numpy as np
 
 from bunny_envs.agents.base import Agent
 from bunny_envs.errors import ForfeitError
-from bunny_envs.runtime.arguments import whole_actions
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.arguments import whole_actions
+from bunny_envs.runtime.state.states import States
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -9,8 +9,8 @@ from bunny_envs._support.files import atomic_file
 from bunny_envs._support.tensors import checksum
 from bunny_envs.arena.referee import BlockResult
 from bunny_envs.errors import BunnyError
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 
 def write_block(path: Path, played: BlockResult, about: dict[str, object]) -> None:

@@ -16,7 +16,7 @@ from bunny_envs.arena.scores import MatchTotals, Score
 from bunny_envs.arena.summary import failures
 from bunny_envs.engine.game import Game
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 Progress = Callable[[int, int], object]
 

@@ -23,10 +23,10 @@ from bunny_envs.agents import (
 )
 from bunny_envs.agents.adapters import FunctionAgent
 from bunny_envs.agents.baselines import HeuristicAgent, RandomAgent
-from bunny_envs.agents.policy import PolicyAgent
+from bunny_envs.agents.policies.policy import PolicyAgent
 from bunny_envs.agents.pretrained import newest_set, oldest_set, pinned, shipped_set, split_search
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 Agents = Sequence[Any] | Mapping[str, Any]
 """Anything that `make_agent` takes: in a list, or by the names to report them under."""

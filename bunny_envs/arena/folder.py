@@ -21,7 +21,7 @@ from bunny_envs.arena.referee import BlockResult
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
 from bunny_envs.games import variant_from_spec
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.version import __version__
 
 FORMAT = FileFormat("arena", version=2, version_key="format", named=False)

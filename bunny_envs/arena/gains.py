@@ -7,8 +7,8 @@ import numpy as np
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs.agents import LookaheadAgent
-from bunny_envs.agents.lookahead import DEFAULT_WORLDS
 from bunny_envs.agents.pretrained import pinned
+from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
 from bunny_envs.arena.bootstrap import Interval
 from bunny_envs.arena.duels import Duel, Progress, play_duel
 from bunny_envs.arena.entrants import Entrant, enter
@@ -17,7 +17,7 @@ from bunny_envs.arena.results import plain_data
 from bunny_envs.arena.scores import Score
 from bunny_envs.engine.game import Game
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 EXPLOIT_FORMAT = FileFormat("exploit")
 DEFAULT_DEALS = 10_000  # that measure a trained response, and at most for a search

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from bunny_envs.agents import Agent
-from bunny_envs.agents.playouts import Playouts, has_values
+from bunny_envs.agents.search.playouts import Playouts, has_values
 from bunny_envs.arena.plan import Block, Plan
 from bunny_envs.arena.referee import BlockResult
 from bunny_envs.errors import InputError
-from bunny_envs.runtime.futures import sample_futures
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.search.futures import sample_futures
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 _FUTURES = 24  # their own noise gives back a twenty-fourth of the variance that is removed
 _GAMES_AT_ONCE = 32

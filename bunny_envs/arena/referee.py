@@ -17,7 +17,7 @@ from bunny_envs.arena.entrants import Entrant
 from bunny_envs.arena.plan import Block, Plan
 from bunny_envs.envs.factories import make_vec
 from bunny_envs.errors import ForfeitError
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 _NO_ACTION = -1
 

@@ -19,7 +19,7 @@ from bunny_envs.arena.plan import Plan
 from bunny_envs.arena.ratings import rate
 from bunny_envs.arena.scores import MatchResult, MatchTotals, Score
 from bunny_envs.errors import InputError, import_extra, unknown
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.version import __version__
 
 if TYPE_CHECKING:

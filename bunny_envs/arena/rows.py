@@ -13,7 +13,7 @@ from bunny_envs._support.text import escape
 from bunny_envs.arena.folder import GAMES_FILE, ArenaFolder
 from bunny_envs.arena.plan import Block, Plan
 from bunny_envs.arena.referee import BlockResult
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.version import __version__
 
 

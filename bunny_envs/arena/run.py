@@ -26,7 +26,7 @@ from bunny_envs.engine.game import Game
 from bunny_envs.envs.factories import make_vec
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 RESULTS_FILE = "results.json"
 REPORT_FILE = "report.html"

@@ -7,7 +7,7 @@ import numpy as np
 from bunny_envs.arena.bootstrap import Bootstrap, Interval, Sums
 from bunny_envs.arena.plan import Block, Plan
 from bunny_envs.arena.referee import BlockResult
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 
 @dataclass(frozen=True)

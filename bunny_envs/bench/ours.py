@@ -10,7 +10,7 @@ from bunny_envs.agents import SearchAgent, make_agent
 from bunny_envs.bench.meter import Contender
 from bunny_envs.envs.aec import CardEnv
 from bunny_envs.envs.factories import make, make_vec
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 BATCH = 1024
 _POSITIONS, _STRIDE = 16, 37

@@ -16,7 +16,7 @@ import loky
 from bunny_envs.bench import ours, peers
 from bunny_envs.bench.meter import ROUNDS, Contender, best_rates, one_core, rate
 from bunny_envs.errors import import_extra
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 OPEN_SPIEL = "OpenSpiel Crazy Eights"
 PETTINGZOO = "PettingZoo Leduc"

@@ -8,8 +8,8 @@ import numpy as np
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.games import make_variant
 from bunny_envs.play.story import Diary
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 
 def stepwise(variant: Variant) -> Variant:

@@ -14,7 +14,7 @@ from bunny_envs.cli.shared import GameName, Players, Seed, Sets, console, game_o
 from bunny_envs.conformance import Fault, runs, suite
 from bunny_envs.engine import debug_mode
 from bunny_envs.errors import InputError, shell_command
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 _PLAYTEST = 1000
 

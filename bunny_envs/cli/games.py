@@ -11,7 +11,7 @@ from bunny_envs.cli.shared import Players, Sets, console, game_options
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
 from bunny_envs.games import load_game, make_variant, short_ids
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 
 def command(

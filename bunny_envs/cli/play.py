@@ -20,7 +20,7 @@ from bunny_envs.play import terminal
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import heading, moments
 from bunny_envs.replays import Replay
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 
 def command(

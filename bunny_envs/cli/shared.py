@@ -13,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
 

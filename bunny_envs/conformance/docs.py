@@ -15,8 +15,8 @@ from bunny_envs.conformance.runs import Playtest, playtest
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError, InputError, unknown
 from bunny_envs.games import load_game, make_variant
-from bunny_envs.runtime.layout import Layout
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.layout import Layout
+from bunny_envs.runtime.state.variant import Variant
 
 FIGURE_GAMES = 10_000
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n)((?:(?!<!-- generated).)*?)(<!-- end -->)", re.S)

@@ -9,8 +9,8 @@ from bunny_envs.conformance.sample import Sample, resampled
 from bunny_envs.engine.play import BaseState
 from bunny_envs.engine.records import dtype_of, field_notes, leaves
 from bunny_envs.engine.scene import Scene
-from bunny_envs.runtime.drivers import observe_unscaled
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.drivers import observe_unscaled
+from bunny_envs.runtime.state.states import States
 
 UNOBSERVED = "State fields that a seat's resample keeps, but that it never observes"
 UNCHANGED = "Observed fields that never changed"

@@ -12,9 +12,9 @@ from bunny_envs.engine.jit.mistakes import located
 from bunny_envs.engine.records import leaves
 from bunny_envs.envs.aec import CardEnv
 from bunny_envs.envs.factories import make
-from bunny_envs.runtime.layout import Layout
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.layout import Layout
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 _MOVES_SHOWN = 6
 _LIBRARIES = {"bunny_envs", "gymnasium", "numpy", "pettingzoo", *sys.stdlib_module_names}

@@ -14,8 +14,8 @@ from bunny_envs.conformance.sample import Player
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError
 from bunny_envs.games import load_game, make_variant, short_ids
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 FORMAT = "bunny-envs playthrough 1"
 _SEED = 0

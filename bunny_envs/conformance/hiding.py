@@ -5,7 +5,7 @@ import difflib
 import numpy as np
 
 from bunny_envs.agents import LookaheadAgent, make_agent
-from bunny_envs.agents.policy import Layer, Policy, PolicyAgent
+from bunny_envs.agents.policies.policy import Layer, Policy, PolicyAgent
 from bunny_envs.conformance.faults import (
     Fault,
     require,
@@ -16,8 +16,8 @@ from bunny_envs.conformance.faults import (
 from bunny_envs.conformance.sample import Sample, resampled
 from bunny_envs.engine.scene import Frame
 from bunny_envs.render.text import paint_text
-from bunny_envs.runtime.futures import sample_futures
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.search.futures import sample_futures
+from bunny_envs.runtime.state.states import States
 
 _FRAMES_FOR_EACH_GAME = 4
 _EVIDENCE = 30  # positions in which a secret must have stayed put before we call it kept

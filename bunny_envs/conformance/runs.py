@@ -11,8 +11,8 @@ import numpy as np
 from bunny_envs._support.settings import whole_number
 from bunny_envs.conformance.faults import Fault, in_debug_mode, require, source_of
 from bunny_envs.engine.rng import check_seed
-from bunny_envs.runtime.audit import MIXED, Audit, Branch, Count, auditor
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.runtime.stepping.audit import MIXED, Audit, Branch, Count, auditor
 
 HEURISTIC, RANDOM = 0.0, 1.0  # each is a seat's chance of a random move
 PATIENCE = 20.0  # seconds of processor time that one move may take

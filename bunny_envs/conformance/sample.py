@@ -7,8 +7,8 @@ import numpy as np
 from bunny_envs.agents import make_agent
 from bunny_envs.conformance.faults import Fault, Line, first_difference
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 _NOISES = (0.0, 0.1, 0.3, 0.6)
 _FOR_EACH_ACTION = 3  # positions kept before it, and after it

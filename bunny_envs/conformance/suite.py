@@ -12,7 +12,7 @@ from bunny_envs.conformance.sample import Sample
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError, KernelError
 from bunny_envs.games import load_game, make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 DEFAULT_GAMES, MAX_GAMES = 24, 1000
 _AUDITED_FOR_EACH_GAME = 8

@@ -13,8 +13,8 @@ from bunny_envs.conformance.hiding import frame_change
 from bunny_envs.conformance.sample import Player, Sample, copy_rows, resampled, with_variant
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.piles import NO_CARD, UNKNOWN
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 _MOVES = 8
 _OWN_CHOICE = 0.25  # how often another seat chooses afresh in the twin

@@ -14,7 +14,7 @@ from bunny_envs.conformance.faults import (
 )
 from bunny_envs.conformance.hiding import frame_change
 from bunny_envs.conformance.sample import Sample, resampled
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 _PASSES_FOR_EACH_GAME = 3
 _REPEATS_FOR_EACH_GAME = 64

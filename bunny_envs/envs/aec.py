@@ -19,9 +19,9 @@ from bunny_envs.envs.lent_spaces import SPACES, LentSpaces
 from bunny_envs.errors import IllegalActionError, ResetNeededError, unknown
 from bunny_envs.render.screen import RENDER_FPS, RENDER_MODES, Screen
 from bunny_envs.render.text import paint_text
-from bunny_envs.runtime.aec import FINISHED, AECBuffers
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.runtime.stepping.aec import FINISHED, AECBuffers
 
 # How `clone` copies each attribute. With any other, such as a subclass's, it uses `deepcopy`.
 _FLAT = (

@@ -12,8 +12,8 @@ from bunny_envs.envs.vec import Batch, Seeds, VecEnv
 from bunny_envs.errors import DeviceError
 from bunny_envs.runtime.device.names import usable_device
 from bunny_envs.runtime.device.states import DeviceStates
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import CORE_RULES, Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import CORE_RULES, Variant
 
 _CHECKED_GAMES, _CHECKED_STEPS = 16, 128
 _sound: set[object] = set()  # what has been checked against the CPU

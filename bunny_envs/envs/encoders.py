@@ -9,8 +9,8 @@ from gymnasium import spaces
 
 from bunny_envs._support.settings import choice, whole_number
 from bunny_envs.engine.jit.log import LOG_LENGTH
-from bunny_envs.runtime.history import VectorEncoder, event_parts
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.history import VectorEncoder, event_parts
+from bunny_envs.runtime.state.variant import Variant
 
 ENCODERS = ("flat", "dict", "history")
 DEFAULT_EVENTS = 8

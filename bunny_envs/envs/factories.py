@@ -9,7 +9,7 @@ from bunny_envs.envs.parallel import ParallelCardEnv
 from bunny_envs.envs.vec import DictVecEnv, VecEnv
 from bunny_envs.errors import import_extra
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 
 def make(

@@ -11,10 +11,10 @@ from bunny_envs._support.settings import choice, whole_number
 from bunny_envs._support.threads import MAX_THREADS
 from bunny_envs.envs.checks import MAX_ENVS, ON_ILLEGAL, batch_seeds
 from bunny_envs.envs.encoders import Encoder, unit_box
-from bunny_envs.runtime.batch import BatchArrays, batch_bytes
-from bunny_envs.runtime.crew import Crew
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.runtime.stepping.batch import BatchArrays, batch_bytes
+from bunny_envs.runtime.stepping.crew import Crew
 
 Seeds = int | Sequence[int] | np.ndarray | None
 

@@ -9,7 +9,7 @@ from bunny_envs._support.text import one_line
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.jit import debug_mode
 from bunny_envs.errors import InputError, import_attribute, unknown
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 VERSIONS = {
     "badass_bunnies-v0": "bunny_envs.games.badass_bunnies:GAME",

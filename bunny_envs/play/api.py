@@ -16,7 +16,7 @@ from pydantic import BaseModel, StrictInt
 
 from bunny_envs._support.settings import choice
 from bunny_envs.agents import default_agent
-from bunny_envs.agents.lookahead import DEFAULT_WORLDS
+from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.errors import BunnyError
@@ -26,8 +26,8 @@ from bunny_envs.play.story import Moment, heading
 from bunny_envs.play.text import parse_move, rules_text
 from bunny_envs.render.text import seat_legend
 from bunny_envs.replays import Replay
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 MAX_OPEN_GAMES = 16
 LOG_LINES = 400

@@ -3,9 +3,9 @@
 import numpy as np
 
 from bunny_envs.engine.events import seat_name
-from bunny_envs.runtime.layout import Field
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.layout import Field
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 _ONE_HOT = ", one-hot"
 _FIRST_STEP = {"players": 0, "others": 1}  # a seat axis counts to the viewer's left

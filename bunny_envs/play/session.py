@@ -13,7 +13,7 @@ from bunny_envs.envs.factories import make
 from bunny_envs.errors import ForfeitError, InputError, ResetNeededError
 from bunny_envs.play.story import NarratedDiary
 from bunny_envs.replays import Replay
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 PERSON = "a person"
 

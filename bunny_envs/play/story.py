@@ -7,9 +7,9 @@ from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.narrator import sentence, whom
 from bunny_envs.engine.scene import Frame
 from bunny_envs.replays import Replay
-from bunny_envs.runtime.frames import event_lines, move_labels
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.frames import event_lines, move_labels
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 _PASS = "pass"  # a forced one comes in most reaction windows, and is not worth a line
 

@@ -14,8 +14,8 @@ from bunny_envs.play.facts import told_facts
 from bunny_envs.play.replies import chosen_name
 from bunny_envs.play.story import since_last_decision
 from bunny_envs.render.text import paint_text, seat_legend
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 
 def text_prompt(env: Any, agent: str | None = None, *, events: int = 20) -> str:

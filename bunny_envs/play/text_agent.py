@@ -20,8 +20,8 @@ from bunny_envs.errors import ForfeitError, IllegalActionError, InputError, Rese
 from bunny_envs.play.replies import MAX_REPLY
 from bunny_envs.play.text import legal_choice, seat_prompt
 from bunny_envs.play.transcripts import TranscriptWriter
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 MAX_RETRIES = 100
 _QUOTED = 300  # characters of an unreadable reply that are sent back

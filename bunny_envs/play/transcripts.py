@@ -12,7 +12,7 @@ from bunny_envs._support.files import FileFormat
 from bunny_envs._support.settings import Settings, first_problem
 from bunny_envs._support.text import read_text
 from bunny_envs.errors import InputError
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 FORMAT = FileFormat("transcript")
 MAX_BYTES = 200_000_000

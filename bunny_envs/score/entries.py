@@ -8,8 +8,8 @@ from itertools import groupby, product
 from typing import Any, NamedTuple
 
 from bunny_envs._support.text import one_line
-from bunny_envs.agents.playouts import has_values
 from bunny_envs.agents.pretrained import newest_set
+from bunny_envs.agents.search.playouts import has_values
 from bunny_envs.arena.entrants import Entrant, name_of
 from bunny_envs.arena.plan import Plan, draw_up
 from bunny_envs.arena.seatings import count_orders

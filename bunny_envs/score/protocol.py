@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bunny_envs.agents import Agent, SearchAgent, make_agent
 from bunny_envs.games import load_game, make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score.styles import StyleAgent
 
 PROTOCOL = 1

@@ -8,8 +8,8 @@ import numpy as np
 
 from bunny_envs.agents.base import Agent
 from bunny_envs.agents.baselines import HeuristicAgent
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 
 class StyleAgent(Agent):

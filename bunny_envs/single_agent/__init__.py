@@ -7,7 +7,7 @@ from gymnasium.vector import AutoresetMode
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import import_extra
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.single_agent.games import SingleAgentGames
 from bunny_envs.single_agent.single import METADATA, SingleEnv
 from bunny_envs.single_agent.vector import SingleVectorEnv

@@ -17,10 +17,10 @@ from bunny_envs.envs.checks import MAX_ENVS, ON_ILLEGAL
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import ForfeitError, IllegalActionError, InputError, ResetNeededError
 from bunny_envs.render.screen import RENDER_MODES, Screen
-from bunny_envs.runtime import single_agent as drivers
-from bunny_envs.runtime.single_agent import Style
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.runtime.stepping import single_agent as drivers
+from bunny_envs.runtime.stepping.single_agent import Style
 
 MAX_POOL = 10_000
 RETIRED = -1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bunny_envs import States, make_agent
-from bunny_envs.agents.belief import Belief
+from bunny_envs.agents.search.belief import Belief
 from bunny_envs.games import make_variant
 
 KUHN = make_variant("examples.kuhn_poker:GAME")

@@ -12,11 +12,12 @@ import pytest
 
 import bunny_envs
 from bunny_envs import InputError, States, make_agent
-from bunny_envs.agents import LookaheadAgent, belief, lookahead, names_code
-from bunny_envs.agents.playouts import Playouts
-from bunny_envs.agents.policy import Layer, Policy
+from bunny_envs.agents import LookaheadAgent, names_code
+from bunny_envs.agents.policies.policy import Layer, Policy
 from bunny_envs.agents.pretrained import pinned
-from bunny_envs.agents.race import Race
+from bunny_envs.agents.search import belief, lookahead
+from bunny_envs.agents.search.playouts import Playouts
+from bunny_envs.agents.search.race import Race
 from bunny_envs.arena import duel
 from bunny_envs.arena.entrants import enter
 from bunny_envs.games import GAMES, make_variant
@@ -52,8 +53,8 @@ def uniform_policy(variant, encoder="flat"):
 
 
 def network_policy(variant, factory=None):
-    from bunny_envs.agents.network import NetworkPolicy
-    from bunny_envs.agents.saved import NetworkHeader
+    from bunny_envs.agents.policies.network import NetworkPolicy
+    from bunny_envs.agents.policies.saved import NetworkHeader
 
     name = "own_training:" + factory.__name__ if factory else "gru"
     about = {"encoder": "flat", "hidden": (8, 8), "temperature": 1, "has_values": True}
@@ -124,8 +125,8 @@ def test_a_compiled_perceptron_searches_as_numpy_does():
 def test_rollouts_on_a_device_are_those_of_the_cpu(gpu, encoder):
     import torch
 
-    from bunny_envs.agents.device_playouts import DevicePlayouts
-    from bunny_envs.agents.tensors import DevicePolicy
+    from bunny_envs.agents.policies.tensors import DevicePolicy
+    from bunny_envs.agents.search.device_playouts import DevicePlayouts
 
     variant = make_variant("dumb_bunny", max_turns=14)
     policy, states = uniform_policy(variant, encoder), positions(variant, 6, 4, log=True)

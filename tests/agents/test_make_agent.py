@@ -12,7 +12,7 @@ from bunny_envs import InputError, make_agent
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.tensors import write_tensors
 from bunny_envs.agents import Policy, pretrained
-from bunny_envs.agents.policy import Layer
+from bunny_envs.agents.policies.policy import Layer
 from bunny_envs.games import make_variant
 
 WITHOUT_TORCH = """

@@ -11,7 +11,7 @@ import pytest
 import bunny_envs
 from bunny_envs import InputError, States, make, make_agent, make_vec
 from bunny_envs.agents import Policy
-from bunny_envs.agents.policy import Layer
+from bunny_envs.agents.policies.policy import Layer
 from bunny_envs.arena import duel
 from bunny_envs.games import make_variant
 from bunny_envs.play.session import Session

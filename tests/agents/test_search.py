@@ -9,7 +9,7 @@ from positions import same_games
 from bunny_envs.agents import SearchAgent, make_agent
 from bunny_envs.games import GAMES, load_game, make_variant
 from bunny_envs.games.dumb_bunny.state import RANKS, SUITS, Phase
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 each_game = pytest.mark.parametrize("game", GAMES)
 

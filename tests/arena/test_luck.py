@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bunny_envs import InputError, States
-from bunny_envs.agents.policy import Layer, Policy
+from bunny_envs.agents.policies.policy import Layer, Policy
 from bunny_envs.arena import duel, luck, search_gain
 from bunny_envs.arena.entrants import enter
 from bunny_envs.arena.plan import draw_up

@@ -15,8 +15,9 @@ from arena_helpers import die_once, global_dice, outputs, save_policy, untimed
 
 import bunny_envs
 from bunny_envs import InputError
+from bunny_envs._support import workers as jobs
 from bunny_envs._support.workers import WorkerLostError, map_jobs
-from bunny_envs.arena import jobs, run_arena
+from bunny_envs.arena import run_arena
 from bunny_envs.games import make_variant
 
 

@@ -20,7 +20,7 @@ from bunny_envs.envs.parallel import ParallelCardEnv
 from bunny_envs.envs.vec import VecEnv
 from bunny_envs.games import kill_the_hippies, make_variant
 from bunny_envs.games.kill_the_hippies import state as hippies
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 CAUGHT = [
     (Flaw.LOSES_A_CARD, "rules", "card was lost"),

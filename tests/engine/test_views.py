@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bunny_envs.engine import Array, Axis, Fact, Grid, Int8, Record
 from bunny_envs.engine.jit import LANES, address_of, call_void, driver, scale_lanes
 from bunny_envs.engine.records import dtype_of
-from bunny_envs.runtime.layout import MAX_VIEW, Canvas, Layout, Packing
+from bunny_envs.runtime.state.layout import MAX_VIEW, Canvas, Layout, Packing
 
 SEAT, KIND = Axis("players", 6), Axis("kinds", 21)
 GUARD = 32  # floats after the vector, which packing must leave alone

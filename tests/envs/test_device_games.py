@@ -77,7 +77,7 @@ def test_a_game_plays_as_on_the_cpu_with_every_encoder(name, gpu, tmp_path):
 
 
 def test_the_kernels_that_serve_every_game_assemble(tmp_path):
-    from bunny_envs.agents import tensors
+    from bunny_envs.agents.policies import tensors
     from bunny_training.rollout import buffer
 
     found = [

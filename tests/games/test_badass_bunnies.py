@@ -8,7 +8,7 @@ from positions import Position
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.games.badass_bunnies.state import IN_BOX, Phase
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 TEN = "H" * 10
 COSTS = {

@@ -10,7 +10,7 @@ from positions import same_games
 from bunny_envs.agents import make_agent
 from bunny_envs.games import make_variant
 from bunny_envs.games.badass_bunnies.state import Kind
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 
 def robbed(letter):

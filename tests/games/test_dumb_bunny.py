@@ -10,7 +10,7 @@ from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.games.dumb_bunny.state import RANKS, Phase
 from bunny_envs.games.dumb_bunny.wording import RANK_NAMES
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 ORDINARY = ["3", "4", "5", "6", "7", "9", "J", "Q", "K", "A"]
 

@@ -9,7 +9,7 @@ from bunny_envs.engine.piles import pile_cards
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.games.evil_baby_orphanage.state import STREAM, Phase, Step
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 TEN = "Dracula, Hydra, Hyde"
 

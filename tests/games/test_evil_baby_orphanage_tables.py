@@ -18,7 +18,7 @@ from bunny_envs.games.evil_baby_orphanage.cards import (
     EffectWord,
 )
 from bunny_envs.games.evil_baby_orphanage.state import Effect, Type
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 HEADER = OUR_TABLE.splitlines()[0]
 OUR_CARDS = [row for row in TABLE.load(None).rows for _ in range(row.count)]

@@ -11,7 +11,7 @@ from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.games.kill_the_hippies.cards import TABLE, Type
 from bunny_envs.games.kill_the_hippies.state import Event, Phase
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 GAME = "kill_the_hippies"
 SEVEN = "Hymn Book, Hymn Book, Hymn Book, Pamphlet, Pamphlet, Pamphlet, Casserole"

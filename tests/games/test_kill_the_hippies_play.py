@@ -8,7 +8,7 @@ from bunny_envs.agents import make_agent
 from bunny_envs.engine.piles import hand_cards, pile_cards
 from bunny_envs.games import make_variant
 from bunny_envs.games.kill_the_hippies.state import Action, Phase
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 STEAL = ("play Pass the Plate", "player +1")
 

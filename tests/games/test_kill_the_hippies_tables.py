@@ -16,7 +16,7 @@ from bunny_envs.games.kill_the_hippies.cards import (
     WITHOUT_AMOUNT,
     Type,
 )
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 RELICS, HIPPIES = "Stick,20,relic,,1,1", "Dreamer,13,hippie,3"
 

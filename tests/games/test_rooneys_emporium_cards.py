@@ -12,8 +12,8 @@ from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.games.rooneys_emporium.cards import NUMBERS, TABLE, Word
 from bunny_envs.games.rooneys_emporium.state import Effect
-from bunny_envs.runtime import drivers
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state import drivers
+from bunny_envs.runtime.state.states import States
 
 COLUMNS = ("count", "effect", *NUMBERS)
 

@@ -13,7 +13,7 @@ from bunny_envs.engine.records import leaves
 from bunny_envs.games import make_variant
 from bunny_envs.games.rooneys_emporium.heuristic import cheapest_face
 from bunny_envs.games.rooneys_emporium.state import DEFENSE_FACES, Phase, Seat, Supply
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 
 def guesses(game, viewer, count=200):

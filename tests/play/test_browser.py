@@ -24,7 +24,7 @@ from bunny_envs.play.server import HOST, make_app
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import moments
 from bunny_envs.replays import Replay, load_replay
-from bunny_envs.runtime.frames import event_lines
+from bunny_envs.runtime.state.frames import event_lines
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = os.environ.get("BUNNY_TEST_FIREFOX")

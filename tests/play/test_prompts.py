@@ -13,7 +13,7 @@ from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.piles import pile_cards
 from bunny_envs.games import make_variant, short_ids
 from bunny_envs.play import TextAgent, text_prompt
-from bunny_envs.runtime.frames import event_lines
+from bunny_envs.runtime.state.frames import event_lines
 
 each_game = pytest.mark.parametrize("game", short_ids())
 SUPPLIES = ("Defense", "Cabbage", "Water")

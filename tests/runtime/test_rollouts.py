@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bunny_envs import IllegalActionError, States, make_agent
-from bunny_envs.agents.playouts import Playouts
-from bunny_envs.agents.policy import Layer, Policy
+from bunny_envs.agents.policies.policy import Layer, Policy
+from bunny_envs.agents.search.playouts import Playouts
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.sparse import SparsePerceptron, padded
+from bunny_envs.runtime.search.sparse import SparsePerceptron, padded
 
 
 @given(st.lists(st.sampled_from([1, 7, 96, 97, 200]), min_size=2, max_size=4))

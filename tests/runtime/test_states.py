@@ -11,7 +11,7 @@ from positions import same_games
 
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 VARIANT = make_variant("dumb_bunny", num_players=3, max_turns=60)
 

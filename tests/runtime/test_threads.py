@@ -14,7 +14,7 @@ from bunny_envs._support.threads import in_threads
 from bunny_envs.agents import SearchAgent
 from bunny_envs.conformance import playtest
 from bunny_envs.games.dumb_bunny.state import Action
-from bunny_envs.runtime import crew
+from bunny_envs.runtime.stepping import crew
 
 
 @contextmanager

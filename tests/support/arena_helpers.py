@@ -9,8 +9,8 @@ from unittest import mock
 import numpy as np
 
 from bunny_envs.agents import pretrained
-from bunny_envs.agents.policy import Layer, Policy
-from bunny_envs.runtime.states import States
+from bunny_envs.agents.policies.policy import Layer, Policy
+from bunny_envs.runtime.state.states import States
 
 KUHN = "examples.kuhn_poker:GAME"
 

@@ -5,7 +5,7 @@ import numpy as np
 from bunny_envs.agents import make_agent
 from bunny_envs.engine.records import leaves
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 
 class Position:

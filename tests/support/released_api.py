@@ -27,7 +27,6 @@ WITH_ALL = [
 WHOLE = [f"bunny_envs.engine.{name}" for name in ("ledger", "piles", "windows")]
 WHOLE += [f"bunny_envs.{game}_v0" for game in bunny_envs.GAMES]
 IN_DOCS_AND_EXAMPLES = {
-    "bunny_envs.arena.cluster": ["LOCAL_NODE", "LOOPBACK", "on_loopback"],
     "bunny_envs.cli": ["main"],
     "bunny_envs.conformance.docs": ["main"],
     "bunny_envs.conformance.golden": ["main"],

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.network import NetworkPolicy
+from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.errors import BunnyError
 
 from ..config import Hyperparameters

@@ -10,12 +10,12 @@ from pydantic import Field
 from torch import Tensor
 
 from bunny_envs.agents import Agent, Policy, make_seated, names_code
-from bunny_envs.agents.policy import PolicyAgent
+from bunny_envs.agents.policies.policy import PolicyAgent
+from bunny_envs.agents.policies.shared import SharedLayout, SharedPolicy
 from bunny_envs.agents.pretrained import FIRST, pinned
-from bunny_envs.agents.shared import SharedLayout, SharedPolicy
 from bunny_envs.errors import InputError, OtherTableError
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 from ..config import MLP, Share, Weight
 from ..job import Job

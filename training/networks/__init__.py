@@ -1,6 +1,6 @@
 """Networks, and the distributions over actions that their outputs stand for."""
 
-from bunny_envs.agents.tensors import sample
+from bunny_envs.agents.policies.tensors import sample
 
 from ..job import Job
 from .action_values import epsilon_greedy, q_values

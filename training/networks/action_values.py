@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.tensors import sample
+from bunny_envs.agents.policies.tensors import sample
 
 _SHARP = 1e6  # makes a softmax pick the best action
 

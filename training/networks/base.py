@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from bunny_envs.agents import Policy
-from bunny_envs.agents.network import NetworkPolicy
+from bunny_envs.agents.policies.network import NetworkPolicy
 
 from ..job import Job
 from ..rollout import ActorInput, Scaler, Transitions

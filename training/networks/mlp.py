@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bunny_envs.agents.policy import Layer, Policy
+from bunny_envs.agents.policies.policy import Layer, Policy
 
 from ..job import Job
 from ..rollout import Scaler

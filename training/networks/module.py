@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.network import NetworkPolicy
+from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.errors import InputError
 
 from ..job import Job

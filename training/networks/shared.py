@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.policy import Layer
-from bunny_envs.agents.shared import SharedLayout, SharedNetwork, SharedPolicy
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.agents.policies.policy import Layer
+from bunny_envs.agents.policies.shared import SharedLayout, SharedNetwork, SharedPolicy
+from bunny_envs.runtime.state.variant import Variant
 
 from ..job import Job
 from ..rollout import Scaler, fit_scalers

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from bunny_envs.agents import Agent, Policy, make_seated
-from bunny_envs.agents.network import NetworkAgent, NetworkPolicy
-from bunny_envs.agents.policy import fits, layers_in
+from bunny_envs.agents.policies.network import NetworkAgent, NetworkPolicy
+from bunny_envs.agents.policies.policy import fits, layers_in
+from bunny_envs.agents.policies.tensors import policy_on
 from bunny_envs.agents.seating import ask_on_device, ask_seated
-from bunny_envs.agents.tensors import policy_on
 from bunny_envs.runtime.device.states import DeviceStates
 
 from ..job import Job

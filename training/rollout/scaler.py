@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from bunny_envs.agents import make_agent
-from bunny_envs.agents.policy import Layer
+from bunny_envs.agents.policies.policy import Layer
 from bunny_envs.envs.vec import VecEnv
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 _VARIANCE_FLOOR = 0.01  # keeps rare flags from being scaled up without bound
 

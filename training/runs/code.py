@@ -9,8 +9,8 @@ from typing import Any
 
 from bunny_envs._support.settings import choice
 from bunny_envs._support.text import one_line
-from bunny_envs.agents.network import GRU
-from bunny_envs.agents.saved import GRU_NAME
+from bunny_envs.agents.policies.network import GRU
+from bunny_envs.agents.policies.saved import GRU_NAME
 from bunny_envs.errors import InputError, import_attribute, shell_command, users_code
 
 from ..algorithms import ALGORITHMS, Algorithm

@@ -11,8 +11,8 @@ import tomli_w
 
 from bunny_envs._support.files import FileFormat, lock_folder, write_atomically
 from bunny_envs._support.settings import first_problem
-from bunny_envs.agents.policy import POLICY_FILE
-from bunny_envs.agents.saved import load_policy
+from bunny_envs.agents.policies.policy import POLICY_FILE
+from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.arena import Score
 from bunny_envs.errors import InputError
 

@@ -15,7 +15,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from bunny_envs.agents import Agent, Policy
-from bunny_envs.agents.network import NetworkPolicy
+from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.arena import Score, duel
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import BunnyError, InputError, users_code

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from bunny_envs.agents.pretrained import SETS, newest_set, pinned
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 from ..job import Job
 from .layers import Layer, table_in

@@ -7,8 +7,8 @@ from typing import Any
 
 from bunny_envs._support.settings import choice, validate
 from bunny_envs.agents import names_code
-from bunny_envs.agents.network import NetworkPolicy
-from bunny_envs.agents.policy import PolicyAgent
+from bunny_envs.agents.policies.network import NetworkPolicy
+from bunny_envs.agents.policies.policy import PolicyAgent
 from bunny_envs.arena.entrants import Entrant
 from bunny_envs.engine.game import Game
 from bunny_envs.envs.encoders import encoder_for

@@ -6,11 +6,11 @@ import re
 import sys
 from pathlib import Path
 
-from bunny_envs.agents.policy import Policy
+from bunny_envs.agents.policies.policy import Policy
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError, OtherTableError, shell_command
 from bunny_envs.games import VERSIONS, load_game
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 FOLDER = Path(__file__).parent
 FIRST = "pretrained-1"

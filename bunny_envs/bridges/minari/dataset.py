@@ -26,7 +26,7 @@ from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.version import __version__
 
 FORMAT = FileFormat("dataset")

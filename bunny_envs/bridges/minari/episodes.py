@@ -12,7 +12,7 @@ from bunny_envs.agents import Agent
 from bunny_envs.agents.seating import ask_seated, seat_agents
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import InputError
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 
 _BLOCK_GAMES = 2048
 _BLOCK_BYTES = 32_000_000  # of observations

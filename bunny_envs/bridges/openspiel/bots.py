@@ -14,9 +14,9 @@ from bunny_envs.bridges.openspiel.state import SpielPosition, SpielState
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import InputError
 from bunny_envs.play.story import Diary
-from bunny_envs.runtime.playouts import play_out
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.search.playouts import play_out
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 
 def _copy_row(source: States, row: int, target: States) -> None:

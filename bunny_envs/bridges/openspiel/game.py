@@ -20,8 +20,8 @@ from bunny_envs.bridges.openspiel.state import (
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.audit import LONGEST_TURN
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.runtime.stepping.audit import LONGEST_TURN
 
 _REGISTERED: dict[str, Game] = {}
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from bunny_envs.bridges.chronicle import Chronicle
 from bunny_envs.errors import InputError
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 if TYPE_CHECKING:
     from bunny_envs.bridges.openspiel.state import SpielState

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bunny_envs.engine.game import Game
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 _TYPES = {"boolean": bool, "integer": int, "number": float, "string": str}
 _UNSET = {bool: -1, int: -1, float: -1.0, str: ""}  # OpenSpiel has no None

@@ -12,7 +12,7 @@ from bunny_envs.bridges.chronicle import Chronicle
 from bunny_envs.bridges.openspiel.observer import decision_line
 from bunny_envs.errors import IllegalActionError, InputError
 from bunny_envs.render.text import paint_text
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.variant import Variant
 
 SEED_BYTES = 4
 BYTE_VALUES = 256

@@ -7,11 +7,11 @@ from bunny_envs.engine.jit.arrays import Flags, FloatRows, Floats, Ints, Masks, 
 from bunny_envs.engine.play import random_move
 from bunny_envs.engine.rng import Rng, seed_rng, skip_draws
 from bunny_envs.runtime.device.parallel import parallel
-from bunny_envs.runtime.drivers import fill_uniforms, heuristic_action
-from bunny_envs.runtime.history import History, write_history
-from bunny_envs.runtime.program import Opaque, payoff, rules_of
-from bunny_envs.runtime.rollouts import move_draw
-from bunny_envs.runtime.store import (
+from bunny_envs.runtime.search.rollouts import move_draw
+from bunny_envs.runtime.state.drivers import fill_uniforms, heuristic_action
+from bunny_envs.runtime.state.history import History, write_history
+from bunny_envs.runtime.state.program import Opaque, payoff, rules_of
+from bunny_envs.runtime.state.store import (
     Store,
     forfeit,
     is_legal,

@@ -15,8 +15,8 @@ from bunny_envs.engine.jit.device import DeviceCode, Linkage, Rule, device_code
 from bunny_envs.engine.jit.marks import hints
 from bunny_envs.engine.records import dtype_of
 from bunny_envs.runtime.device.cuda import Gpu, gpu
-from bunny_envs.runtime.program import Rules, rules_of
-from bunny_envs.runtime.variant import Variant
+from bunny_envs.runtime.state.program import Rules, rules_of
+from bunny_envs.runtime.state.variant import Variant
 
 
 class ParallelKernel:

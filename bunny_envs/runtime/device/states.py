@@ -9,16 +9,16 @@ from torch import Tensor
 from bunny_envs.engine.jit import address_of
 from bunny_envs.engine.records import Record, dtype_of
 from bunny_envs.errors import DeviceError, IllegalActionError, InputError, ResetNeededError
-from bunny_envs.runtime.arguments import row_numbers, whole_actions
 from bunny_envs.runtime.device import kernels
 from bunny_envs.runtime.device.names import usable_device
 from bunny_envs.runtime.device.parallel import ParallelKernel
-from bunny_envs.runtime.history import VectorEncoder
-from bunny_envs.runtime.layout import Layout
-from bunny_envs.runtime.program import Program
-from bunny_envs.runtime.rows import EVENTS_LOST, Rows, StateRows
-from bunny_envs.runtime.states import States
-from bunny_envs.runtime.store import Stamp, Store
+from bunny_envs.runtime.state.arguments import row_numbers, whole_actions
+from bunny_envs.runtime.state.history import VectorEncoder
+from bunny_envs.runtime.state.layout import Layout
+from bunny_envs.runtime.state.program import Program
+from bunny_envs.runtime.state.rows import EVENTS_LOST, Rows, StateRows
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.store import Stamp, Store
 
 _ARRAYS = ("states", "slots", "stamps", "logs")  # a `Store`'s, in the order of a `States`' own
 _WHOLE = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)

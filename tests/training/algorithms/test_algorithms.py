@@ -7,7 +7,7 @@ from training_helpers import tiny, tiny_trainer, weights
 
 from bunny_envs.agents import Policy
 from bunny_envs.errors import InputError
-from bunny_envs.runtime.states import States
+from bunny_envs.runtime.state.states import States
 from bunny_training.algorithms import ALGORITHMS
 from examples.kuhn_poker.rules import Action, Card
 

@@ -14,8 +14,8 @@ import bunny_envs
 from bunny_envs import InputError
 from bunny_envs._support.tensors import read_tensors, write_tensors
 from bunny_envs.agents import Policy
-from bunny_envs.agents.policy import SHARED_FORMAT, Layer
-from bunny_envs.agents.shared import SharedLayout
+from bunny_envs.agents.policies.policy import SHARED_FORMAT, Layer
+from bunny_envs.agents.policies.shared import SharedLayout
 from bunny_envs.games import VERSIONS, load_game, make_variant
 
 GAME = "badass_bunnies"

@@ -11,7 +11,7 @@ from training_helpers import KUHN, LEAGUE, TINY, contents, ctrl_c_after, tiny, w
 
 from bunny_envs import InputError
 from bunny_envs._support.tensors import read_tensors, write_tensors
-from bunny_envs.agents import policy
+from bunny_envs.agents.policies import policy
 from bunny_training import run_exploit, run_sweep, train
 from bunny_training.rollout import collector
 from bunny_training.runs import checkpoint

@@ -1,0 +1,280 @@
+"""A PyTorch network as a policy and as an agent, with or without memory. It needs PyTorch."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bunny_envs._support.settings import whole_number
+from bunny_envs._support.tensors import write_tensors
+from bunny_envs._support.text import one_line
+from bunny_envs.agents.base import Opinion, _meet
+from bunny_envs.agents.policies.policy import PolicyAgent
+from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHeader
+from bunny_envs.agents.policies.softmax import masked_softmax, sample
+from bunny_envs.envs.encoders import encoder_for
+from bunny_envs.errors import InputError, users_code
+from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
+
+MAX_MEMORY_SIZE = 65_536
+_PROBED_ROWS = 3
+
+
+class GRU(nn.Module):
+    """The default perceptron, with a GRU cell that feeds its last hidden layer."""
+
+    def __init__(self, inputs: int, actions: int, hidden: Sequence[int] = (64, 64, 64)) -> None:
+        super().__init__()
+        *widths, self.memory_size = inputs, *hidden
+        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
+        self.cell = nn.GRUCell(widths[-1], self.memory_size)
+        self.last = nn.Linear(widths[-1] + self.memory_size, self.memory_size)
+        self.head = nn.Linear(self.memory_size, actions + 1)
+        for linear in self.modules():
+            if isinstance(linear, nn.Linear):
+                nn.init.orthogonal_(linear.weight, 0.01 if linear is self.head else 2**0.5)
+                nn.init.zeros_(linear.bias)
+
+    def forward(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        features = observations
+        for layer in self.layers:
+            features = layer(features).relu()
+        memory = self.cell(features, memory)
+        outputs = self.head(self.last(torch.cat([features, memory], 1)).relu())
+        return outputs[:, :-1], outputs[:, -1], memory
+
+
+class CheckedModule:
+    """What `factory(inputs, actions)` builds, held to the contract of a network at every call."""
+
+    def __init__(
+        self, name: str, factory: Callable[..., Any], inputs: int, actions: int, seed: int = 0
+    ) -> None:
+        self.name, self.actions = name, actions
+        self._what = f"The network {one_line(name)}"
+        with users_code(self._what), torch.random.fork_rng([]):
+            torch.manual_seed(seed)
+            module = factory(inputs, actions)
+            if not isinstance(module, nn.Module):
+                raise InputError(
+                    f"{self._what} must be a torch.nn.Module; got {type(module).__name__}."
+                )
+            self.module = module.eval()
+            size = getattr(module, "memory_size", 0)
+            self.memory_size = whole_number(f"{self._what}'s memory_size", size, 0, MAX_MEMORY_SIZE)
+            with torch.no_grad():  # this also gives lazy layers their weights
+                self(torch.zeros(_PROBED_ROWS, inputs), torch.zeros(_PROBED_ROWS, self.memory_size))
+        if not any(each.requires_grad for each in module.parameters()):
+            raise InputError(f"{self._what} has no parameters to train.")
+        for key, tensor in module.state_dict().items():
+            if not (isinstance(tensor, Tensor) and tensor.isfinite().all()):
+                raise InputError(
+                    f"{self._what} cannot be saved, since its {key} is not finite. Register such "
+                    "a constant with persistent=False."
+                )
+
+    def __call__(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits with the value as one more column, and the next memory."""
+        if not (rows := len(inputs)):  # many modules cannot take an empty batch
+            stand_ins = (each.new_zeros(_PROBED_ROWS, each.shape[1]) for each in (inputs, memory))
+            return self(*stand_ins)[0][:0], memory
+        with users_code(self._what):
+            parts = self.module(inputs, memory) if self.memory_size else self.module(inputs)
+        wanted = {"logits": (rows, self.actions), "values": (rows,)}
+        if self.memory_size:
+            wanted["memory"] = (rows, self.memory_size)
+        listed = parts if isinstance(parts, tuple | list) else [parts]
+        found = [tuple(x.shape) if isinstance(x, Tensor) else type(x).__name__ for x in listed]
+        if found[1:2] == [(rows, 1)]:  # as a linear layer gives values
+            found[1] = (rows,)
+        if found != list(wanted.values()):
+            raise InputError(
+                f"{self._what} must return ({', '.join(wanted)}) as tensors of the shapes "
+                f"{list(wanted.values())} for {rows} observations; got {found!r:.200}."
+            )
+        outputs = torch.cat([parts[0], parts[1].reshape(rows, 1)], 1).float()
+        return outputs, parts[2].float() if self.memory_size else memory
+
+    def frozen_copy(self) -> "CheckedModule":
+        """A copy on the CPU that further training leaves alone."""
+        with users_code(f"Copying the network {one_line(self.name)}"):
+            frozen = copy.deepcopy(self)
+        frozen.module.cpu().eval().requires_grad_(False)
+        return frozen
+
+
+@dataclass(frozen=True)
+class NetworkPolicy:
+    """A trained GRU, or a network of your own. Like `Policy`, it takes raw observations.
+
+    If its `memory_size` is above zero, its methods also need the seat's `memory`: zeros at the
+    deal, and after that what `step` returned at the seat's last decision. An agent from
+    `make_agent` keeps these memories itself.
+    """
+
+    variant: Variant
+    network: CheckedModule
+    scale: np.ndarray  # with `shift`, it standardises an observation
+    shift: np.ndarray
+    encoder: str = "flat"
+    hidden: tuple[int, ...] = ()  # the widths of a `gru`
+    temperature: float = 1.0  # divides the logits
+    has_values: bool = True
+    training: Mapping[str, Any] = field(default_factory=dict)  # how it was made
+
+    @property
+    def module(self) -> nn.Module:
+        """The network itself, which takes standardised observations."""
+        return self.network.module
+
+    @property
+    def memory_size(self) -> int:
+        return self.network.memory_size
+
+    def step(self, observations: Any, memory: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """The `outputs` for one observation or a batch, and the memory for the next decision."""
+        values = encoder_for(self.variant, self.encoder).flatten(observations)
+        if values.shape[-1:] != self.scale.shape:
+            raise InputError(
+                f"This policy takes observations of {len(self.scale)} numbers, in the encoder "
+                f"{self.encoder}; got the shape {values.shape}."
+            )
+        batch, size = values.shape[:-1], self.memory_size
+        if size and np.shape(memory) != (*batch, size):
+            raise InputError(
+                f"This policy is recurrent, so it also needs a memory of shape {(*batch, size)}. "
+                "Give zeros at the deal, or play it through make_agent, which keeps the memories."
+            )
+        inputs = (values * self.scale + self.shift).reshape(-1, len(self.scale))
+        before = np.array(memory if size else (), np.float32).reshape(len(inputs), size)
+        with torch.no_grad():
+            results = self.network(torch.from_numpy(inputs), torch.from_numpy(before))
+        outputs, after = (each.numpy().reshape(*batch, each.shape[1]) for each in results)
+        outputs[..., :-1] /= self.temperature
+        return outputs if self.has_values else outputs[..., :-1], after
+
+    def outputs(self, observations: Any, memory: Any = None) -> np.ndarray:
+        """The logits, then the value if there is one."""
+        return self.step(observations, memory)[0]
+
+    def logits(self, observations: Any, memory: Any = None) -> np.ndarray:
+        return self.outputs(observations, memory)[..., : self.variant.num_actions]
+
+    def values(self, observations: Any, memory: Any = None) -> np.ndarray:
+        """The observing seat's expected payoff, from -1 to 1."""
+        if not self.has_values:
+            raise InputError("This policy has no output that estimates a value.")
+        return self.outputs(observations, memory)[..., -1].clip(-1, 1)
+
+    def probabilities(self, observations: Any, masks: np.ndarray, memory: Any = None) -> np.ndarray:
+        """The probability of each action."""
+        return masked_softmax(self.logits(observations, memory), masks)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        weights = {f"module.{key}": x.numpy() for key, x in self.module.state_dict().items()}
+        return {"scale": self.scale, "shift": self.shift, **weights}
+
+    def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> "NetworkPolicy":
+        """A policy like this with other `arrays`. A `ValueError` names one that does not fit."""
+        ours, theirs = (
+            {key: f"{x.dtype} of shape {x.shape}" for key, x in each.items()}
+            for each in (self.arrays(), arrays)
+        )
+        for key in ours | theirs:
+            if ours.get(key) != theirs.get(key):
+                raise ValueError(f"its {key} is {theirs.get(key)}, and should be {ours.get(key)}")
+            if not np.isfinite(arrays[key]).all():
+                raise ValueError(f"its {key} is not finite")
+        network = self.network.frozen_copy()
+        network.module.load_state_dict(
+            {key: torch.tensor(arrays[f"module.{key}"]) for key in self.module.state_dict()}
+        )
+        return replace(self, network=network, scale=arrays["scale"], shift=arrays["shift"])
+
+    def save(self, path: str | Path) -> None:
+        """Write the weights as safetensors. The file names the network, and holds no code."""
+        about = {
+            **self.variant.spec(),
+            "layout": self.variant.layout_key,
+            "network": self.network.name,
+            "encoder": self.encoder,
+            "hidden": self.hidden,
+            "temperature": self.temperature,
+            "has_values": self.has_values,
+            "training": dict(self.training),
+        }
+        write_tensors(Path(path), NETWORK_FORMAT, about, self.arrays())
+
+    @classmethod
+    def untrained(
+        cls, variant: Variant, header: NetworkHeader, factory: Callable[..., Any] | None
+    ) -> "NetworkPolicy":
+        """The policy that a file describes, ready for `with_arrays`."""
+        size = encoder_for(variant, header.encoder).size
+        factory = factory or partial(GRU, hidden=header.hidden)
+        network = CheckedModule(header.network, factory, size, variant.num_actions)
+        unscaled = np.ones(size, np.float32), np.zeros(size, np.float32)
+        return cls(variant, network, *unscaled, **header.model_dump(exclude={"network"}))
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the network is the user's own code, which a file cannot import."""
+        return self.network.name != GRU_NAME
+
+
+class NetworkAgent(PolicyAgent):
+    """Samples from a `NetworkPolicy`, with a memory for each seat of each game."""
+
+    policy: Any
+
+    def __init__(self, policy: Any, seed: int | None = None) -> None:
+        super().__init__(policy, seed)
+        self._memory = np.zeros((0, self.variant.players, policy.memory_size), np.float32)
+
+    def __copy__(self) -> "NetworkAgent":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _memory=self._memory.copy())
+        return twin
+
+    @property
+    def remembers(self) -> bool:
+        return bool(self.policy.memory_size)
+
+    @property
+    def user_code(self) -> Any:
+        return self.policy.module if self.policy.is_users else None
+
+    def begin(self, rows: np.ndarray) -> None:
+        self._memory[rows[rows < len(self._memory)]] = 0
+
+    def memories(self, states: States) -> np.ndarray:
+        """Its live memory of these games, of shape (games, players, memory_size)."""
+        _meet(self, states, None)
+        return self._room_for(states)
+
+    def _room_for(self, states: States) -> np.ndarray:
+        if (missing := len(states) - len(self._memory)) > 0:
+            self._memory = np.pad(self._memory, ((0, missing), (0, 0), (0, 0)))
+        return self._memory[: len(states)]
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        memory, places = self._room_for(states), (rows, states.movers[rows])
+        outputs, memory[places] = self.policy.step(self.observe(states, rows), memory[places])
+        return sample(outputs, states.masks(rows), self.seed, self.next_call())[0]
+
+    choose_on_device = PolicyAgent.choose_on_device  # with a separate memory, of the games there
+
+    def explain(self, states: States, row: int = 0) -> Opinion:
+        memory = self._room_for(states)[[row], states.movers[row]]
+        outputs = self.policy.outputs(self.observe(states, [row]), memory)[0]
+        logits, value = np.split(outputs, [self.variant.num_actions])
+        estimate = float(value[0].clip(-1, 1)) if len(value) else None
+        return Opinion(masked_softmax(logits, states.masks([row])[0]), estimate)

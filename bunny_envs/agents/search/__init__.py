@@ -1,0 +1,1 @@
+"""Agents that search: `ismcts:N` and `lookahead:N`."""

@@ -1,0 +1,67 @@
+"""The rollouts of `Playouts`, played on a device, all at once."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bunny_envs.agents.policies.tensors import DevicePolicy
+from bunny_envs.runtime.device.states import DeviceStates
+from bunny_envs.runtime.state.states import States
+
+_NO_ACTION = -1
+_TINY = 1e-7
+
+
+class DevicePlayouts:
+    """The rollouts of a policy with no memory. They take the same random draws as on the CPU."""
+
+    worlds_at_once = 4096
+
+    def __init__(self, policy: DevicePolicy) -> None:
+        self._policy = policy
+
+    def values(
+        self,
+        worlds: States,
+        rows: np.ndarray,
+        actions: np.ndarray,
+        horizons: np.ndarray,
+        memory: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """What each action is worth to the mover of its row, at each horizon: see `roll_out`."""
+        games = DeviceStates(worlds.take(rows), self._policy.device)
+        everyone, outcomes = games.all_rows, games.outcomes()
+        searchers, first_turns = games.movers.long(), games.turns_left.clone()
+        moves, distances = everyone.new_tensor(actions), everyone.new_tensor(horizons)
+        turns, steps = torch.full_like(everyone, -1), torch.zeros_like(everyone)
+        returns = everyone.new_zeros(len(games), len(horizons), dtype=torch.float32)
+        pending = torch.ones_like(returns, dtype=torch.bool)
+
+        def note(values: Tensor, reached: Tensor) -> None:
+            returns.copy_(torch.where(pending & reached, values[:, None], returns))
+            pending.logical_and_(~reached)
+
+        while True:
+            games.play(moves, outcomes, forfeits=False, restarts=False)
+            note(outcomes[0][everyone, searchers], games.over[:, None])
+            if not len(live := pending[:, -1].nonzero()[:, 0]):
+                break
+            outputs, values = self._policy.outputs(games, live), torch.zeros_like(returns[:, 0])
+            values[live] = outputs[:, games.variant.num_actions].clamp(-1, 1)
+            is_far = (first_turns - games.turns_left)[:, None] >= distances
+            note(values, is_far & (games.movers == searchers)[:, None])
+
+            steps = torch.where(games.turns_left == turns, steps + 1, 0)
+            turns = games.turns_left.clone()
+            moves = torch.full_like(everyone, _NO_ACTION)
+            moves[live] = _sampled(games, live, steps[live], outputs)
+            moves.masked_fill_(~pending[:, -1], _NO_ACTION)
+        games.check()
+        return returns.cpu().numpy()
+
+
+def _sampled(games: DeviceStates, rows: Tensor, steps: Tensor, outputs: Tensor) -> Tensor:
+    """A legal move for each row, by the Gumbel-max trick."""
+    draws = games.move_draws(rows, steps).clamp(_TINY, 1 - _TINY)
+    scores = outputs[:, : draws.shape[1]] - (-draws.log()).log()
+    return scores.masked_fill(games.masks(rows) == 0, -torch.inf).argmax(1)

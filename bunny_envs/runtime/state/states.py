@@ -1,0 +1,219 @@
+"""An array of games of one variant. Environments, agents and the arena are all built on this."""
+
+import dataclasses
+import warnings
+from typing import Any, NoReturn
+
+import numpy as np
+
+from bunny_envs._support.settings import whole_number
+from bunny_envs.engine.events import SeenEvent, read_log, seat_name
+from bunny_envs.engine.rng import check_seed, derive_seeds
+from bunny_envs.engine.scene import Frame, Scene
+from bunny_envs.errors import IllegalActionError, InputError
+from bunny_envs.runtime.state import drivers
+from bunny_envs.runtime.state.arguments import (
+    all_below,
+    one_for_each,
+    require_distinct,
+    whole_actions,
+)
+from bunny_envs.runtime.state.frames import make_frame
+from bunny_envs.runtime.state.rows import EVENTS_LOST, MAX_ROWS, Numbers, Rows, StateRows, read_only
+
+_FORFEIT = -1
+
+
+class States(StateRows):
+    """`count` games of one variant, side by side. Each game is a *row*.
+
+    Every environment has one as `env.states`, and an agent's `choose` receives it. A row holds no
+    game until `start` deals one, and a finished game stays until `restart`. With `log`, each row
+    also keeps its latest events. Methods take `rows` as a list of numbers, a boolean for each row,
+    or None for all. They show every hidden card, so an honest agent reads only `observe`, `masks`
+    and resamples.
+    """
+
+    def play(self, actions: Any, rows: Rows = None, *, forfeit_illegal: bool = False) -> None:
+        """One action in each row. An illegal one raises with nothing changed, or forfeits."""
+        chosen = self.rows(rows)
+        if chosen is not self.all_rows:
+            require_distinct(chosen)
+        with self.lock:
+            drivers.play_rows.unchecked(self, chosen, self._legal(actions, chosen, forfeit_illegal))
+
+    def check(self, actions: Any, rows: np.ndarray, *, in_range_only: bool = False) -> np.ndarray:
+        """The actions as an int64 array, if they are whole numbers and legal in these rows."""
+        return self._legal(actions, self.rows(rows), in_range_only)
+
+    def _legal(self, actions: Any, rows: np.ndarray, in_range_only: bool) -> np.ndarray:
+        checked = whole_actions(actions, rows)
+        if in_range_only:
+            outside = np.flatnonzero((checked < 0) | (checked >= self.variant.num_actions))
+            place = int(outside[0]) if len(outside) else -1
+        else:
+            place = drivers.first_illegal.unchecked(self, rows, checked)
+        if place >= 0:
+            self.refuse(int(rows[place]), int(np.asarray(actions)[place]))
+        return checked
+
+    def refuse(self, row: int, action: int) -> NoReturn:
+        """Raise the error for an illegal action."""
+        names = self.variant.action_names
+        what = f"({names[action]})" if 0 <= action < len(names) else f"(not 0 to {len(names) - 1})"
+        where = f" in game {row}" if len(self) > 1 else ""
+        legal = ", ".join(f"{a} ({names[a]})" for a in self.legal(row)) or "none, the game is over"
+        who = seat_name(int(self.movers[row]))
+        raise IllegalActionError(
+            f"Action {action} {what} is illegal for {who}{where}. Legal actions: {legal}."
+        )
+
+    def forfeit(self, rows: Rows = None) -> None:
+        """End each game against the seat to decide."""
+        chosen = self.rows(rows)
+        drivers.play_rows.unchecked(self, chosen, np.full(len(chosen), _FORFEIT, np.int64))
+
+    def relist(self, rows: Rows = None) -> None:
+        """Work out the legal moves again, after editing `records` by hand."""
+        drivers.relist_rows.unchecked(self, self.rows(rows))
+
+    def resample(self, seats: Numbers, seeds: Numbers, rows: Rows = None) -> None:
+        """In place, draw afresh all that each seat does not know."""
+        self.variant.link_resampling()
+        chosen = self.rows(rows)
+        drivers.resample_rows.unchecked(
+            self, chosen, self._seats(seats, chosen), one_for_each("Seeds", seeds, chosen)
+        )
+
+    def sample_worlds(self, rows: Rows, count: int, seed: int | None = None) -> "States":
+        """`count` resamples of each row: games that its mover cannot tell from the real one.
+
+        The worlds of `rows[i]` are rows `i * count` to `(i + 1) * count - 1` of the result.
+        """
+        chosen = self.rows(rows)
+        count = whole_number("count", count, 1, MAX_ROWS // max(len(chosen), 1))
+        worlds = self.take(np.repeat(chosen, count))
+        worlds.resample(worlds.movers, derive_seeds(check_seed(seed), len(worlds)))
+        return worlds
+
+    def observe(self, rows: Rows = None, seats: Numbers | None = None) -> np.ndarray:
+        """Flat observations, by default of each row's mover."""
+        chosen = self.rows(rows)
+        out = np.empty((len(chosen), self.variant.observation_size), np.float32)
+        drivers.observe_rows.unchecked(self, chosen, self._seats(seats, chosen), out)
+        return out
+
+    def expose(self, rows: Rows = None, seats: Numbers | None = None) -> np.ndarray:
+        """The flat secrets that each seat, by default the mover, does not know."""
+        self.variant.game.require("secrets", purpose="the state of the whole table")
+        self.variant.link("expose")
+        chosen = self.rows(rows)
+        out = np.empty((len(chosen), self.variant.secrets.size), np.float32)
+        drivers.expose_rows.unchecked(self, chosen, self._seats(seats, chosen), out)
+        return out
+
+    def whole_table(self, rows: Rows = None) -> np.ndarray:
+        """For a centralised critic: the mover's observation, its secrets, and its seat one-hot."""
+        seats = np.eye(self.variant.players, dtype=np.float32)[self.movers[self.rows(rows)]]
+        return np.concatenate([self.observe(rows), self.expose(rows), seats], axis=1)
+
+    def masks(self, rows: Rows = None) -> np.ndarray:
+        """Each mover's action mask; all zero where the game is over."""
+        chosen = self.rows(rows)
+        out = np.empty((len(chosen), self.variant.num_actions), np.int8)
+        drivers.mask_rows.unchecked(self, chosen, out)
+        return out
+
+    def legal(self, row: int = 0) -> list[int]:
+        """The legal actions in one row."""
+        return [int(action) for action in np.flatnonzero(self.masks([row])[0])]
+
+    def move_names(self, viewer: int | None = None, row: int = 0) -> list[str]:
+        """The names of the legal actions; none if the viewer is not the one asked."""
+        row = self._row(row, viewer)
+        asked = viewer in (None, self.movers[row])
+        return [self.variant.action_names[action] for action in self.legal(row)] if asked else []
+
+    def payoffs(self, rows: Rows = None) -> np.ndarray:
+        """Each seat's result; zeros where the game goes on."""
+        chosen = self.rows(rows)
+        out = np.empty((len(chosen), self.variant.players), np.float32)
+        drivers.payoff_rows.unchecked(self, chosen, out)
+        return out
+
+    def census(self, rows: Rows = None) -> np.ndarray:
+        """How many cards of each kind each game holds: always `variant.game_spec.copies`."""
+        self.variant.game.require("census", purpose="counting the cards")
+        self.variant.link("census")
+        chosen = self.rows(rows)
+        out = np.empty((len(chosen), len(self.variant.game_spec.cards)), np.int64)
+        drivers.census_rows.unchecked(self, chosen, out)
+        return out
+
+    def stats(self, rows: Rows = None) -> dict[str, np.ndarray]:
+        """The game's own figures by name, such as scores, each of shape (rows, players)."""
+        game, chosen = self.variant.game, self.rows(rows)
+        game.require("stats", purpose="states.stats")
+        assert game.stats
+        with self.lock:
+            found = game.stats(read_only(self.records.view(np.recarray)), self.variant.game_spec)
+            return {
+                name: np.asarray(figures)[chosen, : self.variant.players].astype(np.float32)
+                for name, figures in found.items()
+            }
+
+    def episode_uniforms(self, count: int) -> np.ndarray:
+        """For each row, `count` uniform numbers below 1 that stay the same until its next deal."""
+        out = np.empty((len(self), whole_number("count", count, 0, MAX_ROWS)), np.float32)
+        drivers.draw_uniforms.unchecked(self, out)
+        return out
+
+    def events(self, viewer: int | None, row: int = 0, since: int = 0) -> list[SeenEvent]:
+        """A row's logged events as a seat saw them, or with all cards shown."""
+        row = self._row(row, viewer)
+        with self.lock:
+            if not self._has_log(row):
+                warnings.warn(EVENTS_LOST, stacklevel=2)
+            return read_log(self.logs[row], viewer, since)
+
+    def scene(self, viewer: int | None, row: int = 0) -> Scene:
+        """A row as a seat sees it, or with all cards shown."""
+        state = self.records[self.rows([self._row(row, viewer)])[0]]
+        self.variant.game.require("scene", purpose="showing the table")
+        assert self.variant.game.scene
+        with self.lock:
+            scene = self.variant.game.scene(state, self.variant.game_spec, viewer)
+        asked = not state.over and viewer in (None, state.mover)
+        return scene if asked else dataclasses.replace(scene, prompt="", situation="")
+
+    def frame(self, viewer: int | None, row: int = 0) -> Frame:
+        """A row's scene, with its latest events, its moves in words and its result."""
+        return make_frame(self, viewer, row)
+
+    def result(self, row: int = 0) -> str:
+        """How a game ended, in a line; empty while it goes on."""
+        if not self.over[self._row(row)]:
+            return ""
+        how = "Stalled" if self.stalled[row] else "Game over"
+        if self.forfeiters[row] >= 0:
+            how = f"Forfeited by {seat_name(self.forfeiters[row])}"
+        payoffs = enumerate(self.payoffs([row])[0])
+        return f"{how}: " + ", ".join(f"{seat_name(seat)} {p:+.2f}" for seat, p in payoffs)
+
+    def seats(self, seats: Numbers | None, rows: np.ndarray) -> np.ndarray:
+        """A checked seat for each row; by default its mover."""
+        return self._seats(seats, self.rows(rows))
+
+    def _seats(self, seats: Numbers | None, rows: np.ndarray) -> np.ndarray:
+        if seats is None:
+            return np.asarray(self.movers[rows], np.int64)
+        chosen = one_for_each("Seats", seats, rows)
+        if not all_below(chosen, self.variant.players):
+            raise InputError(f"Seats run from 0 to {self.variant.players - 1}; got {seats}.")
+        return chosen
+
+    def _row(self, row: int, viewer: int | None = None) -> int:
+        """One checked row, for a checked viewer."""
+        if viewer is not None:
+            whole_number("A viewer", viewer, 0, self.variant.players - 1)
+        return whole_number("A row", row, 0, len(self) - 1)
