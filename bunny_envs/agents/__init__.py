@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bunny_envs._support.text import one_line
-from bunny_envs.agents.adapters import FunctionAgent, ModelAgent, is_from_sb3
+from bunny_envs.agents.adapters import FunctionAgent, converter_for
 from bunny_envs.agents.base import Agent, Opinion, games_of
 from bunny_envs.agents.baselines import HeuristicAgent, RandomAgent
 from bunny_envs.agents.policies.policy import Policy, PolicyAgent
@@ -20,7 +20,6 @@ from bunny_envs.agents.pretrained import (
     pretrained_path,
     split_search,
 )
-from bunny_envs.agents.sb3_file import load_saved_model
 from bunny_envs.agents.search.ismcts import SearchAgent
 from bunny_envs.agents.search.lookahead import LookaheadAgent
 from bunny_envs.engine.rng import check_seed
@@ -88,8 +87,8 @@ def _made(agent: Any, env: Any, variant: Variant, seed: int | None) -> Agent:
         return networks.NetworkAgent(agent, seed)  # type: ignore[no-any-return]
     if isinstance(agent, str | os.PathLike):
         return _named(os.fspath(agent), env, variant, seed)
-    if is_from_sb3(agent):
-        return ModelAgent(variant, seed, agent)
+    if convert := converter_for(agent):
+        return convert(agent, variant, seed)
     if callable(agent):
         return FunctionAgent(variant, seed, agent)
     raise InputError(
@@ -138,8 +137,9 @@ def _named(name: str, env: Any, variant: Variant, seed: int | None) -> Agent:
     if names_code(name):
         return _from_factory(name, CardEnv(variant) if env is variant else env, check_seed(seed))
     if name and os.path.exists(name):
-        load = load_saved_model if name.endswith(".zip") else load_policy
-        return _made(load(Path(name), variant), env, variant, seed)
+        if convert := converter_for(Path(name)):
+            return convert(Path(name), variant, seed)
+        return _made(load_policy(Path(name), variant), env, variant, seed)
     if "/" in name or os.sep in name or name.endswith((".safetensors", ".zip")):
         raise InputError(f"There is no run or weights file at {one_line(name)}.")
     raise unknown("agent", name, _NAMES)
@@ -171,7 +171,7 @@ def _saved(name: str, variant: Variant, factory: str | None = None) -> Any:
 
 def _from_factory(name: str, env: Any, seed: int) -> Agent:
     found: Any = import_attribute(name)
-    if callable(found) and not is_from_sb3(found) and not _takes_observations(found):
+    if callable(found) and not converter_for(found) and not _takes_observations(found):
         try:
             found = found(env, seed)
         except BunnyError:

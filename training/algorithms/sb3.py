@@ -10,7 +10,7 @@ from pydantic import Field
 
 from bunny_envs import make_sb3
 from bunny_envs.agents import Policy
-from bunny_envs.agents.adapters import mlp_policy_layers
+from bunny_envs.bridges.sb3.file import mlp_policy_layers
 from bunny_envs.errors import InputError
 
 from ..config import Count, Hyperparameters, Names, Positive, Share, Weight

@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from bunny_envs.agents.policies.policy import MAX_BYTES, Layer, Policy, fits
-from bunny_envs.agents.sb3_inputs import (
+from bunny_envs.bridges.sb3.inputs import (
     Shapes,
     check_unchanged,
     trained_encoder,
