@@ -5,7 +5,7 @@ from itertools import groupby, product
 from operator import itemgetter
 from typing import Any
 
-from bunny_envs.conformance.docs import markdown_table
+from bunny_envs._support.tables import markdown_table
 
 Row = Mapping[str, Any]
 

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from bunny_envs._support.tables import markdown_table
 from bunny_envs.agents import SearchAgent, make_agent
 from bunny_envs.agents.search.lookahead import self_play_positions
 from bunny_envs.arena import search_gain
-from bunny_envs.conformance.docs import markdown_table
 from bunny_envs.runtime.state.variant import Variant
 
 POLICY, WORLDS, PEER_ITERATIONS = "pretrained-1", 128, 2000

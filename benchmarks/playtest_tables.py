@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bunny_envs.conformance.docs import TRAINED_PLAY, markdown_table
+from bunny_envs._support.tables import markdown_table
+from bunny_envs.conformance.docs import TRAINED_PLAY
 from bunny_envs.conformance.runs import Playtest
 from bunny_envs.engine.game import Game
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bunny_envs.conformance.docs import markdown_table
+from bunny_envs._support.tables import markdown_table
 
 Row = Mapping[str, Any]
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from bunny_envs._support.tables import markdown_table
 from bunny_envs.arena.summary import percent, signed
-from bunny_envs.conformance.docs import markdown_table
 from bunny_envs.score import PROTOCOL, Scorecard, benchmark_tasks
 from bunny_envs.score.report import as_markdown, points
 

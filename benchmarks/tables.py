@@ -13,9 +13,10 @@ from benchmarks import (
     rooney_tables,
     score_tables,
 )
+from bunny_envs._support.tables import markdown_table
 from bunny_envs.agents.pretrained import FIRST, NEWEST
 from bunny_envs.bench.report import cell, load
-from bunny_envs.conformance.docs import BALANCE, fill_sections, markdown_table
+from bunny_envs.conformance.docs import BALANCE, fill_sections
 from bunny_envs.games import GAMES, load_game
 
 ROOT = Path(__file__).parent.parent

@@ -1,4 +1,4 @@
-"""What every stored file shares: an atomic write, a lock on its folder, and a version header."""
+"""What every stored file shares: an atomic write, and a version header."""
 
 import json
 import os
@@ -14,8 +14,7 @@ from typing import Any, BinaryIO
 from bunny_envs._support.text import read_text
 from bunny_envs.errors import InputError
 
-_LOCK = ".lock"
-_PARTIALS = f".*.{'[0-9a-f]' * 8}.partial"
+PARTIALS = f".*.{'[0-9a-f]' * 8}.partial"
 _ABANDONED_SECONDS = 24 * 3600  # no write pauses for so long
 
 
@@ -40,7 +39,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 @cache
 def _clear_abandoned(folder: Path) -> None:
     """Once in each process. With no lock, only its age shows that a partial file has no writer."""
-    for partial in folder.glob(_PARTIALS):
+    for partial in folder.glob(PARTIALS):
         with suppress(OSError):
             if time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
                 partial.unlink()
@@ -50,24 +49,6 @@ def write_atomically(path: Path, data: bytes | str) -> None:
     """Readers find either the old contents or the new, never a part."""
     with atomic_file(path) as file:
         file.write(data.encode(errors="replace") if isinstance(data, str) else data)
-
-
-@contextmanager
-def lock_folder(folder: Path) -> Iterator[None]:
-    """Make a run's folder, keep other runs out of it, and clear what a killed run half wrote."""
-    import filelock  # it loads asyncio, which playing does not need
-
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(folder / _LOCK, timeout=0).acquire()
-    except filelock.Timeout:
-        raise InputError(f"Another run is using {folder}.") from None
-    with held:
-        inner = (each for each in folder.glob("*/") if not os.path.exists(each / _LOCK))
-        for partial in [file for each in (folder, *inner) for file in each.glob(_PARTIALS)]:
-            with suppress(OSError):
-                partial.unlink()
-        yield
 
 
 @dataclass(frozen=True)

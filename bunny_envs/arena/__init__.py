@@ -1,6 +1,6 @@
 """Matches between agents, with error bars."""
 
-from bunny_envs.arena.bootstrap import Interval
+from bunny_envs._support.intervals import Interval
 from bunny_envs.arena.comparisons import Comparison
 from bunny_envs.arena.duels import duel
 from bunny_envs.arena.folder import ArenaGame, read_game

@@ -1,30 +1,19 @@
 """95% intervals by the Bayesian bootstrap over deals, in memory that does not grow with them."""
 
-from typing import NamedTuple
-
 import numpy as np
+
+from bunny_envs._support.intervals import TAIL, Interval
 
 RESAMPLES = 4000
 MAX_GROUPS = 1000
 PRIOR_DEALS = 0.5
-TAILS = (0.025, 0.975)
 # Sums are whole numbers, so the order in which blocks arrive cannot change them.
 _UNIT = 720_720  # divisible by 1 to 16
 
 
-class Interval(NamedTuple):
-    """An estimate with its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    @classmethod
-    def around(cls, mean: float, resampled: np.ndarray) -> "Interval":
-        """The middle 95% of a bootstrap's estimates, widened if need be to contain `mean`."""
-        low, high = np.quantile(resampled, TAILS)
-        values = mean, min(low, mean), max(high, mean)
-        return cls(*(round(float(value), 8) + 0.0 for value in values))
+def around(mean: float, resampled: np.ndarray) -> Interval:
+    """An estimate, with the middle 95% of a bootstrap's estimates."""
+    return Interval.of(mean, *np.quantile(resampled, (TAIL, 1 - TAIL)))
 
 
 class Sums:
@@ -68,7 +57,7 @@ class Bootstrap:
 
     def mean(self, groups: np.ndarray, extremes: tuple[float, float] = (0, 1)) -> Interval:
         """The mean over deals of a figure that lies between these extremes."""
-        return Interval.around(groups.sum() / self._deals, self._means(groups, extremes))
+        return around(groups.sum() / self._deals, self._means(groups, extremes))
 
     def p_value(self, groups: np.ndarray, extremes: tuple[float, float]) -> float:
         """Two-sided, for a true mean of 0: twice the share of draws on the rarer side of it."""

@@ -10,7 +10,8 @@ from typing import Annotated, Any
 
 import pydantic
 
-from bunny_envs._support.files import FileFormat, lock_folder
+from bunny_envs._support.files import FileFormat
+from bunny_envs._support.folders import lock_folder
 from bunny_envs._support.settings import Settings, first_problem
 from bunny_envs._support.tensors import checksum
 from bunny_envs._support.text import one_line

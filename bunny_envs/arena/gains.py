@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from bunny_envs._support.files import FileFormat
+from bunny_envs._support.intervals import Interval
 from bunny_envs.agents import LookaheadAgent
 from bunny_envs.agents.pretrained import pinned
 from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
-from bunny_envs.arena.bootstrap import Interval
 from bunny_envs.arena.duels import Duel, Progress, play_duel
 from bunny_envs.arena.entrants import Entrant, enter
 from bunny_envs.arena.luck import can_measure_luck

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bunny_envs.arena.bootstrap import PRIOR_DEALS, Bootstrap, Interval
+from bunny_envs._support.intervals import Interval
+from bunny_envs.arena.bootstrap import PRIOR_DEALS, Bootstrap, around
 from bunny_envs.arena.scores import MatchTotals
 
 ELO_POINTS = 400 / np.log(10)  # a lead of 400 is odds of ten to one
@@ -36,4 +37,4 @@ def rate(tallies: Sequence[MatchTotals], agents: int, bootstrap: Bootstrap) -> l
 
     best = fit(wins)
     refits = np.array([fit(counts, best) for counts in resampled])
-    return [Interval.around(ELO_POINTS * best[i], ELO_POINTS * refits[:, i]) for i in range(agents)]
+    return [around(ELO_POINTS * best[i], ELO_POINTS * refits[:, i]) for i in range(agents)]

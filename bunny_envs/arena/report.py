@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bunny_envs._support.intervals import Interval
 from bunny_envs._support.templates import render_template
 from bunny_envs.arena import summary
-from bunny_envs.arena.bootstrap import Interval
 from bunny_envs.arena.results import Results
 
 _PLOT_WIDTH = 240  # as in report.css

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bunny_envs.arena.bootstrap import Bootstrap, Interval
+from bunny_envs._support.intervals import Interval
+from bunny_envs.arena.bootstrap import Bootstrap
 from bunny_envs.arena.comparisons import Comparison, compare_all
 from bunny_envs.arena.entrants import Entrant
 from bunny_envs.arena.folder import FORMAT

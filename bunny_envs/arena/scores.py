@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bunny_envs.arena.bootstrap import Bootstrap, Interval, Sums
+from bunny_envs._support.intervals import Interval
+from bunny_envs.arena.bootstrap import Bootstrap, Sums
 from bunny_envs.arena.plan import Block, Plan
 from bunny_envs.arena.referee import BlockResult
 from bunny_envs.runtime.state.variant import Variant

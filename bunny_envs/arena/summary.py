@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from bunny_envs.arena.bootstrap import Interval
+from bunny_envs._support.intervals import Interval
 from bunny_envs.arena.results import Results, Standing
 from bunny_envs.arena.scores import Score
 from bunny_envs.arena.seatings import is_sampled

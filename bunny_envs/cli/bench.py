@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.table import Column, Table
 
 from bunny_envs._support.settings import choice
+from bunny_envs._support.tables import Table
 from bunny_envs.cli.shared import console
 from bunny_envs.errors import InputError
 from bunny_envs.games import GAMES, load_game, make_variant
@@ -56,12 +55,7 @@ def command(
     tables = {}
     for name in SECTIONS if "all" in parts else parts:
         found = tables[name] = SECTIONS[name](BenchSettings(variants, seconds, pgx))
-        first, *rest = found.columns
-        figures = (Column(heading.replace(" ", "\n", 1), justify="right") for heading in rest)
-        names = Column(first, overflow="fold")
-        table = Table(names, *figures, title=found.title, box=box.SIMPLE_HEAD, padding=0)
-        for row in found.rows:
-            table.add_row(*map(report.cell, row))
-        console().print(table)
+        rows = [[*map(report.cell, row)] for row in found.rows]
+        console().print(Table(found.columns, rows, found.title))
     if out:
         report.save(tables, out)

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import numba
 import typer
-from rich.table import Table
 
+from bunny_envs._support.tables import Table
 from bunny_envs.cli.shared import GameName, Players, Seed, Sets, console, game_options
 from bunny_envs.conformance import Fault, runs, suite
 from bunny_envs.engine import debug_mode
@@ -131,18 +131,18 @@ class _CheckJob:
             self.say("To add these parts, see docs/adding-a-game.md.")
 
     def playtest(self, variants: list[Variant], games: int) -> None:
-        table = Table(*runs.Playtest.headings(variants[0]), box=None, pad_edge=False)
+        rows = []
         for variant in variants:
             try:
                 result = runs.playtest(variant, games, self.seed)
             except Fault as fault:
                 self.fault(variant, "the playtest", fault, "--seed", self.seed, "--playtest", games)
                 return
-            table.add_row(*result.cells())
+            rows.append(result.cells())
         players = "" if variant.game.heuristic else " between random players"
         margin = f"{100 * result.margin:.1f} points (95%)"
         self.say(f"Playtest of {games:,} games{players}; rates are within {margin}.")
-        console().print(table)
+        console().print(Table(runs.Playtest.headings(variants[0]), rows))
 
     def soak(self, variants: list[Variant], games: int) -> None:
         soaks = []

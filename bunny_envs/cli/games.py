@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import typer
-from rich.table import Table
 
+from bunny_envs._support.tables import Table
 from bunny_envs.cli.shared import Players, Sets, console, game_options
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
@@ -35,10 +35,7 @@ def command(
 
 
 def _print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*headings, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(str, row))
-    console().print(table)
+    console().print(Table(headings, [[*map(str, row)] for row in rows], labels=len(headings)))
 
 
 def _seats(game: Game) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from bunny_envs._support.tables import markdown_table
 from bunny_envs.conformance.runs import Playtest, playtest
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError, InputError, unknown
@@ -53,12 +54,6 @@ def _turn_limits(game: Game) -> str:
 
 def _span(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}-{last}"
-
-
-def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in (headings, *rows)]
-    lines = [f"| {line} |" for line in lines]
-    return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]]) + "\n"
 
 
 def _variants(game: Game, **options: object) -> list[Variant]:

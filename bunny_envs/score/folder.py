@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from bunny_envs._support.files import FileFormat, lock_folder, write_atomically
+from bunny_envs._support.files import FileFormat, write_atomically
+from bunny_envs._support.folders import lock_folder
 from bunny_envs._support.text import one_line
 from bunny_envs.arena.folder import holds_other_files
 from bunny_envs.errors import InputError

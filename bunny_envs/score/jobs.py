@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pydantic
 
 from bunny_envs._support.files import FileFormat
+from bunny_envs._support.intervals import Interval
 from bunny_envs._support.tensors import checksum
 from bunny_envs.arena.blocks import read_block, write_block
-from bunny_envs.arena.bootstrap import Interval
 from bunny_envs.arena.gains import default_deals, search_gain
 from bunny_envs.arena.plan import Block
 from bunny_envs.arena.referee import BlockResult, play_block

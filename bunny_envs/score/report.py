@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bunny_envs._support.tables import markdown_table
 from bunny_envs._support.templates import render_template
 from bunny_envs._support.text import one_line
 from bunny_envs.arena import Interval
 from bunny_envs.arena.latex import latex_section
 from bunny_envs.arena.summary import Section, percent, print_section, signed
-from bunny_envs.conformance.docs import markdown_table
 from bunny_envs.score.scorecard import Scorecard
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 
 import pydantic
 
+from bunny_envs._support.intervals import Interval
 from bunny_envs._support.settings import Real, Settings, Whole, choice, validate
 from bunny_envs._support.text import one_line
-from bunny_envs.arena.bootstrap import Bootstrap, Interval
+from bunny_envs.arena.bootstrap import Bootstrap
 from bunny_envs.arena.duels import Progress
 from bunny_envs.arena.scores import MatchTotals
 from bunny_envs.errors import InputError

@@ -8,11 +8,12 @@ from typing import Annotated
 import pydantic
 
 from bunny_envs._support.files import FileFormat
+from bunny_envs._support.intervals import average, over_seeds
 from bunny_envs._support.settings import Settings, first_problem
 from bunny_envs.arena import Interval, Score
 from bunny_envs.errors import InputError
 from bunny_envs.score.protocol import PROTOCOL, Task, benchmark_tasks
-from bunny_envs.score.statistics import average, normalised, over_seeds, worst
+from bunny_envs.score.statistics import normalised, worst
 from bunny_envs.version import __version__
 
 FORMAT = FileFormat("score")
@@ -87,7 +88,7 @@ class TaskScore(Settings):
     def of(cls, task: Task, runs: Sequence[RunScore]) -> "TaskScore":
         par, payoffs = task.variant.par, task.variant.game.payoff_range(task.players)
         opponents = {
-            name: over_seeds([run.opponents[name].win_rate for run in runs], (0, 1))
+            name: over_seeds([run.opponents[name].win_rate for run in runs], bounds=(0, 1))
             for name in runs[0].opponents
         }
         paid = [average([score.payoff for score in run.opponents.values()]) for run in runs]
@@ -95,11 +96,11 @@ class TaskScore(Settings):
         return cls(
             task=task.name,
             par=par,
-            score=over_seeds([normalised(run.mean, par) for run in runs], (0, 100)),
-            mean=over_seeds([run.mean for run in runs], (0, 1)),
-            payoff=over_seeds(paid, payoffs),
+            score=over_seeds([normalised(run.mean, par) for run in runs], bounds=(0, 100)),
+            mean=over_seeds([run.mean for run in runs], bounds=(0, 1)),
+            payoff=over_seeds(paid, bounds=payoffs),
             worst=worst(list(opponents.values()), len(runs)),
-            search_gain=over_seeds(gains, (-2, 2)) if len(gains) == len(runs) else None,
+            search_gain=over_seeds(gains, bounds=(-2, 2)) if len(gains) == len(runs) else None,
             opponents=opponents,
             runs=tuple(runs),
         )
@@ -149,7 +150,7 @@ class Scorecard(Settings):
             name=name,
             seed=seed,
             fraction=fraction,
-            score=over_seeds([average(own) for own in zip(*scores, strict=True)], (0, 100)),
+            score=over_seeds(*scores, bounds=(0, 100)),
             tasks=tasks,
         )
 

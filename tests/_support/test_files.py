@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from bunny_envs._support.files import lock_folder, write_atomically
+from bunny_envs._support.files import write_atomically
+from bunny_envs._support.folders import lock_folder
 from bunny_envs.errors import shell_command
 
 PARTIAL = ".policy.safetensors.0123abcd.partial"

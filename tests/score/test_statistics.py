@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from bunny_envs._support.intervals import average, over_seeds
 from bunny_envs.arena import Interval
-from bunny_envs.score.statistics import average, normalised, over_seeds, worst
+from bunny_envs.score.statistics import normalised, worst
 
 TRIALS = 1500
 
@@ -42,16 +43,16 @@ def test_the_worst_case_covers_the_truth_even_among_equal_opponents(rates):
 def test_the_mean_over_seeds_covers_the_luck_of_training(seeds, spread):
     rng = np.random.default_rng(seeds)
     runs = (played(rng, rng.normal(0.5, spread, seeds), 2400) for _ in range(TRIALS))
-    assert coverage((over_seeds(own, (0, 1)) for own in runs), 0.5) > 0.935
+    assert coverage((over_seeds(own, bounds=(0, 1)) for own in runs), 0.5) > 0.935
 
 
 def test_seeds_that_agree_keep_the_luck_of_the_games():
-    assert over_seeds([Interval(1, 0.96, 1)] * 4, (0, 1)) == (1, 0.98, 1)
+    assert over_seeds([Interval(1, 0.96, 1)] * 4, bounds=(0, 1)) == (1, 0.98, 1)
 
 
 def test_five_seeds_give_students_interval():
     means = [0.4, 0.5, 0.45, 0.6, 0.55]
-    found = over_seeds([Interval(mean, mean, mean) for mean in means], (0, 1))
+    found = over_seeds([Interval(mean, mean, mean) for mean in means], bounds=(0, 1))
     assert found[1:] == pytest.approx(stats.ttest_1samp(means, 0).confidence_interval())
 
 
@@ -59,3 +60,17 @@ def test_five_seeds_give_students_interval():
 def test_par_scores_fifty_on_every_task(par):
     assert normalised(Interval(par, 0, 1), par) == (50, 0, 100)
     assert normalised(Interval(par / 2, par / 2, (1 + par) / 2), par) == (25, 25, 75)
+
+
+@pytest.mark.parametrize("trim", [0, 0.25])
+@pytest.mark.parametrize("tied", [0.0, 0.3, 1.0])
+def test_seeds_that_tie_never_give_an_interval_of_no_width(tied, trim):
+    few, many = (over_seeds([tied] * seeds, bounds=(0, 1), trim=trim) for seeds in (3, 30))
+    assert few.mean == many.mean == tied
+    assert few.high - few.low > many.high - many.low > 0.1
+
+
+def test_an_interval_prints_in_one_style():
+    rate = Interval(0.619, 0.612, 0.624)
+    assert (f"{rate:.1%}", f"{rate:+.2f}") == ("61.9% [61.2, 62.4]", "+0.62 [+0.61, +0.62]")
+    assert f"{rate}" == repr(rate)

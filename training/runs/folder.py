@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import pydantic
 import tomli_w
 
-from bunny_envs._support.files import FileFormat, lock_folder, write_atomically
+from bunny_envs._support.files import FileFormat, write_atomically
+from bunny_envs._support.folders import lock_folder
 from bunny_envs._support.settings import first_problem
 from bunny_envs.agents.policies.policy import POLICY_FILE
 from bunny_envs.agents.policies.saved import load_policy

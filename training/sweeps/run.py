@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bunny_envs._support.cluster import Resources
-from bunny_envs._support.files import lock_folder, write_atomically
+from bunny_envs._support.files import write_atomically
+from bunny_envs._support.folders import lock_folder
 from bunny_envs._support.text import one_line
 from bunny_envs._support.workers import map_jobs
 from bunny_envs.engine.game import Game

@@ -15,7 +15,8 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
-from bunny_envs._support.files import FileFormat, lock_folder
+from bunny_envs._support.files import FileFormat
+from bunny_envs._support.folders import lock_folder
 from bunny_envs._support.settings import whole_number
 from bunny_envs.arena.entrants import enter
 from bunny_envs.arena.referee import global_generators

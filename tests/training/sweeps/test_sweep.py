@@ -20,7 +20,7 @@ from training_helpers import (
 
 from bunny_envs import InputError
 from bunny_envs._support.cluster import Resources
-from bunny_envs._support.files import lock_folder
+from bunny_envs._support.folders import lock_folder
 from bunny_envs.errors import BunnyError
 from bunny_training import Summary, run_sweep
 from bunny_training.sweeps import run as sweeps
