@@ -121,7 +121,7 @@ def test_code_comes_from_the_disk_cache_unless_that_is_damaged(tmp_path, monkeyp
     with mock.patch.object(code, "link", wraps=code.link) as link:
         assert echo.code() == echo.code()
         assert link.call_count == 1
-        (file,) = tmp_path.iterdir()
+        (file,) = tmp_path.glob("*.bin")
         file.write_bytes(file.read_bytes()[:-9])
         assert ".entry" in echo.code().ptx
         assert link.call_count == 2

@@ -32,6 +32,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _DIGEST_BYTES = 32
+_PATIENCE_SECONDS = 60  # with a process that is compiling the same code, and may be suspended
 _loaded: dict[str, Any] = {}
 
 
@@ -118,19 +119,36 @@ def _load(
         name = f"{function.__name__}_{hashlib.sha256(repr(described).encode()).hexdigest()[:32]}"
         if name not in _loaded:
             path = cache_folder() / f"{name}.bin"
-            if stored := read_cached(path):
-                compiled = CompileResult._rebuild(cpu_target.target_context, *pickle.loads(stored))
-            else:
-                with compiling():
+            with cached(path) as stored:
+                if stored:
+                    context = cpu_target.target_context
+                    compiled = CompileResult._rebuild(context, *pickle.loads(stored))
+                else:
                     compiled = compile_entry(function, arguments, returns, name, from_python)
-                if not (code.startswith(UNSTORABLE) or compiled.library.holds_addresses):
-                    write_cached(path, serialize.dumps(compiled._reduce()))
+                    if not (code.startswith(UNSTORABLE) or compiled.library.holds_addresses):
+                        write_cached(path, serialize.dumps(compiled._reduce()))
             _loaded[name] = compiled
         return _loaded[name]
 
 
 @contextlib.contextmanager
-def compiling() -> Iterator[None]:
+def cached(path: Path) -> Iterator[bytes | None]:
+    """An entry of the cache, or else None and the turn to compile it, which others wait for."""
+    with contextlib.ExitStack() as turn:
+        if not (stored := _read_cached(path)):
+            import filelock  # it loads asyncio, which playing does not need
+
+            with contextlib.suppress(OSError, NotImplementedError):  # then each compiles its own
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                lock = path.parent / "locks" / path.stem
+                turn.enter_context(filelock.FileLock(lock, timeout=_PATIENCE_SECONDS))
+            if not (stored := _read_cached(path)):
+                turn.enter_context(_compiling())
+        yield stored
+
+
+@contextlib.contextmanager
+def _compiling() -> Iterator[None]:
     """Drivers cannot run as Python, so `NUMBA_DISABLE_JIT` only puts the rules in debug mode."""
     _announce()
     disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
@@ -155,7 +173,7 @@ def toolchain() -> object:
     )
 
 
-def read_cached(path: Path) -> bytes | None:
+def _read_cached(path: Path) -> bytes | None:
     """The cached entry, or None if it is missing or damaged."""
     try:
         data = path.read_bytes()
@@ -167,7 +185,6 @@ def read_cached(path: Path) -> bytes | None:
 
 def write_cached(path: Path, payload: bytes) -> None:
     with contextlib.suppress(OSError):  # with nowhere to write, each process compiles afresh
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(path, hashlib.sha256(payload).digest() + payload)
 
 

@@ -36,6 +36,7 @@ def fingerprint(function: Callable[..., Any], seen: dict[object, str] | None = N
 
 def _code(function: Callable[..., Any]) -> list[object]:
     parts: list[object] = [str(marks.hints(function)), "keeps_gil" in vars(function)]
+    parts.append(function.__module__)  # Numba imports it to load the stored code
     for code in marks.codes(function.__code__):
         constants = [c for c in code.co_consts if not isinstance(c, CodeType)]
         parts += [code.co_qualname, code.co_code, code.co_names, code.co_varnames, constants]

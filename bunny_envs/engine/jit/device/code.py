@@ -31,13 +31,13 @@ def device_code(function: Callable[..., None], linkage: Linkage | None = None) -
         described = repr((entries.toolchain(), _own_sources(), fingerprint(function), rules))
         digest = hashlib.sha256(described.encode()).hexdigest()[:32]
         path = entries.cache_folder() / f"{function.__name__}_{digest}.ptx.bin"
-        if stored := entries.read_cached(path):
-            return DeviceCode(*json.loads(stored))
-        with entries.compiling():
+        with entries.cached(path) as stored:
+            if stored:
+                return DeviceCode(*json.loads(stored))
             module = optimised(link(function, linkage))
-        code = DeviceCode(ir=str(module), ptx=to_ptx(module))
-        if UNSTORABLE not in described:
-            entries.write_cached(path, json.dumps(code).encode())
+            code = DeviceCode(ir=str(module), ptx=to_ptx(module))
+            if UNSTORABLE not in described:
+                entries.write_cached(path, json.dumps(code).encode())
         return code
 
 
