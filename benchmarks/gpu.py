@@ -17,7 +17,7 @@ from bunny_envs.arena import duel
 from bunny_envs.bench import peers
 from bunny_envs.bench.meter import Contender, best_rates
 from bunny_envs.bench.report import machine
-from bunny_envs.games import short_ids
+from bunny_envs.games import VERSIONS
 from bunny_training import train
 from bunny_training.runs.train import finished_results
 
@@ -53,7 +53,7 @@ def _row(name: str, contender: Contender, seconds: float) -> dict[str, Any]:
 
 def environments(games: int, seconds: float, pgx: str | None) -> list[dict[str, Any]]:
     """One at a time, so that each has the GPU's memory to itself."""
-    rows = [_row(game, random_play(game, games), seconds) for game in short_ids()]
+    rows = [_row(game, random_play(game, games), seconds) for game in VERSIONS]
     if pgx:
         torch.cuda.empty_cache()
         os.environ["JAX_PLATFORMS"] = "cuda"  # or JAX may fall back to the CPU in silence

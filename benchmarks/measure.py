@@ -20,10 +20,10 @@ from benchmarks import (
     tables,
 )
 from benchmarks import shipped_figures as shipped
-from benchmarks.shipped_figures import match
+from benchmarks.shipped_figures import NEWEST, match
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.workers import map_jobs
-from bunny_envs.agents.pretrained import FIRST, NEWEST, RELEASED, pretrained_path
+from bunny_envs.agents.pretrained import FIRST, pretrained_path
 from bunny_envs.arena import duel
 from bunny_envs.bench.report import machine
 from bunny_envs.games import GAMES
@@ -57,6 +57,7 @@ EXPLOIT: dict[str, Any] = {
     "evaluations": 0,
     "evaluation_deals": 2,
 }
+RELEASED = (FIRST, "pretrained-2", "pretrained-3")
 FIRST_SECONDS, LAST_SECONDS = 2, 600
 KUHN_SEEDS = (0, 1, 2)
 LEADERBOARD = ("heuristic", FIRST, NEWEST)
@@ -152,7 +153,7 @@ def _training(task: Task, folder: str) -> dict[str, Any]:
 
 
 def _exploit(task: Task) -> Row:
-    found = run_exploit(task.game, FIRST, **EXPLOIT, **_training(task, "exploits"))
+    found = run_exploit(task.variant.game, FIRST, **EXPLOIT, **_training(task, "exploits"))
     return {"task": task.name, "steps": found.steps, "gain": found.gain}
 
 
@@ -195,7 +196,7 @@ def memory(workers: int) -> list[Row]:
 
 
 def _trained(task: Task, folder: str, **settings: Any) -> Row:
-    results = finished_results(train(task.game, **settings, **_training(task, folder)))
+    results = finished_results(train(task.variant.game, **settings, **_training(task, folder)))
     spent = {"steps": results["steps"], "seconds": results["seconds"]}
     return {"task": task.name, **spent, **results["scores"]["heuristic"]}
 

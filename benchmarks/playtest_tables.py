@@ -16,7 +16,7 @@ Row = Mapping[str, Any]
 
 def section(name: str, old: str, game: Game, playtests: Sequence[Row]) -> str:
     """Other sections describe the code and come from it, so they stay as they are."""
-    rows = [row for row in playtests if row["game"] == game.short_id]
+    rows = [row for row in playtests if row["game"] == game.id]
     if name == "figures":
         cells = (Playtest(**row["heuristic"]).cells() for row in rows)
         caption = old.partition("\n\n")[2]
@@ -64,7 +64,7 @@ def _results(game: Game, rows: Sequence[Row]) -> str:
         f"Means over {rows[0]['trained']['games']:,} games in which every seat samples from the "
         f"same policy{options}. Seats are listed from seat 0, with 95% intervals, in bold where "
         "the interval leaves out par. Nine games in ten have a number of turns in the range shown. "
-        f"`python -m benchmarks.playtests {game.short_id}` measures this section.\n"
+        f"`python -m benchmarks.playtests {game.id}` measures this section.\n"
     )
 
 

@@ -22,7 +22,7 @@ from bunny_envs.arena.bootstrap import Bootstrap, Sums
 from bunny_envs.bench.report import machine
 from bunny_envs.conformance import playtest
 from bunny_envs.conformance.docs import FIGURE_GAMES
-from bunny_envs.games import load_game, make_variant, short_ids
+from bunny_envs.games import GAMES, VERSIONS, load_game, make_variant
 
 SEED = 0
 
@@ -93,7 +93,7 @@ def shipped_weights(variant: Variant) -> Row | None:
 def measured(variant: Variant) -> Row:
     weights = shipped_weights(variant)
     return {
-        "game": variant.game.short_id,
+        "game": variant.game.id,
         "players": variant.players,
         "chip": machine()["chip"],  # on another, a policy's sums may round differently
         "heuristic": asdict(playtest(variant, FIGURE_GAMES, SEED)),
@@ -103,10 +103,11 @@ def measured(variant: Variant) -> Row:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    known = short_ids()
+    known = list(VERSIONS)
     parser = argparse.ArgumentParser(description="Measure the figures on the games' pages again.")
     parser.add_argument("games", nargs="*", metavar="GAME", help=f"of {', '.join(known)}")
-    names = [name.removesuffix("-v0") for name in parser.parse_args(arguments).games] or known
+    names = parser.parse_args(arguments).games or known
+    names = [load_game(name).id if name in GAMES else name for name in names]
     for name in set(names) - set(known):
         parser.error(f"cannot measure {name!r}: choose from {', '.join(known)}")
 

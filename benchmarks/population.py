@@ -57,7 +57,7 @@ def train_member(task: Task, name: str) -> None:
             freeze(update.policy, early)
 
     run = train(
-        task.game,
+        task.variant.game,
         options={"num_players": task.players},
         out=WORK / task.name / name,
         resume=True,

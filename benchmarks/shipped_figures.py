@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.lookahead_figures import WORLDS
-from bunny_envs.agents.pretrained import FIRST, NEWEST
+from bunny_envs.agents.pretrained import FIRST
 from bunny_envs.arena import run_arena, search_gain
 from bunny_envs.games import load_game
 from bunny_envs.score import Task
@@ -15,6 +15,7 @@ from bunny_training.runs.folder import score_figures
 WORK = Path("runs/benchmark/matches")
 SEARCH, STRONG_SEARCH = "ismcts:1000", "ismcts:10000"
 
+NEWEST = "pretrained-3"
 GAMES = 12_000
 SIZE_GAMES = {"heuristic": 6000, "random": 2400}  # by the opponent
 # Search is slow, so its matches are shorter, and shortest where a game is long.

@@ -13,8 +13,9 @@ from benchmarks import (
     rooney_tables,
     score_tables,
 )
+from benchmarks.shipped_figures import NEWEST
 from bunny_envs._support.tables import markdown_table
-from bunny_envs.agents.pretrained import FIRST, NEWEST
+from bunny_envs.agents.pretrained import FIRST
 from bunny_envs.bench.report import cell, load
 from bunny_envs.conformance.docs import BALANCE, fill_sections
 from bunny_envs.games import GAMES, load_game

@@ -9,7 +9,6 @@ from bunny_envs import (
     rooneys_emporium_v0,
     rooneys_emporium_v1,
 )
-from bunny_envs import single_agent as versus  # noqa: F401  (its released name)
 from bunny_envs.agents import Agent, make_agent
 from bunny_envs.bridges import sb3 as _sb3  # noqa: F401  (so that its models are agents)
 from bunny_envs.bridges.rllib import RLlibWrapper

@@ -9,7 +9,7 @@ from bunny_envs.games import VERSIONS
 def register() -> None:
     """Entry points are given by name, so nothing is imported until an environment is made."""
     for game in VERSIONS:
-        name, options = f"bunny_envs/{game}", {"game": game.removesuffix("-v0")}
+        name, options = f"bunny_envs/{game}", {"game": game}
         gymnasium.register(
             name,
             entry_point="bunny_envs.single_agent:make_single",

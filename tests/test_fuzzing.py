@@ -31,7 +31,12 @@ fuzz = settings(
     suppress_health_check=list(HealthCheck),
 )
 REPLAY = (ROOT / "tests" / "samples" / "replay-v1.json").read_bytes()
-TABLE_GAMES = ["evil_baby_orphanage", "kill_the_hippies", "rooneys_emporium", "rooneys_emporium-v1"]
+TABLE_GAMES = [
+    "evil_baby_orphanage",
+    "kill_the_hippies",
+    "rooneys_emporium-v0",
+    "rooneys_emporium-v1",
+]
 standard = functools.cache(make_variant)
 
 

@@ -58,6 +58,8 @@ class Agent(ABC):
     """The form in which `observe` gives observations: `flat`, `dict`, `history` or `history:N`."""
     costly = False
     """Whether its moves are slow or paid for. The arena then asks only about real games."""
+    sees_hidden_cards = False
+    """Whether `choose` and `explain` get the real games. Reports then mark the agent."""
     _serials = np.empty(0, np.int64)  # of the game that it last met in each row
     _choosing = False  # meanwhile it may ask itself about copies, which are no new games
 
@@ -105,6 +107,11 @@ class Agent(ABC):
     def reads_history(self) -> bool:
         """Whether its encoder needs the games' events."""
         return isinstance(self.encoder, str) and self.encoder.startswith("history")
+
+    @property
+    def is_users(self) -> bool:
+        """Whether a user's code reads the games that this agent is given."""
+        return type(self).__module__.partition(".")[0] not in ("bunny_envs", "bunny_training")
 
     @property
     def user_code(self) -> Any:
@@ -167,6 +174,16 @@ class Agent(ABC):
                 f"This agent was made for {self.variant}, and cannot play at another table "
                 f"({other}). Make one for this environment."
             )
+
+
+def sees_hidden_cards(agent: Agent) -> bool:
+    """Whether an agent can see cards that are hidden from its seat.
+
+    Args:
+        agent: Any `Agent`. It can if it sets `sees_hidden_cards`, or if it is a user's subclass
+            and its game has no resampling with which to hide them.
+    """
+    return agent.sees_hidden_cards or (agent.is_users and not agent.variant.game.has("resampling"))
 
 
 def _meet(agent: Agent, states: States, rows: Rows) -> np.ndarray:

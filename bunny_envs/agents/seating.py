@@ -24,7 +24,7 @@ class Chooser(Protocol):
 
 def seat_agents(states: "States | DeviceStates", agents: Iterable[Agent]) -> None:
     """Before play, have the games keep their events if one of these agents may read them."""
-    if any(a.reads_history or not type(a).__module__.startswith("bunny_envs.") for a in agents):
+    if any(a.reads_history or a.is_users for a in agents):
         states.keep_log()
 
 

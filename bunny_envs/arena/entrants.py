@@ -19,12 +19,12 @@ from bunny_envs.agents import (
     SearchAgent,
     make_agent,
     make_seated,
-    names_code,
 )
 from bunny_envs.agents.adapters import FunctionAgent
 from bunny_envs.agents.baselines import HeuristicAgent, RandomAgent
 from bunny_envs.agents.policies.policy import PolicyAgent
-from bunny_envs.agents.pretrained import newest_set, oldest_set, pinned, shipped_set, split_search
+from bunny_envs.agents.pretrained import newest_set, oldest_set
+from bunny_envs.agents.spec import AgentSpec, parse_agent
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
@@ -53,9 +53,11 @@ class Entrant:
         self.variant = variant
         self._reference = None
         if isinstance(source, str | os.PathLike):
-            source = self._reference = pinned(os.fspath(source), pretrained or oldest_set(variant))
+            source = self._reference = parse_agent(
+                source, variant, pretrained or oldest_set(variant)
+            )
         agent = make_seated(source, variant, 0)
-        is_factory = names_code(self._reference or "") and "@" not in str(self._reference)
+        is_factory = self._reference and self._reference.kind == "factory"
         # A factory is called with each block's seed. Other agents travel whole, weights and all.
         self._agent = None if is_factory else agent
         self._warm = False
@@ -82,7 +84,12 @@ class Entrant:
     @property
     def shipped(self) -> str:
         """The set of shipped policies that it is from, such as `pretrained-1`; or else empty."""
-        return shipped_set(self._reference or "")
+        return self._reference.shipped if self._reference else ""
+
+    @property
+    def explicit_name(self) -> str:
+        """Its name, with the set in the place of a plain `pretrained`."""
+        return str(self._reference) if self.shipped else self.name
 
     def seated(self, seed: int) -> Agent:
         """The agent, with randomness that depends on this seed alone."""
@@ -153,9 +160,8 @@ def numbered(given: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def _user_code(source: Any) -> Any:
     """The module, function or class behind an agent; None for our own."""
-    if isinstance(source, str | os.PathLike):
-        name = split_search(os.fspath(source))[1]
-        return sys.modules[name.partition(":")[0]] if names_code(name) else None
+    if isinstance(source, AgentSpec):
+        return sys.modules[source.factory.partition(":")[0]] if source.factory else None
     if isinstance(source, Agent) and source.user_code is not None:
         return _user_code(source.user_code)
     if getattr(source, "is_users", None) is True:  # a `NetworkPolicy`, whose import needs PyTorch

@@ -8,7 +8,6 @@ import numpy as np
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.intervals import Interval
 from bunny_envs.agents import LookaheadAgent
-from bunny_envs.agents.pretrained import pinned
 from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
 from bunny_envs.arena.duels import Duel, Progress, play_duel
 from bunny_envs.arena.entrants import Entrant, enter
@@ -54,8 +53,8 @@ class SearchGain:
     control_variate: bool
 
     def figures(self) -> dict[str, Any]:
-        """The attributes as JSON data, with the agent's name pinned to its set."""
-        return {**plain_data(self), "agent": pinned(self.agent, self.pretrained)}
+        """The attributes as JSON data."""
+        return dict(plain_data(self))
 
 
 def search_gain(
@@ -83,7 +82,7 @@ def search_gain(
     match = play_duel(searcher, target, deals, seed, control_variate=steadied, progress=progress)
     gain, own = gain_over(match, target)
     return SearchGain(
-        agent=target.name,
+        agent=target.explicit_name,
         pretrained=target.shipped,
         gain=gain,
         own_payoff=own,

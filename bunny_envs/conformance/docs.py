@@ -143,7 +143,7 @@ def figures(game: Game) -> str:
         f"Means over {FIGURE_GAMES:,} games between heuristics; decisions leave out forced moves. "
         f"The last two columns are the {rate} of one heuristic among random players, and "
         f"what an equal player would get. Rates are within {100 * results[0].margin:.1f} points "
-        f"(95%). `bunny check {game.short_id}{sets} --playtest {FIGURE_GAMES}` measures them.\n"
+        f"(95%). `bunny check {game.id}{sets} --playtest {FIGURE_GAMES}` measures them.\n"
     )
 
 

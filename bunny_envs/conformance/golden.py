@@ -13,7 +13,7 @@ import numpy as np
 from bunny_envs.conformance.sample import Player
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError
-from bunny_envs.games import load_game, make_variant, short_ids
+from bunny_envs.games import VERSIONS, load_game, make_variant
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
@@ -100,7 +100,9 @@ def _digest(*arrays: np.ndarray) -> str:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Write golden playthroughs.")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("games", nargs="*", default=short_ids(), help="names, or module:attribute")
+    parser.add_argument(
+        "games", nargs="*", default=list(VERSIONS), help="names, or module:attribute"
+    )
     given = parser.parse_args(arguments)
     try:
         for game in [load_game(name) for name in given.games]:

@@ -5,7 +5,7 @@ These names are stable, and so are those of `piles`, `ledger`, `windows`, `scene
 
 from bunny_envs._support.settings import Whole
 from bunny_envs.engine.events import emit, seat_name
-from bunny_envs.engine.game import Box, Game, GameSpec
+from bunny_envs.engine.game import Game, GameSpec
 from bunny_envs.engine.jit import clear, copy, debug_mode, kernel, nonzero
 from bunny_envs.engine.narrator import Narrator
 from bunny_envs.engine.options import BaseOptions
@@ -40,7 +40,6 @@ __all__ = [
     "Axis",
     "BaseOptions",
     "BaseState",
-    "Box",
     "Card",
     "Fact",
     "Game",

@@ -1,6 +1,5 @@
 """The contract between a game and the engine."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,7 +56,7 @@ class Game:
     players: range
     """The numbers of players that it seats. The first is the default."""
     make_spec: Callable[..., GameSpec]
-    """Takes the options, and the card table if there is one. `unbox` is another name for it."""
+    """Takes the options, and the card table if there is one."""
     state: type[BaseState]
     """The record of all that changes in play."""
     setup: type[Record]
@@ -133,11 +132,6 @@ class Game:
         """The name with the version, as in `dumb_bunny-v0`."""
         return f"{self.name}-v{self.version}"
 
-    @property
-    def short_id(self) -> str:
-        """The shortest name that picks this version: a plain name stands for `-v0`."""
-        return self.id.removesuffix("-v0")
-
     def has(self, *parts: str) -> bool:
         """Whether it has all of these optional parts, named as in `OPTIONAL_PARTS`."""
         return all(getattr(self, OPTIONAL_PARTS[part][0]) for part in parts)
@@ -175,20 +169,3 @@ class Game:
         """The loser's and the winner's payoff."""
         part = 1 / (players - 1)
         return (-1.0, part) if self.one_loser else (-part, 1.0)
-
-
-# The released names of `GameSpec` and `make_spec`.
-Box = GameSpec
-_init = Game.__init__
-
-
-def _init_with_unbox(self: Game, *, unbox: Any = None, **fields: Any) -> None:
-    _init(self, **fields | ({"make_spec": unbox} if unbox else {}))
-
-
-_fields = [*inspect.signature(_init).parameters.values()]
-_unbox = inspect.signature(_init_with_unbox).parameters["unbox"]
-_fields = [p.replace(default=None) if p.name == "make_spec" else p for p in _fields]
-vars(_init_with_unbox)["__signature__"] = inspect.Signature([*_fields, _unbox])
-Game.__init__ = _init_with_unbox  # type: ignore[method-assign]
-Game.unbox = property(lambda game: game.make_spec)  # type: ignore[attr-defined]

@@ -24,17 +24,17 @@ VERSIONS = {
 A new one is a `dataclasses.replace` of the last.
 """
 
-GAMES = tuple(name.removesuffix("-v0") for name in VERSIONS if name.endswith("-v0"))
-"""The plain names. Each stands for its `-v0`, whatever later versions there are."""
+GAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in VERSIONS))
+"""The plain names of the games. Each stands for the newest version of its game."""
 
 
-def short_ids() -> list[str]:
-    """The shortest name of every version of every game."""
-    return [name.removesuffix("-v0") for name in VERSIONS]
+def stored_id(name: str) -> str:
+    """The id of the game that a stored file names. Files from before ids say `NAME` for `-v0`."""
+    return f"{name}-v0" if name in GAMES else name
 
 
 def load_game(name: str | Game) -> Game:
-    """A game by `NAME`, `NAME-vN` or `module:attribute`."""
+    """A game by `NAME-vN`, by `NAME` for its newest version, or by `module:attribute`."""
     if isinstance(name, Game):
         return name
     found = import_attribute(name if isinstance(name, str) and ":" in name else _place(name))
@@ -43,15 +43,22 @@ def load_game(name: str | Game) -> Game:
     return found
 
 
+def shortest_name(game: Game) -> str:
+    """What to show a person: the plain name, unless that stands for a newer version."""
+    return game.id if game.name in GAMES and load_game(game.name).id != game.id else game.name
+
+
 def _place(name: object) -> str:
     versioned = re.fullmatch(r"(.+)[-_](v\d+)", str(name))
-    plain, version = versioned.groups() if versioned else (str(name), "v0")
+    plain = versioned[1] if versioned else str(name)
     if plain not in GAMES:
-        raise unknown("game", name, short_ids())
-    if f"{plain}-{version}" not in VERSIONS:
-        versions = ", ".join(each for each in VERSIONS if each.startswith(f"{plain}-"))
-        raise InputError(f"This release has no {plain}-{version}. Choose from: {versions}.")
-    return VERSIONS[f"{plain}-{version}"]
+        raise unknown("game", name, GAMES)
+    ids = [each for each in VERSIONS if each.startswith(f"{plain}-v")]
+    newest = max(ids, key=lambda each: int(each.rpartition("-v")[2]))
+    wanted = f"{plain}-{versioned[2]}" if versioned else newest
+    if wanted not in VERSIONS:
+        raise InputError(f"This release has no {wanted}. Choose from: {', '.join(ids)}.")
+    return VERSIONS[wanted]
 
 
 def make_variant(game: str | Game | Variant, /, **options: Any) -> Variant:

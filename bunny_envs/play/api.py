@@ -20,7 +20,7 @@ from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.errors import BunnyError
-from bunny_envs.games import load_game, make_variant, short_ids
+from bunny_envs.games import VERSIONS, load_game, make_variant, shortest_name
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import Moment, heading
 from bunny_envs.play.text import parse_move, rules_text
@@ -85,8 +85,8 @@ class Lobby:
         self._seeds = _seeds(check_seed(seed))
         self._tables: OrderedDict[str, _Table] = OrderedDict()
         self._lock = threading.Lock()
-        self._games = {preset.game.short_id: preset.game}
-        self._games |= {name: load_game(name) for name in short_ids() if name not in self._games}
+        games = [preset.game, *(load_game(name) for name in VERSIONS if name != preset.game.id)]
+        self._games = {shortest_name(game): game for game in games}
 
     def api(self) -> APIRouter:
         router = APIRouter()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bunny_envs.agents import Agent, SearchAgent, make_agent
-from bunny_envs.games import load_game, make_variant
+from bunny_envs.games import load_game, make_variant, stored_id
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score.styles import StyleAgent
 
@@ -41,7 +41,7 @@ class Task:
 
     @cached_property
     def variant(self) -> Variant:
-        game = load_game(self.game)
+        game = load_game(stored_id(self.game))  # a task's name leaves out `-v0`
         return make_variant(game, num_players=self.players, **game.benchmark_options)
 
     def weights(self, member: str) -> Path:

@@ -16,6 +16,7 @@ from bunny_envs.arena.bootstrap import Bootstrap
 from bunny_envs.arena.duels import Progress
 from bunny_envs.arena.scores import MatchTotals
 from bunny_envs.errors import InputError
+from bunny_envs.games import GAMES, VERSIONS, load_game, stored_id
 from bunny_envs.score.entries import TaskEntry, enter_tasks, fixtures
 from bunny_envs.score.folder import ScoreFolder
 from bunny_envs.score.jobs import BlockJob, GainJob
@@ -86,11 +87,12 @@ def _chosen(names: str | Sequence[str] | None) -> list[Task]:
     tasks = benchmark_tasks()
     if names is None:
         return list(tasks.values())
-    known = [*tasks, *dict.fromkeys(task.game for task in tasks.values())]
+    known = [*tasks, *GAMES, *VERSIONS]
     wanted = {choice("task", name, known) for name in ([names] if type(names) is str else names)}
     if not wanted:
         raise InputError("Name at least one task, or leave tasks out to play them all.")
-    return [task for task in tasks.values() if wanted & {task.name, task.game}]
+    wanted |= {load_game(name).id for name in wanted - tasks.keys()}
+    return [task for task in tasks.values() if wanted & {task.name, stored_id(task.game)}]
 
 
 def _shared_name(entries: Sequence[TaskEntry]) -> str:

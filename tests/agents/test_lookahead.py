@@ -2,9 +2,7 @@
 
 import copy
 import pickle
-import sys
 import tracemalloc
-import types
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +10,8 @@ import pytest
 
 import bunny_envs
 from bunny_envs import InputError, States, make_agent
-from bunny_envs.agents import LookaheadAgent, names_code
+from bunny_envs.agents import LookaheadAgent
 from bunny_envs.agents.policies.policy import Layer, Policy
-from bunny_envs.agents.pretrained import pinned
 from bunny_envs.agents.search import belief, lookahead
 from bunny_envs.agents.search.playouts import Playouts
 from bunny_envs.agents.search.race import Race
@@ -199,7 +196,6 @@ class TestNetworks:
         network_policy(DUMB, own.Net).save(tmp_path / "net.safetensors")
         name = f"lookahead:2:own_training:Net@{tmp_path / 'net.safetensors'}"
         (entrant,) = enter([name], DUMB)
-        assert names_code(name)
         assert entrant.module == "own_training"
         assert_blind(entrant.seated(0), positions(DUMB))
 
@@ -254,27 +250,6 @@ def test_a_policy_without_a_value_is_refused():
     valueless = replace(policy, layers=[Layer(*(part[:-1] for part in policy.layers[0]))])
     with pytest.raises(InputError, match="value function"):
         searcher(valueless)
-
-
-def test_a_users_module_called_lookahead_is_still_found(monkeypatch):
-    module = types.SimpleNamespace(make=lambda env, seed: "random")
-    monkeypatch.setitem(sys.modules, "lookahead", module)
-    assert type(make_agent("lookahead:make", DUMB)).__name__ == "RandomAgent"
-
-
-@pytest.mark.parametrize(
-    ("name", "meant"),
-    [
-        ("lookahead:4", "lookahead:4:pretrained-2"),
-        ("lookahead:4:pretrained", "lookahead:4:pretrained-2"),
-        ("lookahead:4:transfer:pretrained", "lookahead:4:transfer:pretrained-2"),
-        ("lookahead:4:pretrained-1", "lookahead:4:pretrained-1"),
-        ("lookahead:4:runs/pretrained", "lookahead:4:runs/pretrained"),
-    ],
-)
-def test_pretrained_is_pinned_inside_the_name(name, meant):
-    assert pinned(name, "pretrained-2") == meant
-    assert not names_code(name)
 
 
 def test_the_arena_knows_a_search_by_its_set_and_weights():

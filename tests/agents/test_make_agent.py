@@ -11,7 +11,7 @@ import bunny_envs
 from bunny_envs import InputError, make_agent
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.tensors import write_tensors
-from bunny_envs.agents import Policy, pretrained
+from bunny_envs.agents import Policy, default_agent, pretrained
 from bunny_envs.agents.policies.policy import Layer
 from bunny_envs.games import make_variant
 
@@ -113,6 +113,8 @@ def test_a_maskable_ppo_model_plays_live_or_from_its_zip(activation, vec, tmp_pa
     [
         ("heuristik", "Did you mean 'heuristic'"),
         ("", "Unknown agent"),
+        ("transfer:", "names no run"),
+        ("pretrained-99", "Unknown set of policies"),
         ("ismcts", "number of iterations"),
         ("ismcts:0", "N of ismcts:N"),
         ("runs/nowhere", "no run or weights file"),
@@ -164,7 +166,7 @@ def test_weights_for_another_game_or_table_are_refused(game, options, message, v
 
 def test_weights_for_another_card_table_are_refused(tmp_path):
     ours = make_variant("kill_the_hippies")
-    name = ours.box.cards[0].name
+    name = ours.game_spec.cards[0].name
     (tmp_path / "cards.csv").write_text(ours.table.csv.replace(name, f"Old {name}", 1))
     with pytest.raises(InputError, match="another card table"):
         make_agent(
@@ -184,7 +186,21 @@ def test_pretrained_says_which_tables_exist_and_how_to_train_another(vec, tmp_pa
     three = make_variant("dumb_bunny", num_players=3)
     with pytest.raises(InputError, match=r"for 2 players.*bunny train dumb_bunny --players 3"):
         make_agent("pretrained", three)
-    assert [pretrained.default_agent(v) for v in (vec.variant, three)] == [
+    assert [default_agent(v) for v in (vec.variant, three)] == [
         "pretrained",
         "heuristic",
     ]
+
+
+def test_a_factory_is_not_taken_for_a_policy_because_a_parameter_holds_obs(vec, monkeypatch):
+    def factory(env, seed, jobs=1, mask_actions=True):
+        return first_legal
+
+    monkeypatch.setattr("arena_helpers.factory", factory, raising=False)
+    assert make_agent("arena_helpers:factory", vec).function is first_legal
+
+
+def test_weights_for_another_version_are_refused_with_the_id_to_use(tmp_path):
+    file = save_policy(tmp_path / "w", make_variant("rooneys_emporium-v0"))
+    with pytest.raises(InputError, match="name the game rooneys_emporium-v0"):
+        make_agent(file, make_variant("rooneys_emporium"))

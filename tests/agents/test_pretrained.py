@@ -8,7 +8,6 @@ from arena_helpers import first_set_only
 
 from bunny_envs import InputError, make_agent
 from bunny_envs.agents import pretrained
-from bunny_envs.arena.entrants import Entrant
 from bunny_envs.games import VERSIONS, load_game, make_variant
 
 RELEASED = "a95a5bc3d42893b6273f2c53e4ae6919bc13013b556d0555938c57c379ea2604"
@@ -29,14 +28,14 @@ def test_a_newer_set_changes_only_the_plain_name(prefix):
     with first_set_only():
         before = weights(f"{prefix}pretrained", table)
     assert np.array_equal(weights(f"{prefix}pretrained-1", table), before)
-    assert np.array_equal(weights(f"{prefix}pretrained", table), weights("pretrained-3", table))
-    assert not np.array_equal(weights("pretrained-3", table), before)
+    newest = weights(pretrained.sets_for(table)[-1], table)
+    assert np.array_equal(weights(f"{prefix}pretrained", table), newest)
+    assert not np.array_equal(newest, before)
 
 
 @pytest.mark.parametrize("game", VERSIONS)
-def test_one_file_plays_every_table_size(game):
+def test_a_policy_plays_every_table_size(game):
     tables = [make_variant(game, num_players=count) for count in load_game(game).players]
-    assert len({pretrained.pretrained_path(table) for table in tables}) == 1
     for table in tables:
         policy = make_agent("pretrained", table).policy
         assert (policy.variant, policy.encoder, policy.has_values) == (table, "flat", True)
@@ -54,8 +53,9 @@ def test_a_missing_policy_is_refused_with_those_that_exist(name, options, words)
         make_agent(name, make_variant("dumb_bunny", **options))
 
 
-def test_a_table_that_the_first_set_lacks_gets_the_next_set_even_in_training():
-    variant = make_variant("rooneys_emporium-v1")
-    assert Entrant("", "pretrained", variant).shipped == "pretrained-2"
-    with pytest.raises(InputError, match="no pretrained-1 policy for rooneys_emporium-v1"):
-        make_agent("pretrained-1", variant)
+def test_the_plain_name_skips_a_newer_set_that_lacks_the_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(pretrained, "FOLDER", tmp_path)
+    for name in ("dumb_bunny-v0-2", "dumb_bunny-v0-4p-3", "dumb_bunny-v1-3"):
+        (tmp_path / f"{name}.safetensors").touch()
+    tables = [make_variant("dumb_bunny-v0", num_players=count) for count in (2, 4)]
+    assert [*map(pretrained.newest_set, tables)] == ["pretrained-2", "pretrained-3"]

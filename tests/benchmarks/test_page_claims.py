@@ -12,7 +12,9 @@ from bunny_envs.games.rooneys_emporium.state import Supply
 def plays(game):
     """The trained and the heuristic figures of the smaller table, then of the larger."""
     rows = tables.results("playtests")["rows"]
-    return [(row["trained"], row["heuristic"]) for row in rows if row["game"] == game]
+    return [
+        (row["trained"], row["heuristic"]) for row in rows if row["game"] in (game, f"{game}-v0")
+    ]
 
 
 def rates(play):
@@ -64,7 +66,7 @@ def test_kill_the_hippies():
 
 
 def test_rooneys_emporium():
-    for trained, _ in plays("rooneys_emporium"):
+    for trained, _ in plays("rooneys_emporium-v0"):
         protections = [name for name in trained["legal_in"] if name.startswith("protect +")]
         assert set(protections) <= set(seldom_played(trained))
         assert max(use(trained, "buy cabbage"), use(trained, "buy water")) < 0.1
@@ -81,8 +83,8 @@ def test_rooneys_emporium_v1():
 
 
 def test_rooneys_defense_deck_sells_out_in_the_first_quarter_of_a_game():
-    for trained, heuristic in plays("rooneys_emporium"):
-        variant = make_variant("rooneys_emporium", num_players=heuristic["players"])
+    for trained, heuristic in plays("rooneys_emporium-v0"):
+        variant = make_variant("rooneys_emporium-v0", num_players=heuristic["players"])
         states, agent = States(variant, 100), make_agent("pretrained-1", variant, seed=0)
         states.start(np.arange(100))
         last = variant.max_turns - trained["turns"] / 4

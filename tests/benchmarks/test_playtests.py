@@ -12,11 +12,11 @@ from benchmarks import playtest_tables, playtests, tables
 from bunny_envs import Agent
 from bunny_envs.conformance import playtest
 from bunny_envs.conformance.docs import FIGURE_GAMES, TRAINED_PLAY
-from bunny_envs.games import load_game, make_variant, short_ids
+from bunny_envs.games import VERSIONS, load_game, make_variant
 
 
 def published(game):
-    return [row for row in tables.results("playtests")["rows"] if row["game"] == game]
+    return [row for row in tables.results("playtests")["rows"] if row["game"] == load_game(game).id]
 
 
 class LowestAction(Agent):
@@ -26,7 +26,7 @@ class LowestAction(Agent):
         return masks.argmax(axis=1)
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_the_figures_are_those_of_the_policies_that_ship(game):
     shipped = [(v.players, playtests.shipped_weights(v)) for v in playtests.variants(game)]
     measured = [(row["players"], row["weights"]) for row in published(game)]
@@ -80,7 +80,7 @@ def test_one_game_replaces_only_its_own_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(playtests, "FIGURE_GAMES", 4)
     playtests.main(["dumb_bunny-v0"])
     for old, new in zip(before, tables.results("playtests")["rows"], strict=True):
-        assert new["trained"]["games"] == 4 if old["game"] == "dumb_bunny" else new == old
+        assert new["trained"]["games"] == 4 if old["game"] == "dumb_bunny-v0" else new == old
 
 
 def test_an_unknown_game_is_refused_before_any_is_measured(capsys):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from flawed_game import Flaw
 
-from bunny_envs.games import make_variant, short_ids
+from bunny_envs.games import VERSIONS, make_variant
 
 PINCH = "flawed_game:GAME"
 
@@ -112,10 +112,10 @@ def test_bad_input_gets_one_line(bunny, arguments, words):
 
 
 def test_games_lists_every_game(bunny):
-    assert [line.split()[0] for line in bunny("games").out.splitlines()[1:]] == short_ids()
+    assert [line.split()[0] for line in bunny("games").out.splitlines()[1:]] == list(VERSIONS)
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_games_shows_one_games_summary_options_and_sizes(bunny, game):
     variant = make_variant(game, num_players=4)
     out = bunny("games", game).out

@@ -8,7 +8,7 @@ from flawed_game import GAME
 
 from bunny_envs import InputError
 from bunny_envs.conformance import docs
-from bunny_envs.games import load_game, make_variant, short_ids
+from bunny_envs.games import VERSIONS, load_game, make_variant
 
 PAGES = Path(__file__).parents[2] / "docs" / "games"
 
@@ -17,16 +17,16 @@ def section(name, text=""):
     return f"<!-- generated: {name} -->\n{text}<!-- end -->\n"
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_a_games_page_is_up_to_date(game):
-    page = (PAGES / f"{game.replace('-', '_')}.md").read_text("utf-8")
+    page = (PAGES / f"{game.removesuffix('-v0').replace('-', '_')}.md").read_text("utf-8")
     filled = re.findall(r"<!-- generated: (\w+) -->\n(?!<!-- end)", page)
     assert [name for name in filled if name != docs.BALANCE] == [*docs.SECTIONS, docs.TRAINED_PLAY]
     fresh = docs.fill(page, load_game(game), ["options", "actions", "observation"])
     assert page == fresh, "Run: python -m bunny_envs.conformance.docs docs/games/*.md"
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_the_tables_account_for_every_action_and_every_number_once(game):
     variant = make_variant(game, num_players=4)
     for text, column, count in (

@@ -8,18 +8,18 @@ from bunny_envs.conformance import CHECKS, check, golden, soak
 from bunny_envs.conformance.runs import CARD_EVENTS
 from bunny_envs.conformance.sample import Sample
 from bunny_envs.conformance.windows import find_passes
-from bunny_envs.games import load_game, make_variant, short_ids
+from bunny_envs.games import VERSIONS, load_game, make_variant
 
 GOLDEN = Path(__file__).parents[1] / "golden"
-SLOW = {(name, players) for name in short_ids() if "rooney" in name for players in (3, 5)}
+SLOW = {(name, players) for name in VERSIONS if "rooney" in name for players in (3, 5)}
 TABLES = [
     pytest.param(name, players, marks=[pytest.mark.slow] * ((name, players) in SLOW))
-    for name in short_ids()
+    for name in VERSIONS
     for players in load_game(name).players
 ]
 SWITCHES = [
     (name, option, not field.default)
-    for name in short_ids()
+    for name in VERSIONS
     for option, field in load_game(name).options.model_fields.items()
     if isinstance(field.default, bool) and option != "skip_forced"
 ]
@@ -38,7 +38,9 @@ def test_a_game_passes_the_suite_with_an_option_switched(game, option, value):
     assert report.passed == list(CHECKS)
 
 
-@pytest.mark.parametrize("game", ["evil_baby_orphanage", "rooneys_emporium", "rooneys_emporium-v1"])
+@pytest.mark.parametrize(
+    "game", ["evil_baby_orphanage", "rooneys_emporium-v0", "rooneys_emporium-v1"]
+)
 def test_the_window_check_finds_passes_both_forced_and_chosen(game):
     _, before, _ = find_passes(Sample(make_variant(game, num_players=4), 12, seed=4))
     choices = before.masks().sum(axis=1)
@@ -53,7 +55,7 @@ def test_the_window_check_finds_passes_both_forced_and_chosen(game):
         ("dumb_bunny", {"pickup_takes_table_card": True}, {"play 10 x4"}),
         ("evil_baby_orphanage", {}, {"copy 4 from the left"}),
         ("kill_the_hippies", {}, set()),
-        ("rooneys_emporium", {}, set()),
+        ("rooneys_emporium-v0", {}, set()),
         ("rooneys_emporium-v1", {}, set()),
     ],
 )
@@ -68,7 +70,7 @@ def test_a_short_soak_reaches_every_action_and_event(game, options, too_rare):
     [
         ("evil_baby_orphanage", {"PLAY", "SPEND", "ADOPT"}),
         ("kill_the_hippies", {"PLAY", "HAPPEN", "CONVERT"}),
-        ("rooneys_emporium", {"PLAY", "SAVE", "DOLLA", "MISFORTUNE"}),
+        ("rooneys_emporium-v0", {"PLAY", "SAVE", "DOLLA", "MISFORTUNE"}),
         ("rooneys_emporium-v1", {"PLAY", "SAVE", "DOLLA", "MISFORTUNE", "BUY"}),
     ],
 )
@@ -79,7 +81,7 @@ def test_a_short_soak_brings_every_card_of_a_table_into_play(game, in_effect):
     assert played >= {row.name for row in variant.table.rows}
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_a_game_plays_as_its_version_always_has(game):
     change = golden.first_change(game, (GOLDEN / f"{load_game(game).id}.txt").read_text("utf-8"))
     assert not change, (

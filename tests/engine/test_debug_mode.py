@@ -9,7 +9,7 @@ import pytest
 import bunny_envs
 from bunny_envs.conformance import check_variant
 from bunny_envs.engine import debug_mode, piles
-from bunny_envs.games import make_variant, short_ids
+from bunny_envs.games import VERSIONS, make_variant
 from examples import high_card
 
 
@@ -27,7 +27,7 @@ def played(variant):
     return [np.asarray(part).tobytes() for part in (*seen, states.records, states.census())]
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_every_game_plays_the_same_as_plain_python(game):
     with debug_mode():
         interpreted = make_variant(game, num_players=4)

@@ -11,7 +11,7 @@ import bunny_envs
 from bunny_envs import games, registry
 from bunny_envs.agents import default_agent
 from bunny_envs.conformance import CHECKS, check_variant
-from bunny_envs.engine import Box, Game, Record
+from bunny_envs.engine import GameSpec, Record
 from bunny_envs.engine.game import OPTIONAL_PARTS
 from bunny_envs.games import load_game, make_variant
 from bunny_envs.play import text_prompt
@@ -99,7 +99,7 @@ def test_a_setup_may_be_empty():
         state.cards[1] = 9
 
     def make_spec(options):
-        return Box(Nothing.new(), 2, {0: "fold", 1: "stay"})
+        return GameSpec(Nothing.new(), 2, {0: "fold", 1: "stay"})
 
     game = dataclasses.replace(high_card.GAME, setup=Nothing, deal=deal, make_spec=make_spec)
     assert dealt(game).observe("player_1")["observation"].tolist() == [1, 1]
@@ -126,16 +126,6 @@ def test_half_a_part_is_refused():
         dataclasses.replace(kuhn_poker.GAME, redraw=None)
 
 
-def test_unbox_is_another_name_for_make_spec():
-    def longer(options):
-        return dataclasses.replace(high_card.make_spec(options), max_turns=7)
-
-    fields = {k: v for k, v in vars(high_card.GAME).items() if k != "make_spec"}
-    for game in (Game(**fields, unbox=longer), dataclasses.replace(high_card.GAME, unbox=longer)):
-        assert game.unbox is game.make_spec is longer
-        assert make_variant(game).box.max_turns == 7
-
-
 @pytest.fixture
 def second_version(monkeypatch):
     newer = dataclasses.replace(load_game("dumb_bunny"), version=1)
@@ -144,14 +134,14 @@ def second_version(monkeypatch):
     return newer
 
 
-def test_a_name_picks_its_version_and_a_plain_name_stays_v0(second_version, bunny, tmp_path):
+def test_a_name_picks_its_version_and_a_plain_name_the_newest(second_version, bunny, tmp_path):
     names = "dumb_bunny", "dumb_bunny-v0", "dumb_bunny_v0", "dumb_bunny-v1", "dumb_bunny_v1"
-    assert [bunny_envs.make(name).variant.game.version for name in names] == [0, 0, 0, 1, 1]
+    assert [bunny_envs.make(name).variant.game.version for name in names] == [1, 0, 0, 1, 1]
     assert "dumb_bunny-v1" in bunny("games").out
     for name in names:
         save_replay(dealt(name), tmp_path / "game.json")
         assert load_replay(tmp_path / "game.json").variant.game is load_game(name)
-    with pytest.raises(bunny_envs.InputError, match="bunny train dumb_bunny-v1"):
+    with pytest.raises(bunny_envs.InputError, match="bunny train dumb_bunny --players"):
         bunny_envs.make_agent("pretrained", dealt("dumb_bunny-v1"))
 
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from bunny_envs._support.text import MAX_BYTES
 from bunny_envs.engine.tables import CardRow, TableFormat
 from bunny_envs.errors import InputError
-from bunny_envs.games import load_game, make_variant, short_ids, variant_from_spec
+from bunny_envs.games import VERSIONS, load_game, make_variant, variant_from_spec
 
-TABLE_GAMES = [name for name in short_ids() if load_game(name).table]
+TABLE_GAMES = [name for name in VERSIONS if load_game(name).table]
 NAMES_ONLY = TableFormat(CardRow, Path())
 
 

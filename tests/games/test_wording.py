@@ -11,7 +11,7 @@ from positions import Position
 from rooney_positions import Player, Table
 
 import bunny_envs
-from bunny_envs.games import make_variant, short_ids
+from bunny_envs.games import VERSIONS, make_variant
 from bunny_envs.play import text_prompt
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import moments
@@ -44,7 +44,7 @@ def top_of(game, pile):
 
 @pytest.mark.parametrize("game", bunny_envs.GAMES)
 def test_the_history_encoder_gives_the_released_vectors(game):
-    env = bunny_envs.make(game, num_players=4, encoder="history:16")
+    env = bunny_envs.make(f"{game}-v0", num_players=4, encoder="history:16")
     env.reset(seed=0)
     digest, rng = hashlib.sha256(), np.random.RandomState(0)
     for _ in range(1500):
@@ -61,7 +61,7 @@ def test_the_history_encoder_gives_the_released_vectors(game):
     assert digest.hexdigest()[:16] == HISTORY_DIGESTS[game]
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_a_seat_reads_words_and_is_called_you_from_the_deal_to_the_verdict(game):
     session = Session(make_variant(game, num_players=4), ["heuristic"], 1, 5)
     session.let_agents_play()
@@ -241,7 +241,7 @@ def test_an_ending_says_who_won_and_why(played):
     assert states.frame(None).headline == f"player_{loser} loses"
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_a_stall_and_a_forfeit_are_explained(played, game):
     stalled = played(game, max_turns=2).states.frame(0)
     assert stalled.headline == "Nobody wins"

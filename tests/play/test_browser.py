@@ -18,7 +18,7 @@ import uvicorn
 from playwright.sync_api import sync_playwright
 
 import bunny_envs
-from bunny_envs.games import load_game, make_variant, short_ids
+from bunny_envs.games import VERSIONS, load_game, make_variant, shortest_name
 from bunny_envs.play.api import Lobby, replay_api
 from bunny_envs.play.server import HOST, make_app
 from bunny_envs.play.session import Session
@@ -143,6 +143,7 @@ class Visit:
         self.settle()
 
     def deal(self, game, players):
+        game = shortest_name(load_game(game))
         for field, value in [("#game", game), ("#players", players), ("#opponents", "heuristic")]:
             self.page.select_option(field, str(value))
             self.settle()
@@ -203,7 +204,7 @@ def assert_holds_nothing_hidden(view, env, made):
     assert view == json.loads(json.dumps(expected))
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_a_browser_plays_to_the_end_and_is_sent_no_hidden_card(visit, game):
     seed = min(range(SEED, SEED + 12), key=lambda seed: first_seats_moves(game, seed))
     tab, session = open_lobby(visit, seed=seed)
@@ -233,7 +234,7 @@ def test_a_browser_plays_to_the_end_and_is_sent_no_hidden_card(visit, game):
     assert tab.page.evaluate(UNTIDY) == []
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_the_largest_table_is_tidy_in_a_wide_and_a_narrow_window(visit, played, game):
     replay = Replay.of(played(game, num_players=load_game(game).players[-1]))
     seen = list(moments(replay, 0))
@@ -342,7 +343,7 @@ def test_a_new_deal_asks_first_and_records_the_game_that_is_given_up(visit):
 
 def test_a_card_that_cannot_be_played_says_why_and_is_not_discarded_by_a_click(visit):
     tab, session = open_lobby(visit)
-    tab.deal("rooneys_emporium", 2)
+    tab.deal("rooneys_emporium-v0", 2)
     cards = session().env.variant.game_spec.cards
     weapons = [f"lay {card.name}" for card in cards if card.badge.endswith("weapon")]
     weapon = next(move for move in tab.moves() if move in weapons)

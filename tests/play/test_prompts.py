@@ -11,29 +11,29 @@ import bunny_envs
 from bunny_envs import States
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.piles import pile_cards
-from bunny_envs.games import make_variant, short_ids
+from bunny_envs.games import VERSIONS, make_variant
 from bunny_envs.play import TextAgent, text_prompt
 from bunny_envs.runtime.state.frames import event_lines
 
-each_game = pytest.mark.parametrize("game", short_ids())
+each_game = pytest.mark.parametrize("game", VERSIONS)
 SUPPLIES = ("Defense", "Cabbage", "Water")
 FIXED = ("log", "players", "mover", "over")
 # State fields that can change an observation and not the prompt, when they alone are edited.
 # Each repeats or totals cards that are shown, or matters only in a phase that shows it.
 REDUNDANT = {
-    "badass_bunnies": {"seats.deck.count", "turn.free_guns", "turn.steals"},
-    "dumb_bunny": {"pile.count", "seats.hand.count"},
-    "evil_baby_orphanage": {
+    "badass_bunnies-v0": {"seats.deck.count", "turn.free_guns", "turn.steals"},
+    "dumb_bunny-v0": {"pile.count", "seats.hand.count"},
+    "evil_baby_orphanage-v0": {
         *("seats.hand.count", "task.effect", "task.kind", "seats.totals.housed"),
         *("seats.totals.symbols", "seats.totals.good_toys", "seats.totals.bad_toys"),
     },
-    "kill_the_hippies": {"seats.hand.count"},
-    "rooneys_emporium": {
+    "kill_the_hippies-v0": {"seats.hand.count"},
+    "rooneys_emporium-v0": {
         *("seats.hand.count", "seats.saved.count", "ring.owner", "bunnies"),
         *("seats.bunnies", "seats.protected", "target", "place"),
     },
 }
-REDUNDANT["rooneys_emporium-v1"] = REDUNDANT["rooneys_emporium"] | {"traits", "seats.behind"}
+REDUNDANT["rooneys_emporium-v1"] = REDUNDANT["rooneys_emporium-v0"] | {"traits", "seats.behind"}
 
 
 def listed_events(prompt):
@@ -125,7 +125,7 @@ def test_the_hippies_not_yet_seen_are_those_of_their_deck(played):
 
 
 def test_the_unsold_supplies_are_those_of_their_decks(played):
-    env = played("rooneys_emporium", steps=40)
+    env = played("rooneys_emporium-v0", steps=40)
     decks = [z for z in env.states.scene(None).table.zones if z.name in SUPPLIES]
     names = Counter(card.name for deck in decks for card in deck.cards)
     assert told_cards(env, "The cards left in the supply decks") == names
@@ -140,7 +140,7 @@ def test_a_told_field_names_the_seats_that_it_is_about():
 
 
 def test_a_prompt_owns_up_to_events_that_the_log_has_lost():
-    env = bunny_envs.make("rooneys_emporium", num_players=4)
+    env = bunny_envs.make("rooneys_emporium-v0", num_players=4)
     seat = next(seat for seat in decisions(env, 9999) if env.states.logs["count"][0] > 300)
     env.states.logs["decided"][0, seat] = 0
     note, *events = listed_events(text_prompt(env))

@@ -16,14 +16,14 @@ from PIL import Image
 
 import bunny_envs
 from bunny_envs.engine.scene import Area, Card, Frame, Scene, Tone, Zone
-from bunny_envs.games import load_game, short_ids
+from bunny_envs.games import VERSIONS, load_game
 from bunny_envs.play.story import moments
 from bunny_envs.render import screen
 from bunny_envs.render.picture import lay_out, paint_picture, picture_size
 from bunny_envs.render.text import seat_legend
 from bunny_envs.replays import Replay
 
-TABLES = [(game, load_game(game).players[end]) for game in short_ids() for end in (0, -1)]
+TABLES = [(game, load_game(game).players[end]) for game in VERSIONS for end in (0, -1)]
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +47,7 @@ def letters(page):
     return "".join(widget.text for _, _, widget in page.walk()).replace(" ", "")
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_pettingzoos_render_test_passes(game):
     assert bunny_envs.make(game).metadata["render_modes"] == ["ansi", "rgb_array", "human"]
     render_test(partial(bunny_envs.make, game))
@@ -94,7 +94,7 @@ def test_any_scene_is_painted_tidily_at_its_tables_size(table, seat, players, vi
     assert paint_picture(frame).size == picture_size(players)
 
 
-@pytest.mark.parametrize("game", short_ids())
+@pytest.mark.parametrize("game", VERSIONS)
 def test_a_seats_picture_is_the_same_whatever_is_hidden_from_it(played, game):
     env = played(game, 12, render_mode="rgb_array", render_view="player_1")
     twin = env.resample("player_1", 5)

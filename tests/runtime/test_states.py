@@ -145,7 +145,10 @@ def test_a_resample_keeps_the_seats_view_and_the_cards_but_not_the_seed(seed, st
     assert guess.frame(seat) == states.frame(seat)
     assert guess.events(None) == states.events(seat)
     assert not np.array_equal(guess.expose(seats=seat), states.expose(seats=seat))
-    assert (guess.census()[0].tolist(), guess.slots["seed"][0]) == (VARIANT.box.copies, seed + 1)
+    assert (guess.census()[0].tolist(), guess.slots["seed"][0]) == (
+        VARIANT.game_spec.copies,
+        seed + 1,
+    )
 
 
 def test_only_the_mover_is_prompted():

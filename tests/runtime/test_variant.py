@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bunny_envs.errors import InputError
-from bunny_envs.games import load_game, make_variant, short_ids, variant_from_spec
+from bunny_envs.games import GAMES, load_game, make_variant, variant_from_spec
 
 
 def refusal(call, *arguments, **options):
@@ -25,8 +25,7 @@ def test_a_game_is_found_by_name_or_by_module(name):
 
 def test_an_unknown_game_names_the_nearest_and_all_the_others():
     assert refusal(make_variant, "Dumb_Buny") == (
-        "Unknown game 'Dumb_Buny'. Did you mean 'dumb_bunny'? "
-        f"Choose from: {', '.join(short_ids())}."
+        f"Unknown game 'Dumb_Buny'. Did you mean 'dumb_bunny'? Choose from: {', '.join(GAMES)}."
     )
     assert "Did you mean" not in refusal(make_variant, "chess")
 

@@ -20,7 +20,9 @@ PACKAGE = Path(bunny_envs.__file__).parent
 
 def test_every_version_of_every_game_has_its_two_tasks():
     games = map(bunny_envs.games.load_game, bunny_envs.games.VERSIONS)
-    assert set(TASKS) == {f"{g.short_id}-{n}p" for g in games for n in g.benchmark_players}
+    assert set(TASKS) == {
+        f"{g.id}-{n}p".replace("-v0", "") for g in games for n in g.benchmark_players
+    }
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)

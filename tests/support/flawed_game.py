@@ -287,11 +287,11 @@ def scene(state, box, viewer):
     return engine.Scene(engine.Area([deck]), seats, int(turn), prompt)
 
 
-def unbox(options):
+def make_spec(options):
     setup = Setup.new()
     setup.flaw = options.flaw
     actions = {action: action.name.lower() for action in Action}
-    return engine.Box(setup, TURNS, actions, [engine.Card(n) for n in NAMES], [COPIES] * KINDS)
+    return engine.GameSpec(setup, TURNS, actions, [engine.Card(n) for n in NAMES], [COPIES] * KINDS)
 
 
 GAME = engine.Game(
@@ -300,7 +300,7 @@ GAME = engine.Game(
     summary=__doc__,
     players=range(SEATS, SEATS + 1),
     options=Options,
-    unbox=unbox,
+    make_spec=make_spec,
     state=State,
     setup=Setup,
     view=View,

@@ -21,7 +21,6 @@ WITH_ALL = [
     "bunny_envs.engine.jit",
     "bunny_envs.play",
     "bunny_envs.replays",
-    "bunny_envs.versus",
     "bunny_training",
 ]
 WHOLE = [f"bunny_envs.engine.{name}" for name in ("ledger", "piles", "windows")]

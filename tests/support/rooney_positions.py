@@ -20,7 +20,7 @@ from bunny_envs.games.rooneys_emporium.state import (
     Supply,
 )
 
-GAME, V1 = "rooneys_emporium", "rooneys_emporium-v1"
+GAME, V1 = "rooneys_emporium-v0", "rooneys_emporium-v1"
 LEVEL = {
     1: "Stern Look",
     2: "Wet Noodle",

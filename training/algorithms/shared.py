@@ -9,10 +9,11 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from bunny_envs.agents import Agent, Policy, make_seated, names_code
+from bunny_envs.agents import Agent, Policy, make_seated
 from bunny_envs.agents.policies.policy import PolicyAgent
 from bunny_envs.agents.policies.shared import SharedLayout, SharedPolicy
-from bunny_envs.agents.pretrained import FIRST, pinned
+from bunny_envs.agents.pretrained import FIRST
+from bunny_envs.agents.spec import parse_agent
 from bunny_envs.errors import InputError, OtherTableError
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
@@ -185,12 +186,13 @@ def _opponents(job: Job, variant: Variant) -> tuple[Agent, ...]:
     found = []
     for name in job.hparams.opponents:
         with suppress(OtherTableError):
-            found.append(make_seated(pinned(name, FIRST), variant, 0))
+            found.append(make_seated(parse_agent(name, variant, FIRST), variant, 0))
     return tuple(found)
 
 
 def _teacher(name: str, variant: Variant) -> Policy:
-    agent = None if names_code(name) else make_seated(pinned(name, FIRST), variant, 0)
+    spec = parse_agent(name, variant, FIRST)
+    agent = None if spec.factory else make_seated(spec, variant, 0)
     policy = agent.policy if isinstance(agent, PolicyAgent) else None
     if not (isinstance(policy, Policy) and (policy.activation, policy.encoder) == ("relu", "flat")):
         raise InputError(f"A teacher must be a saved mlp on flat observations; {name!r} is none.")

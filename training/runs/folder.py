@@ -16,6 +16,7 @@ from bunny_envs.agents.policies.policy import POLICY_FILE
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.arena import Score
 from bunny_envs.errors import InputError
+from bunny_envs.games import stored_id
 
 from ..job import Job
 from ..networks import AnyPolicy
@@ -72,7 +73,7 @@ class RunFolder:
     @classmethod
     def fresh(cls, job: Job) -> "RunFolder":
         """A new folder under `runs/`."""
-        stem = f"{job.variant.game.short_id}-{job.variant.players}p-{job.algorithm.table()}"
+        stem = f"{job.variant.game.id}-{job.variant.players}p-{job.algorithm.table()}"
         Path("runs").mkdir(exist_ok=True)
         for number in count(1):
             with suppress(FileExistsError):
@@ -125,8 +126,8 @@ class RunFolder:
 
     def _check_holds(self, job: Job) -> None:
         stored, game = read_toml(self.config), job.variant.game
-        name = stored.get("game")
-        if name != game.short_id and names_game(name, game) and self.policy.exists():
+        name = stored["game"] = stored_id(str(stored.get("game")))
+        if name != game.id and names_game(name, game) and self.policy.exists():
             self._read_policy(job)  # the name leaves the version open; this has it
             del stored["game"]
         if "auto" in (stored.get("precision"), job.config.precision):

@@ -7,7 +7,8 @@ A new run writes the newest set's own name in its place, so its files record the
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from bunny_envs.agents.pretrained import SETS, newest_set, pinned
+from bunny_envs.agents.pretrained import SETS
+from bunny_envs.agents.spec import parse_agent
 from bunny_envs.runtime.state.variant import Variant
 
 from ..job import Job
@@ -18,8 +19,8 @@ AGENT_KEYS = ("opponents", "start_from", "teacher")  # of an algorithm's table
 
 def pinned_for_run(name: str, variant: Variant, kept: Collection[str]) -> str:
     """The name with the newest set, unless it is among those `kept` from the run's beginning."""
-    spellings = [name, *(pinned(name, each) for each in reversed(SETS))]
-    return next((x for x in spellings if x in kept), pinned(name, newest_set(variant)))
+    spellings = [name, *(str(parse_agent(name, variant, each)) for each in reversed(SETS))]
+    return next((x for x in spellings if x in kept), str(parse_agent(name, variant)))
 
 
 def names_in(configs: Iterable[Layer], table: str, key: str) -> list[str]:

@@ -66,7 +66,7 @@ def _first_edition(game: Game, players: int) -> dict[str, Any] | None:
     """That of the nearest table that has one, of this version of the game or an earlier."""
     counts = sorted(game.benchmark_players, key=lambda count: abs(count - players))
     for count, version in product(counts, range(game.version, -1, -1)):
-        name = f"{replace(game, version=version).short_id}_{count}p.toml"
+        name = f"{replace(game, version=version).id}_{count}p.toml".replace("-v0_", "_")
         if (RECIPES / name).is_file():
             return _packaged(name)
     return None

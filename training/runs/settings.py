@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from bunny_envs._support.settings import choice, validate
-from bunny_envs.agents import names_code
 from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.agents.policies.policy import PolicyAgent
+from bunny_envs.agents.spec import parse_agent
 from bunny_envs.arena.entrants import Entrant
 from bunny_envs.engine.game import Game
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError, users_code
-from bunny_envs.games import GAMES, load_game, make_variant
+from bunny_envs.games import load_game, make_variant, stored_id
 from bunny_envs.runtime.device.names import named_device
 
 from ..algorithms import ALGORITHMS, Algorithm
@@ -62,7 +62,7 @@ def make_job(
     _check_keys(chosen, found, tables)
     players = make_variant(found, **table_in(chosen, "options")).players
 
-    fixed = {"game": found.short_id, "options": {"num_players": players}}
+    fixed = {"game": found.id, "options": {"num_players": players}}
     names = {key: name_of(chosen[key]) for key in CODE_KEYS if key in chosen}
     begun = [read_toml(path) for path in earlier]
     values = merged(recipe(found, players, algorithm, chosen, begun), chosen, names, fixed)
@@ -74,7 +74,7 @@ def make_job(
     hparams = job.hparams
     for key in ("opponents", "start_from"):
         if key not in table_in(given, algorithm.table()):
-            _refuse_code(getattr(hparams, key, None) or (), f"{algorithm.table()}.{key}")
+            _refuse_code(getattr(hparams, key, None) or (), f"{algorithm.table()}.{key}", job)
     if start_from := getattr(hparams, "start_from", None):
         job = _started_from(start_from, job, chosen)
     job = _with_code(job, chosen)
@@ -95,8 +95,9 @@ def make_job(
     return with_opponents(job, [Entrant(name, name, job.variant) for name in opponents])
 
 
-def _refuse_code(agents: str | Sequence[str], key: str) -> None:
-    for name in filter(names_code, [agents] if isinstance(agents, str) else agents):
+def _refuse_code(agents: str | Sequence[str], key: str, job: Job) -> None:
+    names = [agents] if isinstance(agents, str) else agents
+    for name in (name for name in names if parse_agent(name, job.variant).factory):
         raise InputError(
             f"A file cannot name code to import, such as {name!r}. Give it to bunny train "
             f"as --tune {key}={name}"
@@ -135,8 +136,7 @@ def from_flags(game: Game, flags: Mapping[str, Any], dotted: Mapping[str, Any]) 
 
 def names_game(name: object, game: Game) -> bool:
     """A plain name is `-v0` of one of our games, and whichever version of an outside game."""
-    plain = game.short_id if game.name in GAMES else game.name
-    return name in (plain, game.id, f"{game.name}_v{game.version}")
+    return stored_id(str(name)) in (game.name, game.id, f"{game.name}_v{game.version}")
 
 
 def _tables(algos: Sequence[Any]) -> dict[str, type[Algorithm]]:
@@ -166,7 +166,8 @@ def _validated(
 
 
 def _started_from(name: str, job: Job, chosen: Mapping[str, Any]) -> Job:
-    entrant = None if names_code(name) and "@" not in name else Entrant(name, name, job.variant)
+    is_factory = parse_agent(name, job.variant).kind == "factory"
+    entrant = None if is_factory else Entrant(name, name, job.variant)
     agent = entrant and entrant.seated(0)
     policy: Any = agent.policy if isinstance(agent, PolicyAgent) else None
     if isinstance(policy, NetworkPolicy):

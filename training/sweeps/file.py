@@ -157,7 +157,7 @@ def _task(
         options = layer["options"] = {**options, "num_players": players}
     if name is None:
         seats = make_variant(game, num_players=options.get("num_players", game.players[0])).players
-        name = f"{game.name if wanted == game.name else game.short_id}-{seats}p"
+        name = f"{game.name if wanted == game.name else game.id.removesuffix('-v0')}-{seats}p"
     return name, game, layer
 
 

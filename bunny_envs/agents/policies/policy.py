@@ -180,6 +180,8 @@ def fits(layers: Sequence[Layer], variant: Variant, encoder: str = "flat") -> bo
 
 def _other_table(about: Mapping[str, Any], variant: Variant) -> str:
     game, options = f"{about.get('game')}-v{about.get('version')}", about.get("options") or {}
+    if game != variant.game.id and about.get("game") == variant.game.name:
+        return f"{game}, not {variant.game.id}. To use them, name the game {game}"
     if (game, options.get("num_players")) != (variant.game.id, variant.players):
         return f"{game} with {options.get('num_players')} players, not {variant}"
     ours = variant.spec()

@@ -5,12 +5,11 @@ import numpy as np
 from bunny_envs._support.settings import whole_number
 from bunny_envs._support.threads import MAX_THREADS, usable_cores
 from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.spec import MAX_ITERATIONS
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.runtime.search.ismcts import search_rows
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
-
-MAX_ITERATIONS = 1_000_000
 
 
 class SearchAgent(Agent):

@@ -13,6 +13,7 @@ from bunny_envs.agents.policies.softmax import masked_softmax
 from bunny_envs.agents.search.belief import Belief
 from bunny_envs.agents.search.playouts import Playouts, has_values
 from bunny_envs.agents.search.race import ENOUGH_WORLDS, Race
+from bunny_envs.agents.spec import MAX_WORLDS
 from bunny_envs.engine.options import MAX_TURNS
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
     from bunny_envs.runtime.device.states import DeviceStates
 
-DEFAULT_WORLDS, MAX_WORLDS = 128, 100_000
+DEFAULT_WORLDS = 128
 _FIRST_ROUND = 16  # it takes one in this many of the worlds
 _DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16)  # in turns
 # A depth must keep within both of these.

@@ -19,7 +19,7 @@ from bunny_envs.bridges.openspiel.state import (
 )
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
-from bunny_envs.games import make_variant
+from bunny_envs.games import make_variant, shortest_name
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.runtime.stepping.audit import LONGEST_TURN
 
@@ -29,10 +29,10 @@ _REGISTERED: dict[str, Game] = {}
 def register(game: str | Game | None = None) -> None:
     """Let `pyspiel.load_game` load every packaged game, or this one, as `bunny_NAME-vN`.
 
-    Version 0 is also `bunny_NAME`. A game takes the place of an earlier one with its name.
+    The newest is also `bunny_NAME`. A game takes the place of an earlier one with its name.
     """
     for each in games_to_register(game):
-        for name in dict.fromkeys([f"bunny_{each.id}", f"bunny_{each.short_id}"]):
+        for name in dict.fromkeys([f"bunny_{each.id}", f"bunny_{shortest_name(each)}"]):
             if _REGISTERED.get(name) is not each:
                 pyspiel.register_game(_game_type(each, name), _creator(each, name))
                 _REGISTERED[name] = each
@@ -41,7 +41,7 @@ def register(game: str | Game | None = None) -> None:
 def load(game: str | Game | Variant, /, **options: Any) -> Any:
     """A `pyspiel.Game` with our own names for the game and its options."""
     variant = make_variant(game, **options)
-    return _named(variant, f"bunny_{variant.game.short_id}", to_parameters(variant))
+    return _named(variant, f"bunny_{variant.game.id}", to_parameters(variant))
 
 
 def _creator(game: Game, name: str) -> type:

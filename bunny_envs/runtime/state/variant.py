@@ -9,7 +9,7 @@ import numpy as np
 
 from bunny_envs._support.settings import validate
 from bunny_envs.engine.events import SeenEvent, word_event
-from bunny_envs.engine.game import OPTIONAL_PARTS, Game, GameSpec
+from bunny_envs.engine.game import OPTIONAL_PARTS, Game
 from bunny_envs.engine.jit import address_of, debugging, native_address, python_address
 from bunny_envs.engine.piles import Tally
 from bunny_envs.engine.play import Moves
@@ -86,11 +86,6 @@ class Variant:
 
     def __repr__(self) -> str:
         return f"{self.game.id} with {self.players} players"
-
-    @property
-    def box(self) -> GameSpec:
-        """Another name for `game_spec`."""
-        return self.game_spec
 
     def keywords(self) -> dict[str, Any]:
         """The options that make this variant again."""

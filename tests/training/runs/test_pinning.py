@@ -92,6 +92,6 @@ def test_an_exploit_records_its_set_and_keeps_it(algo, upgrade, tmp_path):
         exploit("cut")
     upgrade()
     resumed, new = exploit("cut", resume=True), exploit("new")
-    assert (resumed.agent, resumed.pretrained) == ("pretrained", "pretrained-1")
+    assert (resumed.agent, resumed.pretrained) == ("pretrained-1", "pretrained-1")
     assert (weights(resumed.folder), resumed.gain) == (weights(whole.folder), whole.gain)
     assert json.loads(new.to_json())["agent"] == new.pretrained == "pretrained-3"
