@@ -1,7 +1,7 @@
 """Self-play PPO in RLlib, one network for all seats: `python -m examples.rllib_ppo`.
 
 RLlib keeps an episode for each seat, so whole games and gamma = lambda = 1 make each target the
-seat's own payoff. Ray runs on 127.0.0.1 only; on a cluster, call `ray.init` yourself instead.
+seat's own payoff. Ray runs on 127.0.0.1 only; on a cluster, call `ray.init` yourself first.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaski
 from ray.tune import register_env
 
 import bunny_envs
-from bunny_envs._support.cluster import LOCAL_NODE, LOOPBACK, on_loopback
+from bunny_envs.bridges.rllib import local_ray
 from examples.command import run
 
 
@@ -53,19 +53,15 @@ def configure(game: str, seed: int, **options: Any) -> PPOConfig:
 
 def train(game: str, steps: int, seed: int, **options: Any) -> Callable[..., np.ndarray]:
     """Train RLlib's PPO by self-play."""
-    with on_loopback() as ray:
-        ray.init("local", num_cpus=1, _node_ip_address=LOOPBACK, **LOCAL_NODE)
-        try:
-            algorithm = configure(game, seed, **options).build_algo()
-            collected = 0
-            while collected < steps:
-                result = algorithm.train()
-                collected = int(result["num_env_steps_sampled_lifetime"])
-                print(f"{collected:,} steps, entropy {result['learners']['shared']['entropy']:.3f}")
-            module = algorithm.get_module("shared")
-            algorithm.stop()
-        finally:
-            ray.shutdown()
+    with local_ray():
+        algorithm = configure(game, seed, **options).build_algo()
+        collected = 0
+        while collected < steps:
+            result = algorithm.train()
+            collected = int(result["num_env_steps_sampled_lifetime"])
+            print(f"{collected:,} steps, entropy {result['learners']['shared']['entropy']:.3f}")
+        module = algorithm.get_module("shared")
+        algorithm.stop()
 
     def play(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         seen = {

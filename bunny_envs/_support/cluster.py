@@ -69,7 +69,7 @@ def map_on_ray(
     """`map_jobs` on Ray. A bad address is refused at once, and no jobs start no cluster."""
     if not import_extra("ray", "ray").is_initialized() and address not in ("local", "auto"):
         _check_address(address)
-    session = _session(address, workers, modules, set(needs) or {Resources()})
+    session = ray_session(address, workers, modules, set(needs) or {Resources()})
     sized = zip(jobs, itertools.chain(needs, itertools.repeat(Resources())), strict=False)
     return _map(work, sized, session, workers, retries)
 
@@ -125,7 +125,7 @@ def _result(ray: Any, reference: Any) -> Any:
 
 
 @contextmanager
-def _session(
+def ray_session(
     address: str, workers: int | None, modules: Iterable[str], needs: set[Resources]
 ) -> Iterator[Any]:
     """A connection to Ray: the caller's own, if there is one."""

@@ -1,7 +1,7 @@
 """One game, with all that each seat has seen of it."""
 
 import copy
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
 
+@lru_cache(64)
 def stepwise(variant: Variant) -> Variant:
     """The same table, stopping at every forced move: what a `Chronicle` plays on."""
     return make_variant(variant, skip_forced=False)
@@ -24,32 +25,32 @@ class Chronicle:
     at a time. The games are the same. Events are worded only when they are asked for.
     """
 
-    def __init__(self, states: States, skip_forced: bool, diaries: list[Diary]) -> None:
+    def __init__(self, variant: Variant, states: States, diaries: list[Diary]) -> None:
+        self.variant = variant
         self.states = states
-        self.skip_forced = skip_forced
         self.diaries = diaries
         self.legal = states.legal()
 
     @classmethod
-    def deal(cls, variant: Variant, seed: int, skip_forced: bool) -> "Chronicle":
-        """The game that this seed deals, at a `stepwise` table."""
-        states = States(variant, 1, log=True)
+    def deal(cls, variant: Variant, seed: int) -> "Chronicle":
+        """The game that this seed deals."""
+        states = States(stepwise(variant), 1, log=True)
         states.start(seed)
-        dealt = cls(states, skip_forced, [Diary(seat) for seat in range(variant.players)])
+        dealt = cls(variant, states, [Diary(seat) for seat in range(variant.players)])
         skipped = dealt.copy()
         skipped._play_forced()
         # As in the engine, the first move is asked if forced moves would end the game.
         return skipped if skipped.legal else dealt
 
     @classmethod
-    def guess(cls, world: States, skip_forced: bool, known: Diary, seed: int) -> "Chronicle":
+    def guess(cls, variant: Variant, world: States, known: Diary, seed: int) -> "Chronicle":
         """Resample `world` in place for the diary's seat. The other seats remember nothing."""
         assert known.viewer is not None
         world.resample(known.viewer, seed)
         now = int(world.logs["count"][0])
-        diaries = [Diary(seat, since=now) for seat in range(world.variant.players)]
+        diaries = [Diary(seat, since=now) for seat in range(variant.players)]
         diaries[known.viewer] = known.copy()
-        return cls(world, skip_forced, diaries)
+        return cls(variant, world, diaries)
 
     def copy(self) -> "Chronicle":
         twin = copy.copy(self)
@@ -57,7 +58,7 @@ class Chronicle:
         twin.diaries = [diary.copy() for diary in self.diaries]
         return twin
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Chronicle":
+    def __deepcopy__(self, memo: dict[int, object]) -> "Chronicle":
         return self.copy()
 
     @property
@@ -79,7 +80,7 @@ class Chronicle:
         self._play_forced()
 
     def _play_forced(self) -> None:
-        while self.skip_forced and len(self.legal) == 1:
+        while self.variant.options.skip_forced and len(self.legal) == 1:
             self._play_one(self.legal[0])
 
     def _play_one(self, action: int) -> None:

@@ -1,16 +1,37 @@
-"""What RLlib's action masking needs. Nothing here imports Ray."""
+"""What RLlib's action masking needs, and a Ray to run it on. Importing this does not load Ray."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import BaseWrapper
 
+from bunny_envs._support.cluster import Resources, ray_session
+from bunny_envs._support.settings import whole_number
 from bunny_envs.errors import InputError
+
+_MOST_DEVICES = 4096
+
+
+def local_ray(cpus: int = 1, gpus: int = 0) -> AbstractContextManager[Any]:
+    """Ray on 127.0.0.1 alone, for a `with` block. If Ray is running already, that one is used.
+
+    Args:
+        cpus: How many CPUs the node offers.
+        gpus: How many GPUs the work needs. With 0, the node offers none.
+    """
+    cpus = whole_number("cpus", cpus, 1, _MOST_DEVICES)
+    gpus = whole_number("gpus", gpus, 0, _MOST_DEVICES)
+    return ray_session("local", 1, (), {Resources(cpus, gpus)})
 
 
 class RLlibWrapper(BaseWrapper):  # type: ignore[misc]
-    """Renames `observation` to `observations`, the key that RLlib's masking module reads."""
+    """Renames `observation` to `observations`, the key that RLlib's masking module reads.
+
+    Args:
+        env: An AEC environment, from `bunny_envs.make`.
+    """
 
     def __init__(self, env: AECEnv) -> None:
         if not isinstance(env, AECEnv):

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from bunny_envs._support.settings import whole_number
-from bunny_envs.bridges.chronicle import Chronicle, stepwise
-from bunny_envs.bridges.names import games_to_register
+from bunny_envs.bridges.chronicle import Chronicle
 from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError, import_extra
-from bunny_envs.games import load_game, make_variant
+from bunny_envs.games import VERSIONS, load_game, make_variant
 from bunny_envs.play.facts import told_facts
 from bunny_envs.play.text import card_notes, parse_move, rules_text
 from bunny_envs.render.text import paint_text, seat_legend
@@ -41,7 +40,7 @@ def register(game: str | Game | None = None) -> None:
         "-train": [wrappers.GameMessagesAndCurrentBoardObservationWrapper, brackets],
         "-raw": [],
     }
-    for each in games_to_register(game):
+    for each in map(load_game, VERSIONS if game is None else [game]):
         each.require("scene", purpose="TextArena")
         for ending, default_wrappers in endings.items():
             name = f"bunny_{each.id}{ending}"
@@ -69,8 +68,7 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
     def reset(self, num_players: int, seed: int | None = None) -> None:
         """Deal the game that this seed deals in every other environment."""
         variant = make_variant(self.variant.game, num_players=num_players, **self._options)
-        skip_forced = variant.options.skip_forced
-        self._chronicle = Chronicle.deal(stepwise(variant), check_seed(seed), skip_forced)
+        self._chronicle = Chronicle.deal(variant, check_seed(seed))
         self.variant = variant
         self.state = ta.FFAMultiPlayerState(variant.players, error_allowance=self.error_allowance)
         self.state.reset(

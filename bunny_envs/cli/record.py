@@ -25,7 +25,7 @@ def command(
     sets: Sets = None,
     dataset_id: Annotated[
         str | None,
-        typer.Option("--id", metavar="ID", help="The dataset's id; GAME/AGENTS-v0 by default."),
+        typer.Option("--id", metavar="ID", help="The dataset's id; GAME-vN/AGENTS-v0 by default."),
     ] = None,
     games: Annotated[int | None, typer.Option(help="Games to record; 1,000 by default.")] = None,
     decisions: Annotated[

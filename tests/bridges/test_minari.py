@@ -103,8 +103,8 @@ def test_the_metadata_names_the_table_and_each_episodes_agent(root):
         assert facts["stalled"]
         if facts["seat"] == 1:
             assert (episode.actions == episode.infos["action_mask"][:-1].argmax(axis=1)).all()
-    assert list(minari.list_local_datasets()) == ["dumb_bunny/heuristic_first_legal-v0"]
-    assert [path.name for path in root.iterdir()] == ["dumb_bunny"]
+    assert list(minari.list_local_datasets()) == ["dumb_bunny-v0/heuristic_first_legal-v0"]
+    assert [path.name for path in root.iterdir()] == ["dumb_bunny-v0"]
 
 
 @pytest.mark.parametrize("decisions", [1, 2, 75])
@@ -194,7 +194,7 @@ def test_the_command_records_and_then_refuses_to_overwrite(bunny, root):
     files = {path: path.read_bytes() for path in root.rglob("*.*")}
     status, _, error = bunny(*arguments, "--seed", 1)
     assert status == 2
-    assert "kuhn_poker/heuristic_random-v0 already exists" in error
+    assert "kuhn_poker-v0/heuristic_random-v0 already exists" in error
     assert {path: path.read_bytes() for path in root.rglob("*.*")} == files
 
 
@@ -218,7 +218,8 @@ def test_ctrl_c_inside_a_destructor_still_stops_it_and_leaves_nothing(bunny, roo
         def __del__(self):
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(storage, "_remember", lambda *_: Doomed())
+    types = storage._types
+    monkeypatch.setattr(storage, "_types", lambda dtype: Doomed() and types(dtype))
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         assert bunny("record", KUHN, "random", "--games", 5).status == 130

@@ -131,9 +131,19 @@ def test_a_later_version_and_every_kind_of_option():
     assert (chosen.stake, chosen.mode, chosen.limit, chosen.open_cards) == (0.5, "b", 0, False)
     defaults = pyspiel.load_game("bunny_high_card-v1").variant
     assert (defaults.options.limit, defaults.options.open_cards) == (None, None)
-    assert pyspiel.load_game("bunny_high_card").variant.game is high_card.GAME
+    openspiel.register(high_card.GAME)
+    assert pyspiel.load_game("bunny_high_card").variant.game.version == 1
     assert openspiel.load(defaults, order=(2, 1), open_cards=True).variant.options.order == (2, 1)
     assert pyspiel.load_game(str(openspiel.load(game.variant))).variant.options == chosen
+
+
+def test_a_plain_name_is_the_newest_version_and_refuses_an_older_ones_state():
+    openspiel.register("rooneys_emporium-v0")
+    newest, old = (pyspiel.load_game(f"bunny_rooneys_emporium{end}") for end in ("", "-v0"))
+    assert (newest.variant.game.version, old.variant.game.version) == (1, 0)
+    assert str(openspiel.load(old.variant)).startswith("bunny_rooneys_emporium-v0(")
+    with pytest.raises(InputError, match="another game, version"):
+        newest.deserialize_state(old.new_initial_state().serialize())
 
 
 def test_kuhn_poker_is_openspiels_kuhn_poker():

@@ -239,7 +239,7 @@ def test_a_gymnasium_wrapper_that_changes_observations_or_actions_is_refused(sav
     assert_refused([trained(Mirrored(single()))], "Mirrored")
 
 
-def test_harmless_wrappers_are_accepted_and_unknown_ones_named(states):
+def test_harmless_wrappers_are_accepted_and_unknown_ones_refused(states):
     env = gymnasium.make(f"bunny_envs/{GAME}-v0", encoder="dict", max_episode_steps=5)
     env = gymnasium.wrappers.FlattenObservation(env)
     model = trained(ActionMasker(env, lambda env: env.unwrapped.action_masks()))
@@ -248,8 +248,11 @@ def test_harmless_wrappers_are_accepted_and_unknown_ones_named(states):
     class Shaped(gymnasium.Wrapper):
         pass
 
-    with pytest.warns(UserWarning, match="wrapper Shaped"):
-        make_agent(trained(Shaped(single())), VARIANT)
+    model = trained(Shaped(single()))
+    with pytest.raises(InputError, match=r"wrapper Shaped.*set_env"):
+        make_agent(model, VARIANT)
+    model.set_env(single())
+    assert_plays(model, in_training(model, states.observe(), states), states)
 
 
 def test_a_live_model_is_refused_at_a_table_of_the_same_size_with_other_cards(tmp_path):

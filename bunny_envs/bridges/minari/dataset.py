@@ -53,10 +53,16 @@ def record(
 ) -> "minari.MinariDataset":
     """Play agents, and store their games as a new Minari dataset with an episode for each seat.
 
-    `agents` is anything that `make_agent` takes, for all seats, or a list with one for each seat.
-    `dataset_id` is `GAME/AGENTS-v0` by default. Give `games` (1,000 by default) or `decisions`;
-    the game that reaches that many decisions is kept whole. `progress` is called with the games
-    or decisions done and the total. Other keywords are the game's options.
+    Args:
+        game: A game's name, `module:attribute`, a `Game` or a `Variant`.
+        agents: Anything that `make_agent` takes, for all seats, or a list with one for each seat.
+        dataset_id: The new dataset's id. The default is like `dumb_bunny-v0/heuristic-v0`.
+        games: How many games to record; 1,000 by default.
+        decisions: In place of `games`: record whole games until they hold this many decisions.
+        seed: Fixes the deals and the agents' random choices.
+        encoder: The form of the stored observations: `flat`, `dict`, `history` or `history:N`.
+        progress: Called with the games or decisions done, and the total.
+        **options: `num_players` and the game's own options.
     """
     variant = make_variant(game, **options)
     budget, seed = _budget(games, decisions), check_seed(seed)
@@ -69,7 +75,7 @@ def record(
     seated = [names[number] for number in seating]
     if dataset_id is None:
         words = re.sub(r"\W+", "_", " ".join(names), flags=re.ASCII).strip("_")
-        dataset_id = f"{variant.game.name}/{words[-_MAX_ID // 2 :]}-v0"
+        dataset_id = f"{variant.game.id}/{words[-_MAX_ID // 2 :]}-v0"
 
     with _new_dataset(dataset_id) as folder, global_generators(global_seed):
         players = [

@@ -6,7 +6,7 @@ each decision. So this uses h5py's low-level calls, and stores what repeats only
 
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from h5py import h5a, h5d, h5g, h5o, h5p, h5s, h5t, h5z
+from h5py import h5a, h5d, h5g, h5p, h5s, h5t, h5z
 
 from bunny_envs.bridges.minari.episodes import Episode
 from bunny_envs.envs.encoders import Encoder
@@ -23,7 +23,7 @@ FILE_NAME = "main_data.hdf5"
 _SMALL_BYTES = 2048  # only smaller arrays are likely to repeat
 _COMPRESSED_BYTES = 4096
 _LAYOUTS = 2048
-_REMEMBERED = 8192  # small arrays, and episodes made of them
+_REMEMBERED = 8192  # small arrays
 _CHUNK_ROWS = 4096
 _CACHE_BYTES = 2**18
 _SCALAR = h5s.create(h5s.SCALAR)
@@ -36,8 +36,7 @@ class EpisodeWriter:
         self.episodes = 0
         self._encoder = encoder
         self._agents = [np.array(name, h5py.string_dtype()) for name in agents]
-        self._shared: dict[tuple[bytes, bytes], bytes] = {}  # a part's content: where it lies
-        self._twins: dict[tuple[Any, ...], bytes] = {}  # an episode's content: a group of links
+        self._shared: dict[object, bytes] = {}  # a small array's content: where it lies
         with _interrupts_held():
             self._file = h5py.File(path, "w", libver=("v110", "v110"))
             # By default the cache of what was written grows to hundreds of megabytes.
@@ -52,75 +51,51 @@ class EpisodeWriter:
 
     def write(self, episodes: Iterable[Episode]) -> None:
         with _interrupts_held():
-            root = self._file.id
             for episode in episodes:
-                name = b"episode_%d" % self.episodes
-                content = _content(episode)
-                if content in self._twins:
-                    h5o.copy(root, self._twins[content], root, name)
-                elif self._write_group(root, name, episode) and content:
-                    _remember(self._twins, content, name)
+                self._write_episode(b"/episode_%d" % self.episodes, episode)
                 self.episodes += 1
 
-    def _write_group(self, root: Any, name: bytes, episode: Episode) -> bool:
-        """Returns whether the group holds only links, so that it is cheap to copy."""
-        group, steps = h5g.create(root, name), len(episode.actions)
-        for key, value in (
-            (b"total_steps", steps),
-            (b"seat", episode.seat),
-            (b"agent", self._agents[episode.seat]),
-            (b"stalled", episode.stalled),
-            (b"starts_game", episode.starts_game),
-        ):
+    def _write_episode(self, path: bytes, episode: Episode) -> None:
+        group, steps = h5g.create(self._file.id, path), len(episode.actions)
+        facts = {
+            "seat": episode.seat,
+            "agent": self._agents[episode.seat],
+            "stalled": episode.stalled,
+            "starts_game": episode.starts_game,
+        }
+        for key, value in (facts | {"total_steps": steps}).items():
             array = np.asarray(value)
             stored, held = _types(array.dtype)
-            h5a.create(group, key, stored, _SCALAR).write(array, held)
+            h5a.create(group, key.encode(), stored, _SCALAR).write(array, held)
 
         last = np.arange(steps) == steps - 1
-        parts: dict[bytes, tuple[np.ndarray, Callable[[np.ndarray], Any]]] = {
-            b"observations": (episode.observations, self._encoder.present),
-            b"infos": (episode.masks, lambda masks: {"action_mask": masks}),
-            b"actions": (episode.actions, np.asarray),
-            b"rewards": (np.where(last, episode.payoff, 0).astype(np.float32), np.asarray),
-            b"terminations": (last, np.asarray),
-            b"truncations": (np.zeros(steps, bool), np.asarray),
+        parts = {
+            "observations": self._encoder.present(episode.observations),
+            "infos": {"action_mask": episode.masks},
+            "actions": episode.actions,
+            "rewards": np.where(last, episode.payoff, 0).astype(np.float32),
+            "terminations": last,
+            "truncations": np.zeros(steps, bool),
         }
-        only_links = True
-        for key, (array, present) in parts.items():
-            content = (key, array.tobytes()) if array.nbytes < _SMALL_BYTES else None
-            if content and content in self._shared:
-                group.links.create_soft(key, self._shared[content])
+        self._write_parts(group, path, parts)
+
+    def _write_parts(self, group: Any, path: bytes, parts: Mapping[str, Any]) -> None:
+        for key, part in parts.items():
+            name = key.encode()
+            if isinstance(part, Mapping):
+                self._write_parts(h5g.create(group, name), b"%s/%s" % (path, name), part)
                 continue
-            only_links = False
-            _write_tree(group, key, present(array))
+            content = part.nbytes < _SMALL_BYTES and (part.dtype, part.shape, part.tobytes())
+            if content in self._shared:
+                group.links.create_soft(name, self._shared[content])
+                continue
+            stored, held = _types(part.dtype)
+            dataset = h5d.create(group, name, stored, *_layout(part.shape, part.nbytes))
+            dataset.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(part), held)
+            if len(self._shared) >= _REMEMBERED:
+                self._shared.clear()
             if content:
-                _remember(self._shared, content, b"/%s/%s" % (name, key))
-        return only_links
-
-
-def _content(episode: Episode) -> tuple[Any, ...]:
-    """All of a short episode, as a key. It is empty for a long one."""
-    *facts, observations, masks, actions = episode
-    if observations.nbytes >= _SMALL_BYTES:
-        return ()
-    return *facts, observations.tobytes(), masks.tobytes(), actions.tobytes()
-
-
-def _remember(places: dict[Any, bytes], content: Any, place: bytes) -> None:
-    if len(places) >= _REMEMBERED:
-        places.clear()
-    places[content] = place
-
-
-def _write_tree(group: Any, name: bytes, value: np.ndarray | Mapping[str, np.ndarray]) -> None:
-    if isinstance(value, Mapping):
-        inner = h5g.create(group, name)
-        for key, each in value.items():
-            _write_tree(inner, key.encode(), each)
-        return
-    stored, held = _types(value.dtype)
-    dataset = h5d.create(group, name, stored, *_layout(value.shape, value.nbytes))
-    dataset.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(value), held)
+                self._shared[content] = b"%s/%s" % (path, name)
 
 
 @cache

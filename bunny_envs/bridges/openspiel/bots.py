@@ -7,10 +7,9 @@ import numpy as np
 from open_spiel.python.algorithms import mcts
 
 from bunny_envs.agents import Agent
-from bunny_envs.bridges.chronicle import Chronicle
+from bunny_envs.bridges.chronicle import Chronicle, stepwise
 from bunny_envs.bridges.openspiel.game import load
-from bunny_envs.bridges.openspiel.observer import decision_line
-from bunny_envs.bridges.openspiel.state import SpielPosition, SpielState
+from bunny_envs.bridges.openspiel.state import SpielPosition, SpielState, decision_line
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import InputError
 from bunny_envs.play.story import Diary
@@ -19,36 +18,26 @@ from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
 
-def _copy_row(source: States, row: int, target: States) -> None:
-    """Into the only row of `target`, whose options may differ. The log goes too, if it is kept."""
-    for name in ("records", "slots", "logs"):
-        theirs, ours = getattr(source, name), getattr(target, name)
-        if len(theirs) and len(ours):
-            ours.view(np.uint8)[:] = theirs[row : row + 1].view(np.uint8)
-
-
 class HeuristicEvaluator(mcts.Evaluator):  # type: ignore[misc]
     """For OpenSpiel's searches: one compiled playout, with the game's heuristic in every seat.
 
     These are the playouts of our `ismcts`. The prior is uniform.
+
+    Args:
+        seed: Fixes the heuristic's random choices. By default, a fresh one.
     """
 
     def __init__(self, seed: int | None = None) -> None:
         self.seed = check_seed(seed)
         self._calls = 0
-        self._scratch: States | None = None  # reused, since making one costs more than a playout
 
     def evaluate(self, state: Any) -> np.ndarray:
         """Each seat's payoff in one playout from a state that has been dealt."""
         if not isinstance(state, SpielState) or state.position.chronicle is None:
             raise InputError("This evaluates only states of our games, after the chance nodes.")
-        source = state.position.chronicle.states
-        if self._scratch is None or self._scratch.variant is not source.variant:
-            source.variant.game.require("heuristic", purpose="HeuristicEvaluator")
-            source.variant.link("heuristic")
-            self._scratch = States(source.variant, 1)
-        states = self._scratch
-        _copy_row(source, 0, states)
+        states = state.position.chronicle.states.take()
+        states.variant.game.require("heuristic", purpose="HeuristicEvaluator")
+        states.variant.link("heuristic")
         self._calls += 1
         play_out(states, states.all_rows, self.seed, self._calls)
         return np.asarray(states.payoffs()[0], np.float64)
@@ -70,8 +59,13 @@ class _LastDecision(NamedTuple):
 class BotAgent(Agent):
     """An OpenSpiel bot as one of our agents.
 
-    `make_bot(game, player, seed)` is called once for each seat, and that bot's `step` then serves
-    all games. It gets a state whose hidden cards are drawn afresh, so it cannot see the true ones.
+    The bot gets a state whose hidden cards are drawn afresh, so it cannot see the true ones.
+
+    Args:
+        variant: The game and options to play.
+        make_bot: Called as `make_bot(game, player, seed)` once for each seat. That bot's `step`
+            then serves all games.
+        seed: Fixes the bots' seeds and the redrawn cards. By default, a fresh one.
     """
 
     encoder = "history"  # so that whoever seats it keeps the events
@@ -111,13 +105,13 @@ class BotAgent(Agent):
 
     def _ask(self, states: States, row: int) -> int:
         seat = int(states.movers[row])
-        world = States(self._game.stepwise, 1, log=True)
-        _copy_row(states, row, world)
+        world = States(stepwise(states.variant), 1, log=True)
+        for part in ("records", "slots", "logs"):  # `take` would keep the variant
+            getattr(world, part).view("u1")[:] = getattr(states, part)[row : row + 1].view("u1")
         memory = self._recall(world, self._memories.get((row, seat)))
 
-        skip_forced = states.variant.options.skip_forced
-        guess = Chronicle.guess(world.take(), skip_forced, memory.diary, self._new_seed(2**53))
-        state = SpielState(self._game, SpielPosition(world.variant, skip_forced, None, guess))
+        guess = Chronicle.guess(states.variant, world.take(), memory.diary, self._new_seed(2**53))
+        state = SpielState(self._game, SpielPosition(states.variant, None, guess))
         (action,) = world.check([self._bot(seat).step(state)], world.all_rows).tolist()
         decision = decision_line(world, world.legal(), action)
         self._memories[row, seat] = memory._replace(decision=decision)

@@ -6,20 +6,12 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from bunny_envs.bridges.chronicle import stepwise
-from bunny_envs.bridges.names import games_to_register
 from bunny_envs.bridges.openspiel.observer import SpielObserver
 from bunny_envs.bridges.openspiel.parameters import default_parameters, to_parameters, to_variant
-from bunny_envs.bridges.openspiel.state import (
-    BYTE_VALUES,
-    SEED_BYTES,
-    SpielPosition,
-    SpielState,
-    deserialize,
-)
+from bunny_envs.bridges.openspiel.state import BYTE_VALUES, SEED_BYTES, SpielState, deserialize
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
-from bunny_envs.games import make_variant, shortest_name
+from bunny_envs.games import VERSIONS, load_game, make_variant
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.runtime.stepping.audit import LONGEST_TURN
 
@@ -27,19 +19,28 @@ _REGISTERED: dict[str, Game] = {}
 
 
 def register(game: str | Game | None = None) -> None:
-    """Let `pyspiel.load_game` load every packaged game, or this one, as `bunny_NAME-vN`.
+    """Let `pyspiel.load_game` load our games as `bunny_NAME-vN`, and the newest as `bunny_NAME`.
 
-    The newest is also `bunny_NAME`. A game takes the place of an earlier one with its name.
+    Args:
+        game: The game to register, in place of any earlier one with its id. By default, every
+            version of every packaged game.
     """
-    for each in games_to_register(game):
-        for name in dict.fromkeys([f"bunny_{each.id}", f"bunny_{shortest_name(each)}"]):
+    for each in map(load_game, VERSIONS if game is None else [game]):
+        later = f"{each.name}-v{each.version + 1}"
+        is_newest = later not in VERSIONS and f"bunny_{later}" not in _REGISTERED
+        for name in [f"bunny_{each.id}"] + [f"bunny_{each.name}"] * is_newest:
             if _REGISTERED.get(name) is not each:
                 pyspiel.register_game(_game_type(each, name), _creator(each, name))
                 _REGISTERED[name] = each
 
 
 def load(game: str | Game | Variant, /, **options: Any) -> Any:
-    """A `pyspiel.Game` with our own names for the game and its options."""
+    """A `pyspiel.Game`, from the arguments that `bunny_envs.make` takes.
+
+    Args:
+        game: A game's name, `module:attribute`, a `Game` or a `Variant`.
+        **options: `num_players` and the game's own options.
+    """
     variant = make_variant(game, **options)
     return _named(variant, f"bunny_{variant.game.id}", to_parameters(variant))
 
@@ -89,10 +90,9 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         )
         super().__init__(_game_type(variant.game, name), info, dict(parameters))
         self.variant = variant
-        self.stepwise = stepwise(variant)
 
     def new_initial_state(self) -> SpielState:
-        return SpielState(self, SpielPosition(self.stepwise, self.variant.options.skip_forced))
+        return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
         return SEED_BYTES

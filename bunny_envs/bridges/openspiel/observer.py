@@ -1,24 +1,11 @@
 """What a seat knows, as OpenSpiel's tensors and strings."""
 
-import hashlib
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from bunny_envs.bridges.chronicle import Chronicle
+from bunny_envs.bridges.openspiel.state import SpielState
 from bunny_envs.errors import InputError
-from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
-
-if TYPE_CHECKING:
-    from bunny_envs.bridges.openspiel.state import SpielState
-
-
-def decision_line(states: States, legal: list[int], action: int) -> str:
-    """What the mover remembers of a decision. A digest stands for the view, which is long."""
-    seen = states.observe().tobytes() + repr(legal).encode()
-    digest = hashlib.blake2b(seen, digest_size=8).hexdigest()
-    return f"You choose {states.variant.action_names[action]} (seeing {digest})"
 
 
 class SpielObserver:
@@ -28,15 +15,11 @@ class SpielObserver:
         self.recall = recall
         self.tensor = None if recall else np.zeros(variant.observation_size, np.float32)
         self.dict = {} if self.tensor is None else variant.view.named(self.tensor)
-        self._labels: list[str] = []
-        highs = []
-        for field in variant.view.fields:
-            for index in np.ndindex(field.shape):
-                self._labels.append(field.name + "".join(f"[{place}]" for place in index))
-                highs.append(field.high)
-        self._highs = np.array(highs)
+        places = [(field, at) for field in variant.view.fields for at in np.ndindex(field.shape)]
+        self._labels = [field.name + "".join(f"[{i}]" for i in at) for field, at in places]
+        self._highs = np.array([field.high for field, _ in places])
 
-    def set_from(self, state: "SpielState", player: int) -> None:
+    def set_from(self, state: SpielState, player: int) -> None:
         if self.tensor is None:
             raise InputError(
                 "There is no information-state tensor, since a seat's whole memory has no fixed "
@@ -45,7 +28,7 @@ class SpielObserver:
         chronicle = state.position.chronicle
         self.tensor[:] = chronicle.observe(player) if chronicle else 0
 
-    def string_from(self, state: "SpielState", player: int) -> str:
+    def string_from(self, state: SpielState, player: int) -> str:
         strings, key = state.position.strings, (player, self.recall)
         if key not in strings:
             strings[key] = self._string(state.position.chronicle, player)

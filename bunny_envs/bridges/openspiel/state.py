@@ -1,5 +1,6 @@
 """A game in progress, as an OpenSpiel state."""
 
+import hashlib
 import json
 import operator
 from collections.abc import Callable
@@ -9,9 +10,9 @@ import pyspiel
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs.bridges.chronicle import Chronicle
-from bunny_envs.bridges.openspiel.observer import decision_line
 from bunny_envs.errors import IllegalActionError, InputError
 from bunny_envs.render.text import paint_text
+from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
 SEED_BYTES = 4
@@ -22,34 +23,35 @@ FORMAT = FileFormat("openspiel-state")
 _OUTCOMES = [(byte, 1 / BYTE_VALUES) for byte in range(BYTE_VALUES)]
 _SEEDS = 2**53  # as many as a sampler's float can tell apart
 
-Step = int | list[int]
-"""A byte of the seed, an action, or the `[seat, seed]` of a resample."""
+Steps = tuple[int | list[int], ...]
+"""Each is a byte of the seed, an action, or the `[seat, seed]` of a resample."""
+
+
+def decision_line(states: States, legal: list[int], action: int) -> str:
+    """What the mover remembers of a decision. A digest stands for the view, which is long."""
+    seen = states.observe().tobytes() + repr(legal).encode()
+    digest = hashlib.blake2b(seen, digest_size=8).hexdigest()
+    return f"You choose {states.variant.action_names[action]} (seeing {digest})"
 
 
 class SpielPosition:
     """All that changes in a state, and the `steps` that make it again, if they are known."""
 
     def __init__(
-        self,
-        variant: Variant,
-        skip_forced: bool,
-        steps: tuple[Step, ...] | None = (),
-        chronicle: Chronicle | None = None,
+        self, variant: Variant, steps: Steps | None = (), chronicle: Chronicle | None = None
     ) -> None:
         self.variant = variant
-        self.skip_forced = skip_forced
         self.steps = steps
         self.chronicle = chronicle  # None until the seed is drawn
         self.strings: dict[tuple[int, bool], str] = {}  # a search asks for each several times
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "SpielPosition":
-        chronicle = self.chronicle and self.chronicle.copy()
-        return SpielPosition(self.variant, self.skip_forced, self.steps, chronicle)
+        return SpielPosition(self.variant, self.steps, self.chronicle and self.chronicle.copy())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _replayed, (self.variant, self.skip_forced, self.known_steps())
+        return _replayed, (self.variant, self.known_steps())
 
-    def known_steps(self) -> tuple[Step, ...]:
+    def known_steps(self) -> Steps:
         if self.steps is None:
             raise InputError("A seated bot's state has no known past, so it cannot be serialised.")
         return self.steps
@@ -73,7 +75,7 @@ class SpielPosition:
         drawn: tuple[Any, ...] = (*self.known_steps(), byte)
         if len(drawn) == SEED_BYTES:
             seed = int.from_bytes(drawn, "big")
-            self.chronicle = Chronicle.deal(self.variant, seed, self.skip_forced)
+            self.chronicle = Chronicle.deal(self.variant, seed)
         self.steps = drawn
 
     def resampled(self, seat: int, seed: int) -> "SpielPosition":
@@ -83,17 +85,17 @@ class SpielPosition:
         if not 0 <= seed <= _SEEDS:
             raise InputError("A sampler must give numbers from 0 to 1.")
         if self.chronicle is None:  # nobody knows anything yet
-            return SpielPosition(self.variant, self.skip_forced)
+            return SpielPosition(self.variant)
         world, known = self.chronicle.states.take(), self.chronicle.diary(seat)
-        guess = Chronicle.guess(world, self.skip_forced, known, seed)
-        return SpielPosition(self.variant, self.skip_forced, self._steps_with([seat, seed]), guess)
+        guess = Chronicle.guess(self.variant, world, known, seed)
+        return SpielPosition(self.variant, self._steps_with([seat, seed]), guess)
 
-    def _steps_with(self, step: Step) -> tuple[Step, ...] | None:
+    def _steps_with(self, step: int | list[int]) -> Steps | None:
         return None if self.steps is None else (*self.steps, step)
 
 
-def _replayed(variant: Variant, skip_forced: bool, steps: tuple[Step, ...]) -> SpielPosition:
-    position = SpielPosition(variant, skip_forced)
+def _replayed(variant: Variant, steps: Steps) -> SpielPosition:
+    position = SpielPosition(variant)
     for step in steps:
         if isinstance(step, list):
             position = position.resampled(*step)
@@ -105,9 +107,9 @@ def _replayed(variant: Variant, skip_forced: bool, steps: tuple[Step, ...]) -> S
 class SpielState(pyspiel.State):  # type: ignore[misc]
     """Chance nodes draw a seed, a byte at a time. The seed then fixes all chance in the game."""
 
-    def __init__(self, game: Any, position: SpielPosition) -> None:
+    def __init__(self, game: Any, position: SpielPosition | None = None) -> None:
         super().__init__(game)
-        self.position = position
+        self.position = position or SpielPosition(game.variant)
 
     def current_player(self) -> int:
         chronicle = self.position.chronicle
@@ -180,7 +182,9 @@ def deserialize(game: Any, text: str) -> SpielState:
         raise InputError(f"This text is not from state.serialize(): {error}.") from None
     data = FORMAT.check(parsed, "This text")
     if data.get("table") != _table_of(game.variant):
-        raise InputError(f"This state is of another game, options or card table than {game}.")
+        raise InputError(
+            f"This state is of another game, version, options or card table than {game}."
+        )
     steps = data.get("steps")
     if not isinstance(steps, list):
         raise InputError("This state is damaged: it has no list of steps.")

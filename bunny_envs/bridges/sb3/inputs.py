@@ -6,7 +6,7 @@ Nothing here imports Stable-Baselines3 until a live model shows that it is insta
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -171,32 +171,21 @@ def _normaliser(wrapper: Any) -> Normaliser | None:
     from stable_baselines3.common.vec_env import VecNormalize
 
     kind = type(wrapper)
-    from_library = kind.__module__.startswith(_LIBRARIES)
-    if from_library and kind.__name__ in _HARMLESS_WRAPPERS:
+    is_listed = kind.__module__.startswith(_LIBRARIES) and kind.__name__ in _HARMLESS_WRAPPERS
+    if is_listed or isinstance(wrapper, gymnasium.RewardWrapper):
         return None
-    if isinstance(wrapper, VecNormalize):
-        methods = "normalize_obs", "_normalize_obs"
-        if any(getattr(kind, name) is not getattr(VecNormalize, name) for name in methods):
-            _refuse_wrapper(kind)
+    if isinstance(wrapper, VecNormalize) and all(
+        getattr(kind, name) is getattr(VecNormalize, name)
+        for name in ("normalize_obs", "_normalize_obs")
+    ):
         return Normaliser(
             wrapper.obs_rms if wrapper.norm_obs else None,
             wrapper.ret_rms if wrapper.norm_reward else None,
             wrapper.epsilon,
             wrapper.clip_obs,
         )
-    if from_library or isinstance(wrapper, gymnasium.ObservationWrapper | gymnasium.ActionWrapper):
-        _refuse_wrapper(kind)
-    if not isinstance(wrapper, gymnasium.RewardWrapper):
-        warnings.warn(
-            f"This model was trained under the wrapper {kind.__name__}, and plays without it. If "
-            f"it changes observations or actions, the results are wrong. {USE_A_FUNCTION}",
-            stacklevel=2,
-        )
-    return None
-
-
-def _refuse_wrapper(kind: type) -> NoReturn:
     raise InputError(
-        f"This model was trained under the wrapper {kind.__name__}, which changes what it sees or "
-        f"does, and an agent plays without it. {USE_A_FUNCTION}"
+        f"This model was trained under the wrapper {kind.__name__}, which may change what it sees "
+        "or does, and an agent plays without it. If it changes neither, first give the model an "
+        f"environment without it, by model.set_env. {USE_A_FUNCTION}"
     )
