@@ -22,6 +22,7 @@ from bunny_envs.errors import (
     KernelError,
     MissingExtraError,
     MissingPartError,
+    OutageError,
     ResetNeededError,
 )
 from bunny_envs.games import GAMES
@@ -41,6 +42,7 @@ __all__ = [
     "KernelError",
     "MissingExtraError",
     "MissingPartError",
+    "OutageError",
     "RLlibWrapper",
     "ResetNeededError",
     "States",

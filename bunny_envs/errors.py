@@ -68,6 +68,10 @@ class ForfeitError(BunnyError, RuntimeError):
         return f"The agent forfeits {f'game {row}{more}' if row or more else 'the game'}: {reason}"
 
 
+class OutageError(BunnyError, RuntimeError):
+    """An agent's model could not be asked. Nothing was played, and no game is lost by it."""
+
+
 class DeviceError(BunnyError, RuntimeError):
     """A GPU refused our code, or played a game differently, or a game's rules raised there."""
 

@@ -1,21 +1,20 @@
 """The games as TextArena environments. This needs the extra `textarena`."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bunny_envs._support.settings import whole_number
-from bunny_envs.bridges.chronicle import Chronicle
 from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError, import_extra
 from bunny_envs.games import VERSIONS, load_game, make_variant
-from bunny_envs.play.facts import told_facts
-from bunny_envs.play.text import card_notes, parse_move, rules_text
-from bunny_envs.render.text import paint_text, seat_legend
+from bunny_envs.play.story import NarratedDiary
+from bunny_envs.play.text import introduction, parse_move, situation
+from bunny_envs.render.text import paint_text
+from bunny_envs.runtime.state.states import States
 
 ta: Any = import_extra("textarena", "textarena")
 
@@ -63,13 +62,15 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
         )
         self.variant = make_variant(game, **options)
         self._options = options | ({"cards": self.variant.table} if self.variant.table else {})
-        self._chronicle: Chronicle | None = None
+        self._states: States | None = None
 
     def reset(self, num_players: int, seed: int | None = None) -> None:
         """Deal the game that this seed deals in every other environment."""
         variant = make_variant(self.variant.game, num_players=num_players, **self._options)
-        self._chronicle = Chronicle.deal(variant, check_seed(seed))
-        self.variant = variant
+        states = States(variant, 1, log=True)
+        states.start(check_seed(seed))
+        self.variant, self._states = variant, states
+        self._diaries = [NarratedDiary(seat, states) for seat in range(variant.players)]
         self.state = ta.FFAMultiPlayerState(variant.players, error_allowance=self.error_allowance)
         self.state.reset(
             game_state={},
@@ -85,8 +86,7 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
 
     def step(self, action: str) -> tuple[bool, dict[str, Any]]:
         """Play the move in the reply's last square brackets. Returns `(done, info)`."""
-        chronicle = self._game()
-        seat = chronicle.mover
+        states, seat = self._game(), self.state.current_player_id
         if self.state.done:
             raise ResetNeededError("The game is over: call reset() to deal another.")
         if not isinstance(action, str):
@@ -97,11 +97,13 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
             move = self._read(action)
         except IllegalActionError as error:
             if self.state.set_invalid_move(str(error)):
-                chronicle.states.forfeit()
+                states.forfeit()
         else:
-            chronicle.play(move)
+            states.play([move])
+            for diary in self._diaries:
+                diary.follow(move)
         is_retry = self.state.made_invalid_move
-        if chronicle.states.over[0]:
+        if states.over[0]:
             self._finish()
         done, info = self.state.step(rotate_player=False)
         if not done and not is_retry:
@@ -115,55 +117,41 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
 
     def get_board_str(self) -> str:
         """The table with every card shown, for a spectator."""
-        return paint_text(self._game().states.frame(None))
+        return paint_text(self._game().frame(None))
 
-    def _game(self) -> Chronicle:
-        if self._chronicle is None:
+    def _game(self) -> States:
+        if self._states is None:
             raise ResetNeededError("There is no game yet: call reset() first.")
-        return self._chronicle
+        return self._states
 
     def _prompt(self, player_id: int, game_state: Any) -> str:
-        title, players = self.variant.game.title, self.variant.players
-        opening = f"You are {seat_name(player_id)} in a game of {title} for {players} players."
-        return f"{opening}\n\n{rules_text(self.variant)}\n\n{_HOW_TO_ANSWER}"
+        return f"{introduction(self.variant, player_id)}\n\n{_HOW_TO_ANSWER}"
 
     def _read(self, reply: str) -> int:
         bracketed = _BRACKETED.findall(reply)
         if not bracketed:
             raise IllegalActionError(f"No move is in square brackets. {self._legal_moves()}.")
-        return parse_move(self._game().states, bracketed[-1])
+        return parse_move(self._game(), bracketed[-1])
 
     def _legal_moves(self) -> str:
-        names = self._game().states.move_names()
+        names = self._game().move_names()
         return "Legal moves: " + ", ".join(f"[{name.translate(_NO_BRACKETS)}]" for name in names)
 
     def _ask_mover(self) -> None:
-        chronicle = self._game()
-        seat = self.state.current_player_id = chronicle.mover
-        frame = replace(chronicle.states.frame(seat), recent=[])
-        areas = [frame.scene.table, *frame.scene.seats]
-        cards = (card for area in areas for zone in area.zones for card in zone.cards)
-        legend = seat_legend(frame, chronicle.states.move_names())
-        facts = told_facts(chronicle.states, seat, 0)
-        lines = [f"Cards in view:\n{card_notes(cards)}"]
-        lines += [f"What else you know:\n{facts}"] if facts else []
-        lines.append(paint_text(frame))
-        lines += [f"Here {legend}."] if legend else []
+        states = self._game()
+        seat = self.state.current_player_id = int(states.movers[0])
+        board = f"{situation(states, seat, 0, states.move_names())}\n\n{self._legal_moves()}"
         self._tell_events(seat)
-        self._tell(seat, "\n".join([*lines, self._legal_moves()]), ta.ObservationType.GAME_BOARD)
+        self.state.add_observation(board, ta.ObservationType.GAME_BOARD, to_id=seat)
 
     def _tell_events(self, seat: int) -> None:
         """All in one message, since their grouping would show how many decisions others made."""
-        lines = self._game().diary(seat).lines
-        if lines:
-            self._tell(seat, "\n".join(lines), ta.ObservationType.GAME_MESSAGE)
-            lines.clear()
-
-    def _tell(self, seat: int, message: str, kind: Any) -> None:
-        self.state.add_observation(message, kind, to_id=seat)
+        if news := "\n".join(self._diaries[seat].lines):
+            self.state.add_observation(news, ta.ObservationType.GAME_MESSAGE, to_id=seat)
+            self._diaries[seat].lines.clear()
 
     def _finish(self) -> None:
-        states = self._game().states
+        states = self._game()
         payoffs, result = states.payoffs()[0].astype(float).round(6), states.result()
         for seat, payoff in enumerate(payoffs):
             self._tell_events(seat)

@@ -5,9 +5,6 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
-from bunny_envs.engine.events import seat_name
-from bunny_envs.engine.play import BaseState, seat_after
-
 if TYPE_CHECKING:
     from bunny_envs.engine.game import GameSpec
 
@@ -56,6 +53,10 @@ class Scene:
     turn: int  # whose turn it publicly is, which need not be who is asked
     prompt: str = ""  # the question put to the viewer, shown only while the viewer is the mover
     situation: str = ""  # what led to that question, shown with it
+
+    def cards(self) -> list[Card]:
+        """Every face-up card."""
+        return [c for area in (self.table, *self.seats) for zone in area.zones for c in zone.cards]
 
 
 @dataclass(frozen=True)
@@ -106,9 +107,3 @@ def face_down(
     if viewer is None:
         return Zone(name, [spec.cards[kind] for kind in kinds], stack=stack)
     return Zone(name, hidden=len(kinds), stack=stack)
-
-
-def steps_legend(state: BaseState, seat: int) -> str:
-    """Who sits how many places to a seat's left: `+1 is player_2, +2 is player_0`."""
-    others = range(1, state.players)
-    return ", ".join(f"+{step} is {seat_name(seat_after(state, seat, step))}" for step in others)

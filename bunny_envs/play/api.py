@@ -49,7 +49,7 @@ class NewGame(BaseModel, extra="forbid"):
     game: str
     players: StrictInt
     seat: StrictInt = 0
-    opponents: str | list[str]  # one agent for all the other seats, or one for each
+    opponents: list[str]  # one agent for all the other seats, or one for each
 
 
 class Move(BaseModel, extra="forbid"):
@@ -115,8 +115,7 @@ class Lobby:
 
     def deal(self, wish: NewGame) -> Json:
         variant = self._variant(wish.game, wish.players)
-        names = [wish.opponents] if isinstance(wish.opponents, str) else wish.opponents
-        opponents = [choice("agent", name, self._agents(variant)) for name in names]
+        opponents = [choice("agent", name, self._agents(variant)) for name in wish.opponents]
         with self._lock:
             seed = next(self._seeds)
         key, table = secrets.token_urlsafe(16), _Table(Session(variant, opponents, wish.seat, seed))
@@ -241,7 +240,7 @@ def replay_api(replay: Replay, moments: Sequence[Moment]) -> APIRouter:
             raise HTTPException(404, f"The moments run from 0 to {len(moments) - 1}.")
         now = moments[place]
         log = [event for earlier in moments[: place + 1] for event in earlier.news]
-        shown = {"moves": now.moves(), "choice": now.choice, "label": now.label, "step": now.step}
+        shown = {"moves": now.moves(), "choice": now.choice, "step": now.step}
         return asdict(now.frame()) | shown | _log(log, len(log) - len(now.news))
 
     return router

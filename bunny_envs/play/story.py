@@ -6,10 +6,10 @@ from typing import NamedTuple
 from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.narrator import sentence, whom
 from bunny_envs.engine.scene import Frame
+from bunny_envs.games import make_variant
 from bunny_envs.replays import Replay
 from bunny_envs.runtime.state.frames import event_lines, move_labels
 from bunny_envs.runtime.state.states import States
-from bunny_envs.runtime.state.variant import Variant
 
 _PASS = "pass"  # a forced one comes in most reaction windows, and is not worth a line
 
@@ -64,8 +64,7 @@ class NarratedDiary(Diary):
         self._unskipped: States | None = None  # the same game, stopping at forced moves too
         variant, slot = dealt.variant, dealt.slots[0]
         if viewer is not None and variant.options.skip_forced:
-            asking = Variant(variant.game, variant.keywords() | {"skip_forced": False})
-            self._unskipped = States(asking, 1, log=True)
+            self._unskipped = States(make_variant(variant, skip_forced=False), 1, log=True)
             self._unskipped.start(int(slot.seed), episodes=int(slot.episode))
         self._catch_up()
 
@@ -99,8 +98,7 @@ class Moment(NamedTuple):
     news: list[str]  # the events since the last moment
     states: States  # a copy of the position
     viewer: int | None
-    choice: str  # who decides here, and the move's name; empty at the end
-    label: str = ""  # the same with the move in words
+    choice: str  # who decides here, and the move in words; empty at the end
 
     def frame(self) -> Frame:
         return self.states.frame(self.viewer)
@@ -123,10 +121,9 @@ def moments(replay: Replay, viewer: int | None) -> Iterator[Moment]:
             diary.follow(replay.actions[place - 1])
         mover = int(states.movers[0])
         if not choice or viewer in (None, mover):
-            said = choice and f"{seat_name(mover)}: {choice}"
             who = sentence(whom(mover, viewer))
-            label = choice and f"{who}: {move_labels(states).get(choice, choice)}"
-            yield Moment(step, diary.lines[told:], states.take(), viewer, said, label)
+            said = choice and f"{who}: {move_labels(states).get(choice, choice)}"
+            yield Moment(step, diary.lines[told:], states.take(), viewer, said)
             told, step = len(diary.lines), step + 1
 
 

@@ -22,7 +22,7 @@ def narrate(moments: Iterable[Moment], *, tables: bool = False) -> None:
         if tables or not moment.choice:
             print(f"\n{paint_text(replace(moment.frame(), recent=()))}")
         if moment.choice:
-            print(f"{moment.step + 1:>4}. {moment.label or moment.choice}")
+            print(f"{moment.step + 1:>4}. {moment.choice}")
         elif not moment.states.over[0]:
             print("The game was left unfinished.")
 

@@ -34,28 +34,35 @@ def text_prompt(env: Any, agent: str | None = None, *, events: int = 20) -> str:
 
 def seat_prompt(states: States, seat: int, row: int, moves: Sequence[str], events: int) -> str:
     """`text_prompt` for any row, with the seat's legal moves in this order."""
-    variant = states.variant
-    frame = replace(states.frame(seat, row), recent=since_last_decision(states, seat, row, events))
-    areas = [frame.scene.table, *frame.scene.seats]
-    facts = told_facts(states, seat, row)
-    parts = [
-        f"You are {seat_name(seat)} in a game of {frame.title} for {variant.players} players.",
-        f"## Rules\n{rules_text(variant)}",
-        "## Cards in view\n" + card_notes(c for a in areas for z in a.zones for c in z.cards),
-        *([f"## What else you know\n{facts}"] if facts else []),
-        f"## Your view\n{paint_text(frame)}",
-    ]
+    recent = since_last_decision(states, seat, row, events)
+    parts = [introduction(states.variant, seat), situation(states, seat, row, moves, recent)]
     if moves:
-        legend = seat_legend(frame, moves)
-        labelled = (move for move in moves if move in frame.labels)
-        meanings = "\n".join(f'"{move}": {frame.labels[move]}' for move in labelled)
-        parts += [
-            *([f"## What the moves do\n{meanings}"] if meanings else []),
-            "## Legal moves\n" + "\n".join(f"- {move}" for move in moves),
-            *([f"Here {legend}."] if legend else []),
-            'End your answer with a line "Move: " and the exact name of one legal move.',
-        ]
+        parts.append("## Legal moves\n" + "\n".join(f"- {move}" for move in moves))
+        parts.append('End your answer with a line "Move: " and the exact name of one legal move.')
     return "\n\n".join(parts)
+
+
+def introduction(variant: Variant, seat: int) -> str:
+    """Who the seat is, and the rules."""
+    table = f"a game of {variant.game.title} for {variant.players} players"
+    return f"You are {seat_name(seat)} in {table}.\n\n## Rules\n{rules_text(variant)}"
+
+
+def situation(
+    states: States, seat: int, row: int, moves: Sequence[str], recent: Sequence[str] = ()
+) -> str:
+    """All that the seat knows now, with these events, and what its moves do."""
+    frame = replace(states.frame(seat, row), recent=recent)
+    meanings = [f'"{move}": {frame.labels[move]}' for move in moves if move in frame.labels]
+    if legend := seat_legend(frame, moves):
+        meanings.append(f"Here {legend}.")
+    sections = {
+        "Cards in view": card_notes(frame.scene.cards()),
+        "What else you know": told_facts(states, seat, row),
+        "Your view": paint_text(frame),
+        "What the moves do": "\n".join(meanings),
+    }
+    return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
 
 
 def parse_move(env: Any, reply: str) -> int:

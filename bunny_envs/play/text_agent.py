@@ -4,9 +4,7 @@ import os
 import threading
 import warnings
 import zlib
-from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,15 @@ from bunny_envs._support.settings import whole_number
 from bunny_envs._support.threads import MAX_THREADS, in_threads
 from bunny_envs.agents.base import Agent, states_of
 from bunny_envs.engine.jit.log import LOG_LENGTH
-from bunny_envs.errors import ForfeitError, IllegalActionError, InputError, ResetNeededError
+from bunny_envs.engine.narrator import counted
+from bunny_envs.errors import (
+    BunnyError,
+    ForfeitError,
+    IllegalActionError,
+    InputError,
+    OutageError,
+    ResetNeededError,
+)
 from bunny_envs.play.replies import MAX_REPLY
 from bunny_envs.play.text import legal_choice, seat_prompt
 from bunny_envs.play.transcripts import TranscriptWriter
@@ -86,7 +92,7 @@ class TextAgent(Agent):
             warnings.warn(f"A transcript was not saved: {error}", RuntimeWarning, stacklevel=2)
         actions = np.array([questions[row].action for row in rows.tolist()], np.int64)
         if reasons := {row: q.reason for row, q in questions.items() if q.reason}:
-            raise ForfeitError(reasons, actions) from questions[min(reasons)].cause
+            raise ForfeitError(reasons, actions)
         return actions
 
     def _question(self, states: States, row: int) -> "_Question":
@@ -104,11 +110,15 @@ class TextAgent(Agent):
         return _Question(states.variant, prompt, moves, writer)
 
     def _put_all(self, questions: list["_Question"]) -> None:
-        waiting, stopped = deque(questions), threading.Event()
+        waiting, stopped = iter(questions), threading.Event()
 
         def work(start: int, stop: int) -> None:
-            while question := _next(waiting):
-                question.put(self.ask, self.retries, stopped)
+            try:
+                for question in waiting:  # each thread takes the next one
+                    question.put(self.ask, self.retries, stopped)
+            except BunnyError:
+                stopped.set()
+                raise
 
         abort = stopped.set if self.concurrency > 1 else None
         in_threads(work, len(questions), self.concurrency, abort)
@@ -123,57 +133,42 @@ class _Question:
         self.variant, self.prompt, self.moves, self.writer = variant, prompt, moves, writer
         self.action = -1
         self.reason = ""  # for giving the game up
-        self.cause: BaseException | None = None
         self.unsaved: OSError | None = None
         self._calls: list[dict[str, str | None]] = []
 
     def put(self, ask: Callable[[str], str], retries: int, stopped: threading.Event) -> None:
         prompt = self.prompt
-        for tries in range(1, retries + 2):
+        while self.action < 0 and not self.reason:
             if stopped.is_set():
                 return
-            reply = self._reply(ask, prompt)
-            if reply is None:
-                self._note(prompt, None, None, self.reason)
-                break
+            reply = _reply(ask, prompt)
+            call = {"prompt": prompt, "reply": reply, "move": None, "error": ""}
+            self._calls.append(call)
             try:
-                move = legal_choice(reply, self.variant, self.moves)
+                call["move"] = move = legal_choice(reply, self.variant, self.moves)
+                self.action = self.variant.action(move)
             except IllegalActionError as error:
-                self._note(prompt, reply, None, str(error))
+                call["error"] = str(error)
                 prompt += f"\n\nYour answer ended: {reply[-_QUOTED:]!r}\n"
                 prompt += f"It could not be played. {error}"
-                if tries > retries:
-                    replies = f"{tries} replies" if retries else "1 reply"
-                    self.reason = f"No legal move in {replies}. {error}"
-            else:
-                self._note(prompt, reply, move, "")
-                self.action = self.variant.action(move)
-                break
+                if (tries := len(self._calls)) > retries:
+                    self.reason = f"No legal move in {counted(tries, 'reply', 'replies')}. {error}"
         try:
             if self.writer:
                 self.writer.add(self._calls)
         except OSError as error:  # the replies are paid for, so the game goes on
             self.unsaved = error
 
-    def _reply(self, ask: Callable[[str], object], prompt: str) -> str | None:
-        try:
-            reply = ask(prompt)
-        except (Exception, SystemExit) as error:
-            self.reason, self.cause = f"ask raised {type(error).__name__}: {error}", error
-            return None
-        if not isinstance(reply, str):
-            self.reason = f"ask returned {type(reply).__name__}, not text."
-            return None
-        return reply[: MAX_REPLY + 1]  # still too long to be read
 
-    def _note(self, prompt: str, reply: str | None, move: str | None, error: str) -> None:
-        self._calls.append({"prompt": prompt, "reply": reply, "move": move, "error": error})
-
-
-def _next(waiting: deque[_Question]) -> _Question | None:
-    with suppress(IndexError):
-        return waiting.popleft()
-    return None
+def _reply(ask: Callable[[str], object], prompt: str) -> str:
+    try:
+        reply = ask(prompt)
+    except (Exception, SystemExit) as error:
+        raise OutageError(f"ask raised {type(error).__name__}: {error}") from error
+    if not isinstance(reply, str | None):
+        raise InputError(f"ask returned {type(reply).__name__}, not text.")
+    # Chat APIs give None for a model that ran out of tokens. A cut reply is still too long to read.
+    return (reply or "")[: MAX_REPLY + 1]
 
 
 def _writable_folder(name: str | os.PathLike[str]) -> Path:

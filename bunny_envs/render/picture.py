@@ -177,14 +177,11 @@ def _side(frame: Frame, moves: Sequence[str], height: int) -> Widget | None:
 def _status(frame: Frame, moves: Sequence[str]) -> Widget:
     width, scene = _SIDE_WIDTH - 2 * _PADDING, frame.scene
     if frame.result:
-        how, _, payoffs = frame.result.partition(": ")
-        heading = frame.headline or how
-        parts = [frame.verdict] if frame.verdict else payoffs.split(", ")
-        lines = [words(part, Font(15), C["ink"], width) for part in parts]
+        heading, text = frame.headline, frame.verdict or frame.result
     else:
         asked = scene.prompt and frame.viewer is not None
         heading = "Your move" if asked else f"{seat_name(scene.turn)}'s turn"
-        lines = [words(question(frame), Font(15), C["ink"], width)]
+        text = question(frame)
     labels = [frame.label(move) for move in moves]
     names = labels[:_MOST_MOVES]
     names += [f"and {len(moves) - _MOST_MOVES} more"] * (len(moves) > _MOST_MOVES)
@@ -192,7 +189,7 @@ def _status(frame: Frame, moves: Sequence[str]) -> Widget:
     content = column(
         [
             words(heading, Font(17, True), C["ink"], width),
-            column(lines),
+            words(text, Font(15), C["ink"], width),
             flow(buttons, width, 4, 4),
             words(seat_legend(frame, labels), Font(13), C["ink"], width),
         ],

@@ -19,7 +19,7 @@ def paint_text(frame: Frame) -> str:
     if frame.recent:
         lines += ["Latest events", *(f"  {event}" for event in frame.recent)]
     if frame.result:
-        lines += [f"{frame.headline}. {frame.verdict}".strip()] * bool(frame.headline)
+        lines += [f"{frame.headline}. {frame.verdict}".strip()]
     return "\n".join([*lines, frame.result or question(frame)]).rstrip()
 
 

@@ -13,6 +13,7 @@ from bunny_envs import InputError
 from bunny_envs.bridges import textarena
 from bunny_envs.errors import MissingPartError, ResetNeededError
 from bunny_envs.games import GAMES, make_variant
+from bunny_envs.play.story import NarratedDiary
 from examples import high_card, kuhn_poker
 
 KINDS = ta.ObservationType
@@ -41,12 +42,10 @@ def test_each_seat_is_told_its_events_and_nothing_hidden(name):
     truth = bunny_envs.make(name, num_players=3, max_turns=10)
     env.reset(num_players=3, seed=2)
     truth.reset(seed=2)
-    rng, done, told = random.Random(0), False, 0
-    unseen, replies = [[], [], []], [[], [], []]
+    rng, done = random.Random(0), False
+    diaries = [NarratedDiary(seat, truth.states) for seat in range(3)]
+    unseen, replies = [diary.lines for diary in diaries], [[], [], []]
     while not done:
-        for seat in range(3):
-            unseen[seat] += [truth.variant.word(e) for e in truth.states.events(seat, since=told)]
-        told = int(truth.states.logs["count"][0])
         seat, messages = env.get_observation()
         assert f"player_{seat}" == truth.agent_selection
         *earlier, (_, board, kind) = [m for m in messages if m[2] != KINDS.PROMPT]
@@ -56,15 +55,17 @@ def test_each_seat_is_told_its_events_and_nothing_hidden(name):
 
         if rng.random() < 0.3:  # other hidden cards give the same board
             twin = copy.deepcopy(env)
-            twin._chronicle.states.resample(seat, 1)
+            twin._states.resample(seat, 1)
             twin._ask_mover()
             assert twin.get_observation() == (seat, [(ta.GAME_ID, board, kind)])
 
         move = rng.choice(listed(board))
         reply = f"My hand is a secret. [{move}]"
-        unseen[seat], replies[seat] = [], [(seat, reply, KINDS.PLAYER_ACTION)]
+        unseen[seat][:], replies[seat] = [], [(seat, reply, KINDS.PLAYER_ACTION)]
         done, _ = env.step(reply)
         truth.step(truth.variant.action(move))
+        for diary in diaries:
+            diary.follow(truth.history[-1])
     rewards, info = env.close()
     assert truth.states.over[0]
     for seat, payoff in enumerate(truth.rewards.values()):

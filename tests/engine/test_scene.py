@@ -1,7 +1,7 @@
 """The helpers that games lay out their scenes with."""
 
-from bunny_envs.engine import BaseState, Card, GameSpec, Zone
-from bunny_envs.engine.scene import card_face, card_faces, face_down, steps_legend
+from bunny_envs.engine import Card, GameSpec, Zone
+from bunny_envs.engine.scene import card_face, card_faces, face_down
 
 PLAY, DISCARD = 0, 10
 SPEC = GameSpec(
@@ -28,9 +28,3 @@ def test_face_down_cards_are_counted_for_a_seat_and_shown_to_a_viewer_of_none():
     assert face_down("Deck", SPEC, [1, 0], 0) == Zone("Deck", hidden=2, stack=True)
     shown = face_down("Row", SPEC, [1, 0], None, stack=False)
     assert shown == Zone("Row", [Card("Two"), Card("Ace")])
-
-
-def test_the_legend_goes_round_the_table_from_a_seat():
-    state = BaseState.new()
-    state.players = 3
-    assert steps_legend(state, 1) == "+1 is player_2, +2 is player_0"

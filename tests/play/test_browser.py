@@ -299,7 +299,7 @@ def test_a_replay_steps_both_ways_and_its_text_stays_text(visit, played):
     tab.click(tab.page.locator("#previous"))
     steps = len(env.history) + 1
     assert tab.page.text_content("#step") == f"Step 2 of {steps}"
-    assert tab.page.text_content("#prompt") == list(moments(replay, None))[1].label
+    assert tab.page.text_content("#prompt") == list(moments(replay, None))[1].choice
     assert tab.page.locator("#bold").count() == 0
     assert "<b id='bold'>Ann</b>" in tab.page.inner_text("#felt")
     tab.page.reload()

@@ -13,7 +13,7 @@ from bunny_envs.play.api import MAX_OPEN_GAMES, Lobby
 from bunny_envs.play.server import HOST, MAX_BODY, make_app
 from bunny_envs.replays import load_replay
 
-WISH = {"game": "dumb_bunny", "players": 2, "opponents": "heuristic"}
+WISH = {"game": "dumb_bunny", "players": 2, "opponents": ["heuristic"]}
 
 
 def client_of(lobby):
@@ -65,9 +65,8 @@ def test_the_page_may_load_only_from_this_server(client):
     "wish",
     [
         {"game": "examples.kuhn_poker:GAME"},
-        {"opponents": "examples.kuhn_poker:GAME"},
-        {"opponents": __file__},
-        {"opponents": "ismcts:999999"},
+        {"opponents": [__file__]},
+        {"opponents": ["ismcts:999999"]},
         {"opponents": ["examples.kuhn_poker:GAME"]},
         {"cards": __file__},
         {"seed": 1},

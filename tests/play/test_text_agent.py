@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import bunny_envs
-from bunny_envs import ForfeitError, InputError, ResetNeededError, States
+from bunny_envs import ForfeitError, InputError, OutageError, ResetNeededError, States
 from bunny_envs.arena import read_game, run_arena
 from bunny_envs.games import make_variant
 from bunny_envs.play import TextAgent, read_transcripts, text_prompt
@@ -77,24 +77,27 @@ def test_a_reply_past_the_limit_is_not_read(played):
         agent.act(played(steps=0))
 
 
-def test_an_ask_that_fails_is_reported_as_that_and_costs_one_game():
-    states, prompts = dealt(), []
-    bad = {TextAgent(TABLE, str).prompt(states, row): row for row in (1, 3)}
-
-    def ask(prompt):
-        if bad.get(prompt) == 1:
-            raise TimeoutError("no answer")
-        return None if prompt in bad else first_move(prompt)
-
-    with pytest.raises(ForfeitError, match="game 1 and 1 more: ask raised TimeoutError") as raised:
-        TextAgent(TABLE, noted(ask, prompts)).act_batch(states)
-    assert raised.value.reasons == {
-        1: "ask raised TimeoutError: no answer",
-        3: "ask returned NoneType, not text.",
-    }
+def test_a_model_that_is_silent_loses_only_its_own_games():
+    states = dealt()
+    bad = [TextAgent(TABLE, str).prompt(states, row) for row in (1, 3)]
+    agent = TextAgent(
+        TABLE, lambda prompt: None if prompt in bad else first_move(prompt), retries=0
+    )
+    with pytest.raises(ForfeitError, match="game 1 and 1 more: No legal move in 1 reply") as raised:
+        agent.act_batch(states)
     assert raised.value.actions.tolist() == [states.legal(0)[0], -1, states.legal(2)[0], -1]
-    assert isinstance(raised.value.__cause__, TimeoutError)
-    assert len(prompts) == 4
+
+
+def down(prompt):
+    raise TimeoutError("no answer")
+
+
+@pytest.mark.parametrize("concurrency", [1, 2])
+def test_an_ask_that_fails_stops_the_asking_and_forfeits_nothing(concurrency):
+    prompts = []
+    with pytest.raises(OutageError, match="ask raised TimeoutError: no answer"):
+        TextAgent(TABLE, noted(down, prompts), concurrency=concurrency).act_batch(dealt())
+    assert len(prompts) <= concurrency
 
 
 def test_ctrl_c_stops_the_asking():

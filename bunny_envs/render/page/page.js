@@ -269,7 +269,7 @@ async function startReplay(start) {
     paint(view);
     $("step").textContent = `Step ${view.step + 1} of ${start.first_step + start.count}`;
     if (view.result) sayResult(view);
-    else if (view.choice) say("Next move", view.scene.situation, view.label || view.choice);
+    else if (view.choice) say("Next move", view.scene.situation, view.choice);
     else say("Unfinished", "The record stops here.", "");
   }
   const goTo = (place) => {
