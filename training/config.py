@@ -15,6 +15,8 @@ def _as_list(value: Any) -> Any:
 
 
 MLP = "mlp"
+PERCEPTRONS = {MLP: "relu", "gated": "gated"}
+"""The built-in networks that play without PyTorch, and the activation of each."""
 FIRST_RECIPE, NEWEST_RECIPE = 1, 2
 
 Share = Annotated[Real, Field(ge=0, le=1)]
@@ -63,7 +65,7 @@ class Config(Settings):
         description="Which edition of our recipes fills in the settings that you leave out",
     )
     algo: str = Field("ppo", description="The training algorithm, or `module:Class`")
-    network: str = Field(MLP, description="`mlp`, `gru`, or `module:factory`")
+    network: str = Field(MLP, description="`mlp`, `gated`, `gru`, or `module:factory`")
     encoder: str = Field(
         "flat", description="What the network sees: `flat`, `dict`, `history` or `history:N`"
     )

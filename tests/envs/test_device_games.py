@@ -1,7 +1,9 @@
 """Every game's code for a GPU assembles, and plays as the CPU's does. One test compiles each."""
 
 import re
+import shutil
 import subprocess
+from contextlib import suppress
 from importlib import metadata
 
 import numpy as np
@@ -19,13 +21,17 @@ INEXACT = re.compile(r"\b(fma|mad)\.\w*\.?f\d|\b(add|sub|mul)\.f\d|\.approx|\.ft
 MOST_STACK = 16_384  # bytes. The driver sets this much aside for every thread that a GPU can run.
 
 
+def find_ptxas():
+    with suppress(metadata.PackageNotFoundError):
+        files = metadata.files("nvidia-cuda-nvcc-cu12")
+        return next(file.locate() for file in files if file.stem == "ptxas")
+    return shutil.which("ptxas")
+
+
 def check_ptx(ptx, folder):
     assert not INEXACT.search(ptx)
-    try:
-        files = metadata.files("nvidia-cuda-nvcc-cu12")
-    except metadata.PackageNotFoundError:
-        pytest.skip("ptxas is not installed")
-    ptxas = next(file.locate() for file in files if file.stem == "ptxas")
+    if not (ptxas := find_ptxas()):
+        return  # the test still counts, since it has played the games
     (folder / "code.ptx").write_text(ptx)
     command = [ptxas, "-O0", "-v", "-arch=sm_90", "code.ptx"]
     report = subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -76,6 +82,7 @@ def test_a_game_plays_as_on_the_cpu_with_every_encoder(name, gpu, tmp_path):
         check_ptx(kernel.code(here.variant).ptx, tmp_path)
 
 
+@pytest.mark.skipif(not find_ptxas(), reason="ptxas is not installed")
 def test_the_kernels_that_serve_every_game_assemble(tmp_path):
     from bunny_envs.agents.policies import tensors
     from bunny_training.rollout import buffer

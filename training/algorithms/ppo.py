@@ -9,8 +9,8 @@ from torch import Tensor
 
 from ..config import Count, Hyperparameters, Names, Positive, Share, Size, Weight
 from ..job import Job
-from ..networks import AnyPolicy, Perceptron, log_prob_and_entropy, make_network, sample
-from ..rollout import ActorInput, ActorOutput, Collector, League, Rollout, Transitions
+from ..networks import AnyPolicy, Network, Perceptron, log_prob_and_entropy, make_network, sample
+from ..rollout import ActorInput, ActorOutput, Collector, League, Rollout, Scaler, Transitions
 from .base import Algorithm, Metrics, anneal
 
 
@@ -78,12 +78,16 @@ class PPO(Algorithm):
         if job.hparams.central_critic:
             job.variant.game.require("secrets", purpose="a centralised critic")
 
-    def __init__(self, job: Job) -> None:
+    def __init__(
+        self, job: Job, network: Network | None = None, scaler: Scaler | None = None
+    ) -> None:
+        """A `network` and its `scaler` take the place of those that it would make."""
         super().__init__(job)
         hparams, inputs = self.hparams, job.inputs
         self.league = League(job, hparams.league, hparams.snapshots)
-        self.collector = Collector(job, secrets=hparams.central_critic, league=self.league)
-        self.network = make_network(job)
+        secrets = hparams.central_critic
+        self.collector = Collector(job, secrets=secrets, league=self.league, scaler=scaler)
+        self.network = network or make_network(job)
         if job.start:
             self.network.adopt(job.start, self.collector.scaler)
         self.critic = None
@@ -100,13 +104,13 @@ class PPO(Algorithm):
 
     def update(self, number: int, progress: float, rng: np.random.Generator) -> Metrics:
         hparams = self.hparams
-        rollout, advantage_std = self._play(number, progress, rng)
+        rollout, advantage_std = self.play_rollout(number, progress, rng)
         for _ in range(hparams.epochs):
             for batch in self.minibatches(rollout, hparams.minibatch, rng, hparams.keep):
                 figures = self.learn(batch, advantage_std, progress)
         return {**rollout.metrics, **figures}
 
-    def _play(
+    def play_rollout(
         self, number: int, progress: float, rng: np.random.Generator
     ) -> tuple[Rollout, float]:
         """A rollout, and the standard deviation of its advantages."""
@@ -120,7 +124,7 @@ class PPO(Algorithm):
 
     def learn(self, batch: Transitions, advantage_std: float, progress: float) -> Metrics:
         """One gradient step on a minibatch."""
-        loss, figures = self._loss(batch, advantage_std, progress)
+        loss, figures = self.minibatch_loss(batch, advantage_std, progress)
         learning_rate = anneal(self.hparams.learning_rate, 0, progress)
         self.network.optimizer_step(loss, learning_rate)
         if self.critic:
@@ -129,7 +133,7 @@ class PPO(Algorithm):
             self.critic.optimizer_step(critic_loss, learning_rate)
         return figures
 
-    def _loss(
+    def minibatch_loss(
         self, batch: Transitions, advantage_std: float, progress: float
     ) -> tuple[Tensor, Metrics]:
         """The network's loss on a minibatch, and figures to log."""

@@ -13,7 +13,7 @@ from bunny_envs.agents import Policy
 from bunny_envs.bridges.sb3.file import mlp_policy_layers
 from bunny_envs.errors import InputError
 
-from ..config import Count, Hyperparameters, Names, Positive, Share, Weight
+from ..config import MLP, Count, Hyperparameters, Names, Positive, Share, Weight
 from ..job import Job
 from ..networks import AdamState
 from ..rollout import League, fit_scalers
@@ -58,7 +58,7 @@ class SB3(Algorithm):
 
     @classmethod
     def check(cls, job: Job) -> None:
-        if job.factory or job.reward:
+        if job.config.network != MLP or job.reward:
             raise InputError(
                 "sb3 has its own network and rollouts, so it takes no `network` or `reward`. "
                 "Use ppo."

@@ -9,22 +9,20 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from bunny_envs.agents import Agent, Policy, make_seated
-from bunny_envs.agents.policies.policy import PolicyAgent
-from bunny_envs.agents.policies.shared import SharedLayout, SharedPolicy
-from bunny_envs.agents.pretrained import FIRST
-from bunny_envs.agents.spec import parse_agent
+from bunny_envs.agents import Agent, make_seated
+from bunny_envs.agents.policies.shared import SharedLayout
 from bunny_envs.errors import InputError, OtherTableError
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
 
-from ..config import MLP, Share, Weight
+from ..config import PERCEPTRONS, Share, Weight
 from ..job import Job
-from ..networks import AnyPolicy, Perceptron
+from ..networks import AnyPolicy
 from ..networks.shared import SharedPerceptron, TableSlice
 from ..rollout import Collector, League, Rollout, Transitions
 from .base import Algorithm, Metrics, anneal
 from .ppo import PPO, PPOConfig
+from .teacher import Teacher, teachers_policy
 
 
 class SharedConfig(PPOConfig):
@@ -42,40 +40,40 @@ class SharedConfig(PPOConfig):
     )
 
 
-class Shared(PPO):
-    """Two players always learn by self-play. The league is for larger tables."""
+class Shared(Algorithm):
+    """Each table size plays and scores its own games, and all of them train the one network."""
 
     hparams: SharedConfig
     checkpointed = ("network", "tables")
-    recurrent = data_parallel = False
 
     @classmethod
     def check(cls, job: Job) -> None:
-        if (job.config.network, job.config.encoder) != (MLP, "flat") or job.responding:
-            raise InputError("shared trains only the network mlp, on flat observations.")
+        if job.config.network not in PERCEPTRONS or job.config.encoder != "flat" or job.responding:
+            raise InputError("shared trains only the networks mlp and gated, on flat observations.")
         if job.hparams.central_critic:
             raise InputError("shared has no centralised critic.")
+        start = getattr(job.start, "shared", None)
         layout = SharedLayout.covering([*_variants(job).values()])
-        if job.start and not (
-            isinstance(job.start, SharedPolicy) and job.start.network.layout == layout
-        ):
+        if job.start and not (start and start.layout == layout):
             raise InputError("shared starts only from its own policies. Name others as teacher.")
         if job.hparams.teacher:
-            _teacher(job.hparams.teacher, job.variant)
+            teachers_policy(job.hparams.teacher, job.variant)
 
     def __init__(self, job: Job) -> None:
-        Algorithm.__init__(self, job)
+        super().__init__(job)
         variants = _variants(job)
-        self.network = whole = SharedPerceptron(job, variants)
+        self.network = SharedPerceptron(job, variants)
         self._focused, self._others = _game_counts(job)
-        counts = (self._focused | self._others).items()
-        self.tables = _Tables({n: _TablePPO(job, variants[n], whole, games) for n, games in counts})
+        self.tables = _Tables(
+            (players, OneTable(_job_at(variants[players], games, job), self.network))
+            for players, games in (self._focused | self._others).items()
+        )
 
     @property
     def steps_per_update(self) -> int:
         return sum(table.steps_per_update for table in self._playing(0))
 
-    def _playing(self, number: int) -> list["_TablePPO"]:
+    def _playing(self, number: int) -> list["OneTable"]:
         other = [[*self._others][number % len(self._others)]] if self._others else []
         return [self.tables[players] for players in (*self._focused, *other)]
 
@@ -85,70 +83,58 @@ class Shared(PPO):
         Steps for one table alone shift the others' values, and bootstrapping turns that into bias.
         """
         hparams, tables = self.hparams, self._playing(number)
-        rollouts, deviations = zip(*(x._play(number, progress, rng) for x in tables), strict=True)
+        played = [table.play_rollout(number, progress, rng) for table in tables]
         keep = 1 if any(table.imitation for table in tables) else hparams.keep
         for _ in range(hparams.epochs):
-            epochs = [self.minibatches(each, hparams.minibatch, rng, keep) for each in rollouts]
+            epochs = [self.minibatches(each, hparams.minibatch, rng, keep) for each, _ in played]
             for batches in zip(*epochs, strict=True):
-                parts = zip(tables, batches, deviations, strict=True)
-                results = [table._loss(batch, std, progress) for table, batch, std in parts]
-                losses, figures = zip(*results, strict=True)
-                weighted = [table.share * each for table, each in zip(tables, losses, strict=True)]
-                loss = torch.stack(weighted).sum()
-                self.network.optimizer_step(loss, anneal(hparams.learning_rate, 0, progress))
+                losses, figures = [], []
+                for table, batch, (_, std) in zip(tables, batches, played, strict=True):
+                    loss, its_figures = table.minibatch_loss(batch, std, progress)
+                    losses.append(table.job.config.num_envs / self.job.config.num_envs * loss)
+                    figures.append(its_figures)
+                learning_rate = anneal(hparams.learning_rate, 0, progress)
+                self.network.optimizer_step(torch.stack(losses).sum(), learning_rate)
         own = [*self._focused].index(self.variant.players)
-        return {**rollouts[own].metrics, **figures[own]}
+        return {**played[own][0].metrics, **figures[own]}
 
     def policy(self) -> AnyPolicy:
         return self.tables[self.variant.players].policy()
 
 
-class _TablePPO(PPO):
-    """PPO at one table, which trains its slice of the shared network."""
+class OneTable(PPO):
+    """PPO at one table size, on its slice of the shared network."""
 
     hparams: SharedConfig
     network: TableSlice
 
-    def __init__(self, run: Job, variant: Variant, whole: SharedPerceptron, games: int) -> None:
-        config = run.config.model_copy(update={"num_envs": games})
-        job = replace(run, variant=variant, config=config, opponents=_opponents(run, variant))
-        Algorithm.__init__(self, job)
-        self.share = games / run.config.num_envs
-        hparams, scaler = self.hparams, whole.scalers[variant.players]
-        self.league = League(job, hparams.league if variant.players > 2 else 0, hparams.snapshots)
-        self.collector = Collector(job, league=self.league, scaler=scaler)
-        self.network, self.critic = TableSlice(job, whole), None
-        self._teacher, self.imitation = None, 0.0
-        if hparams.teacher:
+    def __init__(self, job: Job, whole: SharedPerceptron) -> None:
+        scaler = whole.scalers[job.variant.players]
+        super().__init__(job, TableSlice(job, whole), scaler)
+        self.teacher, self.imitation = None, 0.0
+        if self.hparams.teacher:
             with suppress(OtherTableError):
-                policy = _teacher(hparams.teacher, variant)
-                hidden = tuple(len(layer.bias) for layer in policy.layers[:-1])
-                sized = replace(job, config=job.config.model_copy(update={"hidden": hidden}))
-                self._teacher = Perceptron(sized, job.inputs, variant.num_actions + 1)
-                self._teacher.adopt(policy, scaler)
-                self._value_imitation = hparams.value_weight * policy.has_values
+                self.teacher = Teacher(
+                    job, teachers_policy(self.hparams.teacher, job.variant), scaler
+                )
 
-    def _play(
+    def play_rollout(
         self, number: int, progress: float, rng: np.random.Generator
     ) -> tuple[Rollout, float]:
-        hparams = self.hparams
-        left = 1 - progress / hparams.teacher_until if progress < hparams.teacher_until else 0
-        self.imitation = hparams.teacher_weight * left if self._teacher else 0
+        until, self.imitation = self.hparams.teacher_until, 0.0
+        if self.teacher and progress < until:
+            self.imitation = self.hparams.teacher_weight * (1 - progress / until)
         self.network.refresh()
-        return super()._play(number, progress, rng)
+        return super().play_rollout(number, progress, rng)
 
     def penalty(self, batch: Transitions, outputs: Tensor) -> Tensor | None:
-        """The distance to the teacher's moves and value: kickstarting (Schmitt et al., 2018)."""
-        if not (self._teacher and self.imitation):
+        if not (self.teacher and self.imitation):
             return None
-        illegal, taught = batch.masks == 0, self._teacher.infer(batch.inputs)
-        chances = taught[:, :-1].masked_fill(illegal, -1e9).softmax(1)
-        log_probs = outputs[:, :-1].masked_fill(illegal, -1e9).log_softmax(1)
-        value_losses = self._value_imitation * (outputs[:, -1] - taught[:, -1]).square()
-        return self.imitation * batch.mean(value_losses - (chances * log_probs).sum(1))
+        losses = self.teacher.losses(batch, outputs, self.hparams.value_weight)
+        return self.imitation * batch.mean(losses)
 
 
-class _Tables(dict[int, _TablePPO]):
+class _Tables(dict[int, OneTable]):
     """Each table's league and games, as one part of a checkpoint."""
 
     def _parts(self) -> dict[str, League | Collector]:
@@ -181,19 +167,17 @@ def _variants(job: Job) -> dict[int, Variant]:
     return {n: make_variant(game, **options | {"num_players": n}) for n in game.players}
 
 
-def _opponents(job: Job, variant: Variant) -> tuple[Agent, ...]:
-    """Those of the run's opponents that can play at this table."""
-    found = []
-    for name in job.hparams.opponents:
+def _job_at(variant: Variant, games: int, run: Job) -> Job:
+    """One table's part of the run. Two players learn by self-play alone."""
+    opponents: list[Agent] = []
+    for name in run.hparams.opponents:
         with suppress(OtherTableError):
-            found.append(make_seated(parse_agent(name, variant, FIRST), variant, 0))
-    return tuple(found)
-
-
-def _teacher(name: str, variant: Variant) -> Policy:
-    spec = parse_agent(name, variant, FIRST)
-    agent = None if spec.factory else make_seated(spec, variant, 0)
-    policy = agent.policy if isinstance(agent, PolicyAgent) else None
-    if not (isinstance(policy, Policy) and (policy.activation, policy.encoder) == ("relu", "flat")):
-        raise InputError(f"A teacher must be a saved mlp on flat observations; {name!r} is none.")
-    return policy
+            opponents.append(make_seated(name, variant, 0))
+    league = run.hparams.league if variant.players > 2 else 0
+    return replace(
+        run,
+        variant=variant,
+        config=run.config.model_copy(update={"num_envs": games}),
+        hparams=run.hparams.model_copy(update={"league": league}),
+        opponents=tuple(opponents),
+    )

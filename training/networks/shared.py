@@ -7,14 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.policies.policy import Layer
-from bunny_envs.agents.policies.shared import SharedLayout, SharedNetwork, SharedPolicy
+from bunny_envs.agents.policies.policy import Policy
+from bunny_envs.agents.policies.shared import SharedLayout, SharedNetwork
+from bunny_envs.agents.policies.tensors import forward
 from bunny_envs.runtime.state.variant import Variant
 
 from ..job import Job
 from ..rollout import Scaler, fit_scalers
 from .base import Network
-from .mlp import Perceptron, forward
+from .mlp import Perceptron
 
 
 class SharedPerceptron(Perceptron):
@@ -24,10 +25,8 @@ class SharedPerceptron(Perceptron):
         self.layout = layout = SharedLayout.covering([*variants.values()])
         super().__init__(job, layout.observed + len(layout.tables), len(layout.codes) + 1)
         if job.start:
-            start: SharedNetwork = job.start.network
-            arrays = (array for layer in start.layers for array in layer)
-            for parameter, array in zip(self.parameters, arrays, strict=True):
-                parameter.detach().copy_(torch.from_numpy(array))
+            start: SharedNetwork = job.start.shared
+            self.set_layers(start.layers)
             self.scalers = {
                 n: Scaler(torch.tensor(start.scales[n]), torch.tensor(start.shifts[n]))
                 for n in variants
@@ -36,12 +35,12 @@ class SharedPerceptron(Perceptron):
             self.scalers = _common_scalers(layout, variants)
 
     def export(self) -> SharedNetwork:
-        arrays = [each.detach().cpu().numpy().copy() for each in self.parameters]
         return SharedNetwork(
             self.layout,
-            list(map(Layer, arrays[::2], arrays[1::2])),
+            self.layers(),
             {players: scaler.scale.numpy() for players, scaler in self.scalers.items()},
             {players: scaler.shift.numpy() for players, scaler in self.scalers.items()},
+            self.activation,
         )
 
 
@@ -67,16 +66,19 @@ class TableSlice(Network):
         return [each.to(dtype) for each in (*first, *middle, *last)]
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        return forward(inputs.to(self.job.device), self._sliced(inputs.dtype))
+        return forward(
+            inputs.to(self.job.device), self._sliced(inputs.dtype), self.whole.activation
+        )
 
     def infer(self, inputs: Tensor) -> Tensor:
-        return forward(inputs.to(self.job.device), self._frozen).to(inputs.device)
+        outputs = forward(inputs.to(self.job.device), self._frozen, self.whole.activation)
+        return outputs.to(inputs.device)
 
     def optimizer_step(self, loss: Tensor, learning_rate: float) -> None:
         self.whole.optimizer_step(loss, learning_rate)
 
-    def policy(self, scaler: Scaler, temperature: float | None = None) -> SharedPolicy:
-        return self.whole.export().policy_for(self.job.variant)
+    def policy(self, scaler: Scaler, temperature: float | None = None) -> Policy:
+        return Policy.slice_of(self.whole.export(), self.job.variant)
 
     def adopt(self, policy: Any, scaler: Scaler) -> None:
         """The whole network has done so."""

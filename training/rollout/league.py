@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 from bunny_envs.agents import Agent, Policy, make_seated
+from bunny_envs.agents.policies.layers import layers_in
 from bunny_envs.agents.policies.network import NetworkAgent, NetworkPolicy
-from bunny_envs.agents.policies.policy import fits, layers_in
 from bunny_envs.agents.policies.tensors import policy_on
 from bunny_envs.agents.seating import ask_on_device, ask_seated
 from bunny_envs.runtime.device.states import DeviceStates
 
+from ..config import PERCEPTRONS
 from ..job import Job
 from .envs import TrainingEnvs
 
@@ -89,9 +90,11 @@ class League:
             unscaled = np.zeros(job.inputs, np.float32)
             blank = NetworkPolicy(self.variant, job.build_module(), unscaled, unscaled, encoder)
             return blank.with_arrays(arrays)
-        if not fits(layers := layers_in(arrays), self.variant, encoder):
+        activation = PERCEPTRONS[job.config.network]
+        policy = Policy(self.variant, layers_in(arrays), activation, encoder=encoder)
+        if not policy.fits:
             raise ValueError("a past policy in its league does not fit the game")
-        return Policy(self.variant, layers, encoder=encoder)
+        return policy
 
 
 def _memory_of(member: NetworkAgent, states: Any) -> Tensor:

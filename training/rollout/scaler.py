@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from bunny_envs.agents import make_agent
-from bunny_envs.agents.policies.policy import Layer
+from bunny_envs.agents.policies.layers import Layer
 from bunny_envs.envs.vec import VecEnv
 from bunny_envs.runtime.state.variant import Variant
 
@@ -41,6 +41,12 @@ class Scaler(NamedTuple):
         """Layers that take raw inputs, from ones that take standardised inputs."""
         (weight, bias), *rest = layers
         return [Layer(weight * self.scale.numpy(), bias + weight @ self.shift.numpy()), *rest]
+
+    def unfolded_from(self, layers: Sequence[Layer]) -> list[Layer]:
+        """The inverse of `folded_into`."""
+        (weight, bias), *rest = layers
+        weight = weight / self.scale.numpy()
+        return [Layer(weight, bias - weight @ self.shift.numpy()), *rest]
 
 
 def fit_scalers(

@@ -39,8 +39,10 @@ def thinned_minibatches(
     )
     chances = keep_chances(advantages, log_probs, share) if len(ready) else advantages
     kept = rng.permutation(np.flatnonzero(rng.random(len(ready)) < chances))
-    for places in np.array_split(kept, count):
-        batch = Weighted(**vars(transitions[ready[places]].to(device)))
-        weights = len(kept) / max(len(ready), 1) / chances[places]
-        batch.weights = torch.from_numpy(weights).to(device)
+    # Each copy to a GPU waits for it, so the whole epoch is sent at once.
+    rows = torch.from_numpy(ready[kept]).to(transitions.actions.device)
+    weights = torch.from_numpy(len(kept) / max(len(ready), 1) / chances[kept]).to(device)
+    for part, weight in zip(rows.tensor_split(count), weights.tensor_split(count), strict=True):
+        batch = Weighted(**vars(transitions[part].to(device)))
+        batch.weights = weight
         yield batch

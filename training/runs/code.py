@@ -14,7 +14,7 @@ from bunny_envs.agents.policies.saved import GRU_NAME
 from bunny_envs.errors import InputError, import_attribute, shell_command, users_code
 
 from ..algorithms import ALGORITHMS, Algorithm
-from ..config import MLP, Config, Hyperparameters
+from ..config import PERCEPTRONS, Config, Hyperparameters
 
 CODE_KEYS = ("algo", "network", "reward")
 
@@ -66,7 +66,7 @@ def find_network(value: Any, config: Config) -> Callable[..., Any] | None:
     """The network's factory; None for the default perceptron."""
     if is_code(value):
         return find_function("network", value)
-    name = choice("network", value, [MLP, GRU_NAME, "module:factory"])
+    name = choice("network", value, [*PERCEPTRONS, GRU_NAME, "module:factory"])
     return partial(GRU, hidden=config.hidden) if name == GRU_NAME else None
 
 

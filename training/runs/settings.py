@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bunny_envs._support.settings import choice, validate
+from bunny_envs.agents.policies.layers import hidden_widths
 from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.agents.policies.policy import PolicyAgent
 from bunny_envs.agents.spec import parse_agent
@@ -17,7 +18,7 @@ from bunny_envs.games import load_game, make_variant, stored_id
 from bunny_envs.runtime.device.names import named_device
 
 from ..algorithms import ALGORITHMS, Algorithm
-from ..config import MLP, Config
+from ..config import PERCEPTRONS, Config
 from ..job import Job
 from .code import (
     CODE_KEYS,
@@ -172,8 +173,9 @@ def _started_from(name: str, job: Job, chosen: Mapping[str, Any]) -> Job:
     policy: Any = agent.policy if isinstance(agent, PolicyAgent) else None
     if isinstance(policy, NetworkPolicy):
         network, hidden = policy.network.name, policy.hidden
-    elif policy and policy.activation == "relu":
-        network, hidden = MLP, tuple(len(layer.bias) for layer in policy.layers[:-1])
+    elif policy and policy.activation in PERCEPTRONS.values():
+        network = next(name for name, its in PERCEPTRONS.items() if its == policy.activation)
+        hidden = hidden_widths(policy.layers)
     else:
         raise InputError(f"start_from needs a saved policy with ReLU layers; {name!r} is none.")
     its = {"network": network, "encoder": policy.encoder}

@@ -161,6 +161,18 @@ class NetworkPolicy:
         outputs[..., :-1] /= self.temperature
         return outputs if self.has_values else outputs[..., :-1], after
 
+    def on_device(self, device: torch.device) -> Callable[..., tuple[Tensor, Tensor]]:
+        """A function from observations and memory on a PyTorch device to outputs and memory."""
+        network = self.network.frozen_copy()
+        network.module.to(device)
+        scale, shift = (torch.tensor(each, device=device) for each in (self.scale, self.shift))
+
+        def step(values: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+            outputs, memory = network(values * scale + shift, memory)
+            return torch.cat([outputs[:, :-1] / self.temperature, outputs[:, -1:]], 1), memory
+
+        return step
+
     def outputs(self, observations: Any, memory: Any = None) -> np.ndarray:
         """The logits, then the value if there is one."""
         return self.step(observations, memory)[0]

@@ -10,7 +10,8 @@ from bunny_envs._support.files import FileFormat
 from bunny_envs._support.settings import first_problem
 from bunny_envs._support.tensors import format_of, read_tensors
 from bunny_envs._support.text import one_line
-from bunny_envs.agents.policies.policy import MAX_BYTES, POLICY_FILE, Policy, check_header
+from bunny_envs.agents.policies.header import MAX_BYTES, check_header
+from bunny_envs.agents.policies.policy import POLICY_FILE, Policy
 from bunny_envs.errors import InputError, import_attribute, import_extra
 from bunny_envs.runtime.state.variant import Variant
 

@@ -6,27 +6,22 @@ one in play. Its outputs are all the action codes, and then the value.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import pydantic
 
+from bunny_envs._support.files import FileFormat
 from bunny_envs._support.settings import Settings
 from bunny_envs._support.tensors import read_tensors, write_tensors
-from bunny_envs.agents.policies.policy import (
-    MAX_BYTES,
-    SHARED_FORMAT,
-    Layer,
-    Policy,
-    check_header,
-    fits,
-    layers_in,
-)
-from bunny_envs.errors import InputError
+from bunny_envs.agents.policies.header import MAX_BYTES, check_header
+from bunny_envs.agents.policies.layers import Layer, arrays_of, layers_in
 from bunny_envs.runtime.state.layout import MAX_VIEW
 from bunny_envs.runtime.state.variant import Variant
+
+SHARED_FORMAT = FileFormat("shared-policy", 2)  # version 1 names no activation, and means relu
 
 
 class SharedLayout(Settings):
@@ -77,63 +72,51 @@ class SharedNetwork:
     layers: Sequence[Layer]
     scales: Mapping[int, np.ndarray]  # by the number of players
     shifts: Mapping[int, np.ndarray]
+    activation: str = "relu"
 
-    def policy_for(
-        self, variant: Variant, training: Mapping[str, Any] | None = None
-    ) -> "SharedPolicy":
-        """Its policy at one of its tables."""
+    def layers_at(self, variant: Variant) -> list[Layer]:
+        """The layers that play one of its tables, from raw observations."""
         (weight, bias), *middle, last = self.layers
         used = weight[:, self.layout.columns(variant)]
         bias = bias + weight[:, self.layout.flags(variant)].sum(axis=1)
         scale, shift = self.scales[variant.players], self.shifts[variant.players]
         first = Layer(np.ascontiguousarray(used * scale), bias + used @ shift)
         rows = self.layout.rows(variant)
-        layers = [first, *middle, Layer(last.weight[rows], last.bias[rows])]
-        return SharedPolicy(variant, layers, training=training or {}, network=self)
+        return [first, *middle, Layer(last.weight[rows], last.bias[rows])]
 
+    def gives(self, layers: Sequence[Layer], variant: Variant) -> bool:
+        """Whether these are its layers at this table."""
+        ours, theirs = arrays_of(self.layers_at(variant)), arrays_of(layers)
+        return ours.keys() == theirs.keys() and all(
+            np.array_equal(ours[k], theirs[k]) for k in ours
+        )
 
-@dataclass(frozen=True)
-class SharedPolicy(Policy):
-    """A `Policy` whose file holds the whole network, and so plays every table size."""
+    def save(self, file: Path, variant: Variant, training: Mapping[str, Any]) -> None:
+        """Write the network, with the game and options of one of its tables."""
+        about = {"shared": self.layout.model_dump(), "activation": self.activation}
+        arrays = arrays_of(self.layers)
+        for players in self.layout.tables:
+            arrays[f"scales.{players}"] = self.scales[players]
+            arrays[f"shifts.{players}"] = self.shifts[players]
+        write_tensors(file, SHARED_FORMAT, variant.spec() | about | {"training": training}, arrays)
 
-    network: SharedNetwork = field(kw_only=True, repr=False)
-
-    def save(self, path: str | Path) -> None:
-        network, variant = self.network, self.variant
-        whole, own = network.policy_for(variant).arrays(), self.arrays()
-        if own.keys() != whole.keys() or not all(np.array_equal(own[k], whole[k]) for k in own):
-            return super().save(path)  # its layers were changed, for this table alone
-        about = {**variant.spec(), "shared": network.layout.model_dump(), "training": self.training}
-        arrays = Policy(variant, network.layers).arrays()
-        for players in network.layout.tables:
-            arrays[f"scales.{players}"] = network.scales[players]
-            arrays[f"shifts.{players}"] = network.shifts[players]
-        return write_tensors(Path(path), SHARED_FORMAT, about, arrays)
-
-
-def load_shared(file: Path, variant: Variant, other_cards: bool) -> SharedPolicy:
-    about, arrays = read_tensors(file, SHARED_FORMAT, MAX_BYTES)
-    damaged = InputError(f"{file} is damaged: it holds no usable network.")
-    try:
+    @classmethod
+    def load(
+        cls, file: Path, variant: Variant, other_cards: bool
+    ) -> tuple["SharedNetwork", dict[str, Any]]:
+        """The network in a file, and how it was trained, if it plays this table."""
+        about, arrays = read_tensors(file, SHARED_FORMAT, MAX_BYTES)
         layout = SharedLayout.model_validate(about.get("shared"))
-    except pydantic.ValidationError:
-        raise damaged from None
-    if variant.players in layout.tables and isinstance(about.get("options"), dict):
-        about["options"]["num_players"] = variant.players
-    check_header(about | {"layout": layout.tables.get(variant.players)}, file, variant, other_cards)
-    try:
+        if variant.players in layout.tables and isinstance(about.get("options"), dict):
+            about["options"]["num_players"] = variant.players
+        about["layout"] = layout.tables.get(variant.players)
+        check_header(about, file, variant, other_cards)
         layers = layers_in(arrays)
         if layers[0].weight.shape[1] != layout.observed + len(layout.tables):
-            raise ValueError
+            raise ValueError("its first layer does not fit its layout")
         scales, shifts = (
             {players: arrays[f"{part}.{players}"].astype(np.float32) for players in layout.tables}
             for part in ("scales", "shifts")
         )
-        policy = SharedNetwork(layout, layers, scales, shifts).policy_for(
-            variant, about.get("training")
-        )
-    except (LookupError, ValueError):
-        raise damaged from None
-    if not fits(policy.layers, variant):
-        raise damaged
-    return policy
+        network = cls(layout, layers, scales, shifts, about.get("activation", "relu"))
+        return network, about.get("training") or {}

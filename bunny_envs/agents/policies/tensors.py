@@ -1,5 +1,6 @@
 """Playing from PyTorch tensors: sampling legal actions, and policies on a device."""
 
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -7,12 +8,52 @@ import torch
 from torch import Tensor, nn
 
 from bunny_envs.agents.policies import softmax
-from bunny_envs.agents.policies.policy import Policy, PolicyAgent
+from bunny_envs.agents.policies.layers import GATED, NORM_EPSILON, Layer, skips
 from bunny_envs.engine.jit.arrays import FloatRows, Ints, Masks
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng, skip_draws
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.runtime.device.parallel import parallel
 from bunny_envs.runtime.device.states import DeviceStates
+
+# For bfloat16, oneDNN compiles a kernel for each new shape. So batches are padded to few shapes.
+_ROW_STEP = 32
+_GPU_WIDTH_STEP = 8  # a GPU's fast products need rows of bfloat16 that start on 16 bytes
+
+
+def parameters_of(layers: Sequence[Layer], device: torch.device) -> list[Tensor]:
+    """A copy of each layer's weight and bias in turn, as `forward` takes them."""
+    return [torch.tensor(x, dtype=torch.float32, device=device) for each in layers for x in each]
+
+
+def forward(values: Tensor, parameters: Sequence[Tensor], activation: str) -> Tensor:
+    """What `layers.outputs_of` gives, as float32. Products run at the precision of `values`."""
+    rows, halved = len(values), values.dtype == torch.bfloat16
+    if halved and values.is_cpu and values.ndim == 2 and rows % _ROW_STEP:
+        padded = nn.functional.pad(values, (0, 0, 0, -rows % _ROW_STEP))
+        return forward(padded, parameters, activation)[:rows]
+    linear = _aligned_linear if halved and values.is_cuda else nn.functional.linear
+    for depth in range(0, len(parameters) - 2, 2):
+        sums = linear(values, *parameters[depth : depth + 2])
+        if activation == GATED:
+            gates, gated = sums.chunk(2, -1)
+            units = nn.functional.layer_norm(
+                gates.relu() * gated, gated.shape[-1:], eps=NORM_EPSILON
+            )
+            values = units + values if skips(depth, units, values) else units
+        else:
+            values = sums.relu_() if activation == "relu" else sums.tanh()
+    return linear(values, *parameters[-2:]).float()
+
+
+def _aligned_linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    outputs, inputs = weight.shape
+    below, beside = -outputs % _GPU_WIDTH_STEP, -inputs % _GPU_WIDTH_STEP
+    if not (below or beside):
+        return nn.functional.linear(values, weight, bias)
+    values = nn.functional.pad(values, (0, beside)) if beside else values
+    bias = nn.functional.pad(bias, (0, below)) if below else bias
+    weight = nn.functional.pad(weight, (0, beside, 0, below))
+    return nn.functional.linear(values, weight, bias)[..., :outputs]
 
 
 def sample(outputs: Tensor, masks: Tensor, seed: int, call: int = 0) -> tuple[Tensor, Tensor]:
@@ -59,15 +100,7 @@ class DevicePolicy:
     def __init__(self, policy: Any, device: torch.device) -> None:
         self.policy, self.device = policy, device
         self._serials = self._memory = torch.empty(0)
-        if isinstance(policy, Policy):
-            self._layers = [self._upload(*layer) for layer in policy.layers]
-        else:
-            self._network = policy.network.frozen_copy()
-            self._network.module.to(device)
-            self._scale, self._shift = self._upload(policy.scale, policy.shift)
-
-    def _upload(self, *arrays: Any) -> list[Tensor]:
-        return [torch.tensor(each, dtype=torch.float32, device=self.device) for each in arrays]
+        self._network = policy.on_device(device)
 
     def memories(self, states: DeviceStates) -> Tensor:
         """Its live memory of these games, of shape (games, players, memory_size)."""
@@ -84,20 +117,18 @@ class DevicePolicy:
         """The movers' logits come first. It remembers these decisions."""
         policy = self.policy
         values = states.observe(encoder_for(states.variant, policy.encoder), rows)
-        if isinstance(policy, Policy):
-            activation = torch.relu if policy.activation == "relu" else torch.tanh
-            for depth, (weight, bias) in enumerate(self._layers):
-                values = nn.functional.linear(activation(values) if depth else values, weight, bias)
-            return values
+        if not getattr(policy, "memory_size", 0):
+            outputs: Tensor = self._network(values, values[:, :0])[0]
+            return outputs
         memory, places = self.memories(states), (rows, states.movers[rows].long())
-        outputs, memory[places] = self._network(values * self._scale + self._shift, memory[places])
-        return torch.div(outputs, policy.temperature)
+        outputs, memory[places] = self._network(values, memory[places])
+        return outputs
 
 
-_copies: WeakKeyDictionary[PolicyAgent, DevicePolicy] = WeakKeyDictionary()
+_copies: WeakKeyDictionary[Any, DevicePolicy] = WeakKeyDictionary()
 
 
-def policy_on(agent: PolicyAgent, device: torch.device) -> DevicePolicy:
+def policy_on(agent: Any, device: torch.device) -> DevicePolicy:
     """It is kept outside the agent, which can then still be copied, or sent to another machine."""
     copy = _copies.get(agent)
     if not (copy and copy.policy is agent.policy and copy.device == device):

@@ -18,7 +18,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from bunny_envs.agents.policies.policy import MAX_BYTES, Layer, Policy, fits
+from bunny_envs.agents.policies.header import MAX_BYTES
+from bunny_envs.agents.policies.layers import Layer
+from bunny_envs.agents.policies.policy import Policy
 from bunny_envs.bridges.sb3.inputs import (
     Shapes,
     check_unchanged,
@@ -83,11 +85,12 @@ def load_saved_model(path: Path, variant: Variant) -> Policy:
     except _UNREADABLE as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"{path} is not a model saved by MaskablePPO ({reason}).") from None
-    if not fits(layers, variant, encoder) or len(layers[-1].bias) != variant.num_actions:
+    policy = Policy(variant, layers, activation, encoder=encoder)
+    if not policy.fits or policy.has_values:
         raise InputError(f"{path} is damaged, or its training diverged: it has no usable network.")
     if data["policy_class"]["__module__"] == _UNMASKED:
         warn_of_unmasked_training(str(path))
-    return Policy(variant, layers, activation, encoder=encoder)
+    return policy
 
 
 def mlp_policy_layers(tensors: Mapping[str, Any]) -> list[Layer]:

@@ -14,8 +14,8 @@ import bunny_envs
 from bunny_envs import InputError
 from bunny_envs._support.tensors import read_tensors, write_tensors
 from bunny_envs.agents import Policy
-from bunny_envs.agents.policies.policy import SHARED_FORMAT, Layer
-from bunny_envs.agents.policies.shared import SharedLayout
+from bunny_envs.agents.policies.layers import Layer
+from bunny_envs.agents.policies.shared import SHARED_FORMAT, SharedLayout
 from bunny_envs.games import VERSIONS, load_game, make_variant
 
 GAME = "badass_bunnies"
@@ -106,7 +106,7 @@ def test_every_gradient_step_learns_from_each_table_in_play(monkeypatch):
 
     losses = [torch.ones((), requires_grad=True) for _ in trainer.tables]
     for own, loss in zip(trainer.tables.values(), losses, strict=True):
-        monkeypatch.setattr(own, "_loss", lambda *_, loss=loss: (loss, {}))
+        monkeypatch.setattr(own, "minibatch_loss", lambda *_, loss=loss: (loss, {}))
 
     def record(loss, _):
         steps.append([float(weight) for weight in torch.autograd.grad(loss, losses)])
@@ -157,7 +157,7 @@ def test_it_starts_from_its_own_policies_at_every_table(run):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"network": "gru"}, "only the network mlp"),
+        ({"network": "gru"}, "only the networks mlp and gated"),
         ({"encoder": "history:2"}, "flat observations"),
         ({"shared": {"central_critic": True}}, "no centralised critic"),
         ({"shared": {"start_from": "pretrained-1"}}, "as teacher"),
