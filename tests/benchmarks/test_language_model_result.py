@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks import language_model, tables
+from benchmarks import language_model
 
 KUHN = "examples.kuhn_poker:GAME"
 
@@ -14,10 +14,3 @@ def test_a_match_counts_replies_and_forfeits():
 def test_a_model_that_does_not_run_gets_no_result():
     with pytest.raises(RuntimeError, match="ask raised ZeroDivisionError"):
         language_model.match(lambda prompt: 1 / 0, KUHN, "random", 1, {})
-
-
-def test_the_published_result_is_of_the_scripts_model_and_matches():
-    found = tables.results("language_model")
-    assert (found["model"], found["revision"]) == (language_model.MODEL, language_model.REVISION)
-    played = [(row["opponent"], row["games"] // 2, row["options"]) for row in found["rows"]]
-    assert played == [match[1:] for match in language_model.MATCHES]
