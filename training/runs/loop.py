@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,6 +13,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from bunny_envs._support.signals import handling_stops
 from bunny_envs.agents import Agent, Policy
 from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.arena import Score, duel
@@ -205,7 +205,7 @@ def _threads(count: int) -> Iterator[None]:
 
 @contextmanager
 def _stop_requests() -> Iterator[Callable[[], bool]]:
-    """Ctrl-C or SIGTERM asks to stop after this update. A second one acts at once."""
+    """Ctrl-C, SIGTERM or SIGHUP asks to stop after this update. A second one acts at once."""
     asked, handlers = threading.Event(), ExitStack()
 
     def note(*_: object) -> None:
@@ -213,8 +213,5 @@ def _stop_requests() -> Iterator[Callable[[], bool]]:
         handlers.close()
 
     with handlers:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                    handlers.callback(signal.signal, number, signal.signal(number, note))
+        handlers.enter_context(handling_stops(note))
         yield asked.is_set

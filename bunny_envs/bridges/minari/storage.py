@@ -5,7 +5,6 @@ each decision. So this uses h5py's low-level calls, and stores what repeats only
 """
 
 import signal
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -16,6 +15,7 @@ import h5py
 import numpy as np
 from h5py import h5a, h5d, h5g, h5p, h5s, h5t, h5z
 
+from bunny_envs._support.signals import handling_stops
 from bunny_envs.bridges.minari.episodes import Episode
 from bunny_envs.envs.encoders import Encoder
 
@@ -117,15 +117,11 @@ def _layout(shape: tuple[int, ...], size: int) -> tuple[Any, Any]:
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Put off Ctrl-C, which h5py's destructors would otherwise swallow."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    pressed = []
-    before = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+    """Put off Ctrl-C and its like, which h5py's destructors would otherwise swallow."""
+    received = []
     try:
-        yield
+        with handling_stops(lambda number, _: received.append(number)):
+            yield
     finally:
-        signal.signal(signal.SIGINT, before)
-        if pressed:
-            signal.raise_signal(signal.SIGINT)
+        if received:
+            signal.raise_signal(received[0])
