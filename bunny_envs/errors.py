@@ -19,7 +19,7 @@ from bunny_envs.version import __version__
 
 
 class BunnyError(Exception):
-    """Base of the errors that the command line prints as one line, without a traceback."""
+    """The base of our errors. The command prints each as one line, without a traceback."""
 
 
 class InputError(BunnyError, ValueError):
@@ -31,7 +31,7 @@ class IllegalActionError(InputError):
 
 
 class OtherTableError(InputError):
-    """A sound agent, but for another game or table."""
+    """An agent that is sound, but is for another game or number of players."""
 
 
 class MissingPartError(InputError, NotImplementedError):
@@ -53,8 +53,8 @@ class ResetNeededError(BunnyError, RuntimeError):
 class ForfeitError(BunnyError, RuntimeError):
     """An agent gives up some of the games that it was asked about. Nothing was played.
 
-    Attributes:
-        reasons: Why, for the row of each such game.
+    Args:
+        reasons: Why, for the row of each such game. It is kept as an attribute, as is `actions`.
         actions: An action for each row that was asked about, and -1 for those given up.
     """
 
@@ -141,7 +141,7 @@ def install_command(extra: str) -> str:
 
 
 def _requirement(extra: str) -> list[str]:
-    """The name is not on PyPI, so this names the place that pip recorded (PEP 610)."""
+    """What pip needs to find this package: the place that it recorded, since PyPI lacks it."""
     from importlib import metadata
     from urllib.parse import urlsplit
     from urllib.request import url2pathname

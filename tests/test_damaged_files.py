@@ -236,14 +236,6 @@ def test_a_policy_with_a_true_checksum_must_still_make_sense(about, arrays, tmp_
     assert "is damaged" in refusal(Policy.load, file, variant)
 
 
-@pytest.mark.parametrize("path", [("tables",), ("tables", "search", "rows"), ("machine",)])
-@pytest.mark.parametrize("value", [..., None, [1]])
-def test_a_benchmarks_tables_must_be_whole(path, value, tmp_path):
-    stored = json.loads((SAMPLES / "bench-v1.json").read_text())
-    (tmp_path / "speed.json").write_text(json.dumps(edited(stored, path, value)))
-    assert "speed.json" in refusal(report.load, tmp_path / "speed.json")
-
-
 def test_a_replay_is_refused_before_its_size_costs_much(tmp_path):
     replay, file = json.loads((SAMPLES / "replay-v1.json").read_text()), tmp_path / "game.json"
     file.write_text(json.dumps(replay | dict.fromkeys(range(2000))))

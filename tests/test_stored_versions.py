@@ -47,6 +47,6 @@ def test_a_replay_opens_in_its_version(name, version, tmp_path):
 def test_the_benchmark_gives_each_version_its_own_row(bunny, monkeypatch, tmp_path):
     monkeypatch.setattr(sections, "BATCH_SIZES", (10, 100))
     flags = "--part", "sizes", "--seconds", 0, "--out", tmp_path
-    assert bunny("bench", "dumb_bunny-v1", "dumb_bunny", *flags).status == 0
+    assert bunny("bench", "dumb_bunny-v1", "dumb_bunny-v0", *flags).status == 0
     rows = json.loads((tmp_path / "speed.json").read_text())["tables"]["sizes"]["rows"]
-    assert [row[0] for row in rows] == ["Dumb Bunny v1", "Dumb Bunny"]
+    assert [row[0] for row in rows] == ["dumb_bunny-v1", "dumb_bunny-v0"]

@@ -82,7 +82,7 @@ def in_background(work: Callable[[], object]) -> None:
 
 
 def _inbox() -> SimpleQueue[_Share]:
-    """That of an idle thread, or of a new one."""
+    """The inbox of an idle thread, or of a new one."""
     with suppress(IndexError):
         return _idle.pop()
     inbox: SimpleQueue[_Share] = SimpleQueue()

@@ -25,7 +25,7 @@ def rate(work: Callable[[], int], seconds: float) -> float:
 
 
 def best_rates(contenders: Mapping[K, Contender], seconds: float) -> dict[K, float]:
-    """Each one's best round, after a warm-up that also compiles it."""
+    """Each contender's rate in its best round, after a warm-up that also compiles it."""
     for contender in contenders.values():
         contender.work()
         rate(contender.work, seconds / 2)

@@ -22,7 +22,7 @@ PLAYERS = 4
 
 
 def open_spiel(reused_buffer: bool) -> Contender:
-    """Crazy Eights. Its chance nodes are uniform, and the legal list stands in for a mask."""
+    """OpenSpiel's Crazy Eights. Chance is uniform, and the legal list stands in for a mask."""
     game = import_extra("pyspiel", "bench").load_game("crazy_eights", {"players": PLAYERS})
     observer = import_extra("open_spiel.python.observation", "bench").make_observation(game)
     observe = (
@@ -72,7 +72,7 @@ def open_spiel_search(simulations: int) -> Contender:
 
 
 def pettingzoo(wrapped: bool) -> Contender:
-    """Leduc Hold'em, which seats two."""
+    """PettingZoo's Leduc Hold'em, which seats two."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import_extra("rlcard", "bench")
     with warnings.catch_warnings(action="ignore"):
@@ -82,7 +82,7 @@ def pettingzoo(wrapped: bool) -> Contender:
 
 
 def rlcard() -> Contender:
-    """UNO. Its environment ignores the number of players, so the game is told directly."""
+    """RLCard's UNO. Its environment ignores the number of players, so the game is told directly."""
     env = import_extra("rlcard", "bench").make("uno", {"seed": 0})
     env.game.configure({"game_num_players": PLAYERS})
     random = Random(0).random
@@ -100,7 +100,7 @@ def rlcard() -> Contender:
 
 @contextmanager
 def pgx(python: str, game: str = "leduc_holdem", games: int = BATCH) -> Iterator[Contender]:
-    """A batch of Pgx's, in another interpreter. It waits on a pipe between its turns."""
+    """A batch of Pgx's games, in another interpreter, which waits on a pipe between its turns."""
     command = [python, "-P", str(Path(__file__).with_name("pgx_peer.py")), game, str(games)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as started:
         process: Any = started

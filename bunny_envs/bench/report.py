@@ -5,16 +5,13 @@ import platform
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any
-
-import pydantic
+from typing import Any
 
 from bunny_envs._support.files import FileFormat, atomic_file
-from bunny_envs._support.settings import Settings, first_problem
 from bunny_envs._support.text import MAX_BYTES
 from bunny_envs._support.threads import usable_cores
 from bunny_envs.bench.sections import OPEN_SPIEL, PETTINGZOO, PGX, SpeedTable
-from bunny_envs.errors import InputError, import_extra
+from bunny_envs.errors import import_extra
 
 FORMAT = FileFormat("bench")
 _PACKAGES = ("bunny-envs", "numba", "numpy", "torch", "open_spiel", "pettingzoo", "rlcard")
@@ -43,31 +40,9 @@ def save(tables: Mapping[str, SpeedTable], folder: Path) -> None:
         _chart(tables["environments"], folder / "speed.png")
 
 
-class _StoredTable(Settings):
-    title: str
-    columns: list[str]
-    rows: Annotated[list[list[int | float | str]], pydantic.Field(min_length=1)]
-
-    @pydantic.model_validator(mode="after")
-    def _check_rows(self) -> "_StoredTable":
-        if any(len(row) != len(self.columns) for row in self.rows):
-            raise ValueError("a row does not fit the columns")
-        return self
-
-
-class _StoredRun(pydantic.BaseModel):
-    machine: dict[str, int | str]
-    tables: dict[str, _StoredTable]
-
-
 def load(path: Path) -> dict[str, Any]:
-    """The data of a `speed.json`, if it is whole."""
-    data = FORMAT.read_json(path, MAX_BYTES)
-    try:
-        _StoredRun.model_validate(data)
-    except pydantic.ValidationError as error:
-        raise InputError(f"{path} is damaged: {' '.join(first_problem(error))}.") from None
-    return data
+    """The data of a `speed.json`."""
+    return FORMAT.read_json(path, MAX_BYTES)
 
 
 def _chart(table: SpeedTable, path: Path) -> None:

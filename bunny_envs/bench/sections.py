@@ -39,15 +39,10 @@ class SpeedTable(NamedTuple):
     rows: Sequence[Sequence[Any]]
 
 
-def _title(variant: Variant) -> str:
-    game = variant.game
-    return f"{game.title} v{game.version}" if game.version else game.title
-
-
 def environments(setting: BenchSettings) -> SpeedTable:
     with one_core(), ExitStack() as stack:
-        contenders = {f"{_title(v)}, batch": ours.batch(v) for v in setting.games.values()}
-        contenders |= {f"{_title(v)}, AEC": ours.aec(v) for v in setting.games.values()}
+        contenders = {f"{v.game.id}, batch": ours.batch(v) for v in setting.games.values()}
+        contenders |= {f"{v.game.id}, AEC": ours.aec(v) for v in setting.games.values()}
         if setting.pgx:
             contenders[PGX] = stack.enter_context(peers.pgx(setting.pgx))
         contenders |= {
@@ -80,7 +75,7 @@ def threads(setting: BenchSettings) -> SpeedTable:
             apart = partial(_half_batch_rate, variant, setting.seconds)
             processes = max(sum(pool.map(apart, range(2))) for _ in range(ROUNDS))
             rows.append(
-                [_title(variant), round(rates[1]), rates[2] / rates[1], processes / rates[1]]
+                [variant.game.id, round(rates[1]), rates[2] / rates[1], processes / rates[1]]
             )
     columns = ["Game", "One thread, decisions/s", "x on two threads", "x in two processes"]
     return SpeedTable(f"A batch of {THREADED_BATCH:,} on two cores", columns, rows)
@@ -108,7 +103,7 @@ def sizes(setting: BenchSettings) -> SpeedTable:
             times = [
                 round(1e9 / speed) for speed in best_rates(contenders, setting.seconds).values()
             ]
-        rows.append([_title(variant), *times, used[0], used[-1]])
+        rows.append([variant.game.id, *times, used[0], used[-1]])
     memory = [f"Bytes a game at {games:,}" for games in (BATCH_SIZES[0], BATCH_SIZES[-1])]
     columns = ["Game", *(f"ns at {games:,}" for games in BATCH_SIZES), *memory]
     return SpeedTable("Time for each decision, and memory, by batch size", columns, rows)
@@ -126,7 +121,7 @@ def search(setting: BenchSettings) -> SpeedTable:
         rates = best_rates(contenders, setting.seconds)
     rows: list[list[Any]] = [
         [
-            _title(variant),
+            variant.game.id,
             round(rates[name, "simulations"]),
             round(rates[name, "playout"]),
             rates[name, "playout"] / rates[name, "batch"],
@@ -146,7 +141,7 @@ def copying(setting: BenchSettings) -> SpeedTable:
         with one_core():
             rates = best_rates(contenders, setting.seconds)
         costs = (rates["step"] / rates[way] if way in rates else "" for way in ways)
-        rows.append([_title(variant), *costs])
+        rows.append([variant.game.id, *costs])
     return SpeedTable("The cost of copying a game, in AEC steps", ["Game", *ways.values()], rows)
 
 
@@ -160,7 +155,7 @@ def training(setting: BenchSettings) -> SpeedTable:
         bare = rates["bare network," + name.partition(",")[2]]
         rows.append([name, round(speed), speed / rates["MaskablePPO, float32"], speed / bare])
     columns = ["Learner", "Samples/s", "x MaskablePPO", "x the bare network"]
-    return SpeedTable(f"Training on {_title(variant)} on one core", columns, rows)
+    return SpeedTable(f"Training on {variant.game.id} on one core", columns, rows)
 
 
 _FIRST_STEP = """
@@ -182,7 +177,7 @@ def startup(setting: BenchSettings) -> SpeedTable:
     for name, variant in setting.games.items():
         with tempfile.TemporaryDirectory() as cache:
             cold, *warm = (launch(name, cache) for _ in range(1 + ROUNDS))
-        rows.append([_title(variant), cold, min(warm)])
+        rows.append([variant.game.id, cold, min(warm)])
     return SpeedTable(
         "Seconds from launching Python to a first step", ["Game", "Cold", "Warm"], rows
     )

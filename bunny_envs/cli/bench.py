@@ -14,8 +14,6 @@ from bunny_envs.cli.shared import console
 from bunny_envs.errors import InputError
 from bunny_envs.games import GAMES, load_game, make_variant
 
-PLAYERS = 4
-
 
 def command(
     games: Annotated[
@@ -38,13 +36,12 @@ def command(
 ) -> None:
     """Measure speed beside OpenSpiel, PettingZoo, RLCard and Pgx, in one run."""
     from bunny_envs.bench import report
+    from bunny_envs.bench.peers import PLAYERS
     from bunny_envs.bench.sections import SECTIONS, BenchSettings
 
     parts = [choice("part", name, [*SECTIONS, "all"]) for name in part or ["environments"]]
-    variants = {}
-    for name in games or GAMES:
-        game = load_game(name)
-        variants[name] = make_variant(game, num_players=min(game.players[-1], PLAYERS))
+    seats = {name: min(load_game(name).players[-1], PLAYERS) for name in games or GAMES}
+    variants = {name: make_variant(name, num_players=count) for name, count in seats.items()}
     if pgx is not None and not shutil.which(pgx):
         raise InputError(f"--pgx needs the path of a Python interpreter; {pgx} is none.")
     if pgx is None and importlib.util.find_spec("pgx"):

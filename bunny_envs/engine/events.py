@@ -97,7 +97,7 @@ def read_log(log: Log, viewer: int | None, since: int = 0) -> list[SeenEvent]:
 
 
 def seat_name(seat: int) -> str:
-    """A seat as PettingZoo names it: `player_0` and so on."""
+    """The name that PettingZoo gives to `seat`: `player_0` and so on."""
     return "nobody" if seat == NOBODY else f"player_{seat}"
 
 
@@ -135,7 +135,7 @@ def say(wording: str, viewer: int | None, seat: int, target: int = NOBODY, **wor
 
 
 def _plain_verb(verb: str) -> str:
-    """`plays` as it follows "you"."""
+    """The form of a verb that follows "you": `play` for `plays`."""
     if verb in _IRREGULAR:
         return _IRREGULAR[verb]
     if verb.endswith("ies"):

@@ -52,11 +52,11 @@ class Game:
     """
 
     name: str
-    """Its name in saved weights and replays, such as `dumb_bunny`."""
+    """The game's name in saved weights and replays, such as `dumb_bunny`."""
     players: range
-    """The numbers of players that it seats. The first is the default."""
+    """The numbers of players that the game seats. The first is the default."""
     make_spec: Callable[..., GameSpec]
-    """Takes the options, and the card table if there is one."""
+    """Make the `GameSpec` from the options, and from the card table if there is one."""
     state: type[BaseState]
     """The record of all that changes in play."""
     setup: type[Record]
@@ -96,10 +96,10 @@ class Game:
     stats: Callable[[Any, GameSpec], Mapping[str, Any]] | None = None
     """Plain NumPy over a record array of states: figures by name, each with a column per seat."""
     narrator: Narrator = field(default_factory=Narrator)
-    """Its moves, events and ending in words for people. By default, moves go by their names."""
+    """Words the game's moves, events and ending for people. By default, moves go by name."""
 
     title: str = ""
-    """Its name for people. By default it is made from `name`."""
+    """The game's name for people. By default it is made from `name`."""
     summary: str = ""
     """The rules in a few paragraphs, for people and language models."""
     version: int = 0
@@ -112,11 +112,11 @@ class Game:
     options: type[BaseOptions] = BaseOptions
     """The options that users may set."""
     table: TableFormat[Any] | None = None
-    """The format of its card table, if users may change its cards."""
+    """The format of the game's card table, if users may change the cards."""
     benchmark_players: tuple[int, ...] = ()
     """The table sizes that `bunny check` playtests and the docs describe."""
     benchmark_options: Mapping[str, Any] = field(default_factory=dict)
-    """The options of the figures in its docs."""
+    """The options of the figures on the game's page."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name.replace("_", " ").capitalize())
@@ -129,15 +129,15 @@ class Game:
 
     @property
     def id(self) -> str:
-        """The name with the version, as in `dumb_bunny-v0`."""
+        """The game's name with its version, as in `dumb_bunny-v0`."""
         return f"{self.name}-v{self.version}"
 
     def has(self, *parts: str) -> bool:
-        """Whether it has all of these optional parts, named as in `OPTIONAL_PARTS`."""
+        """Whether the game has all of these optional `parts`, named as in `OPTIONAL_PARTS`."""
         return all(getattr(self, OPTIONAL_PARTS[part][0]) for part in parts)
 
     def require(self, *parts: str, purpose: str) -> None:
-        """Raise a `MissingPartError` for the first of these parts that the game lacks."""
+        """Raise a `MissingPartError` if the game lacks one of the `parts` that `purpose` needs."""
         for part in parts:
             if not self.has(part):
                 fields = " and ".join(f"`{name}`" for name in OPTIONAL_PARTS[part])
@@ -147,7 +147,7 @@ class Game:
                 )
 
     def check_spec(self, spec: GameSpec) -> None:
-        """Refuse what `make_spec` gave, unless compiled code can rely on it."""
+        """Refuse the `spec` that `make_spec` gave, unless compiled code can rely on it."""
         if not isinstance(spec, GameSpec):
             raise InputError(f"The make_spec of {self.name} must return a GameSpec.")
         codes, names = spec.actions.keys(), set(spec.actions.values())
@@ -166,6 +166,6 @@ class Game:
                 raise InputError(f"The GameSpec of {self.name} needs {need}.")
 
     def payoff_range(self, players: int) -> tuple[float, float]:
-        """The loser's and the winner's payoff."""
+        """The loser's and the winner's payoff, with this number of `players`."""
         part = 1 / (players - 1)
         return (-1.0, part) if self.one_loser else (-part, 1.0)

@@ -16,25 +16,29 @@ class Narrator:
     """Plain Python that puts a game into words. Override any of the methods.
 
     Nothing here reaches an observation or a replay, so it may change within a game's version.
+    A method that returns an empty text leaves the wording as it is by default.
     """
 
     def label(self, state: Any, spec: "GameSpec", code: int) -> str:
-        """What a legal move does, said to the mover from what it knows. Empty: use its name."""
+        """What the legal move `code` does in `state`, for the mover. `spec` is the `GameSpec`."""
         return ""
 
     def wording(self, events: Sequence[SeenEvent], spec: "GameSpec") -> str:
-        """A fuller wording of the last of these events, which one viewer saw in this order.
+        """A fuller wording of the last of these `events`, which one viewer saw in this order.
 
-        Empty: use the one in `Game.events`. Put a card's name in it with `literal`.
+        `spec` is the `GameSpec`. Put a card's name in the wording with `literal`.
         """
         return ""
 
     def piled(self, events: Sequence[SeenEvent], spec: "GameSpec") -> Mapping[str, Sequence[int]]:
-        """For the table's stacks, by name, the kinds of card that these events put on each."""
+        """The kinds of card in `spec` that these `events` put on each stack, by its name."""
         return {}
 
     def verdict(self, state: Any, spec: "GameSpec", viewer: int | None) -> str:
-        """Why a finished game ended as it did. It is not asked about a forfeit."""
+        """Why the game in `state` ended as it did, said to the seat `viewer`, or to nobody.
+
+        `spec` is the `GameSpec`. This is not asked about a forfeit.
+        """
         return ""
 
 
@@ -44,22 +48,22 @@ def literal(text: str) -> str:
 
 
 def whom(seat: int, viewer: int | None) -> str:
-    """`you`, or the seat's name."""
+    """A seat as the viewer would name it: "you", or else `player_1`."""
     return "you" if seat == viewer else seat_name(seat)
 
 
 def whose(seat: int, viewer: int | None) -> str:
-    """`your`, or `player_1's`."""
+    """A seat as an owner: "your" for the viewer, or else "player_1's"."""
     return "your" if seat == viewer else f"{seat_name(seat)}'s"
 
 
 def sentence(text: str) -> str:
-    """With a capital at the start, unless a seat's name stands there."""
+    """The text with a capital at its start, unless a seat's name stands there."""
     return text if text.startswith("player_") else text[:1].upper() + text[1:]
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    """`1 card`, `2 cards`."""
+    """A number with its noun: `1 card`, `2 cards`."""
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -69,7 +73,7 @@ def spelt(number: int) -> str:
 
 
 def ordinal(number: int) -> str:
-    """`first` for 1."""
+    """A number as a place in an order: `first` for 1."""
     if number <= len(_ORDINALS):
         return _ORDINALS[number - 1]
     endings = {} if number % 100 // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}
@@ -77,7 +81,7 @@ def ordinal(number: int) -> str:
 
 
 def listed(parts: Iterable[str]) -> str:
-    """`a, b and c`."""
+    """The parts joined as in a sentence: `a, b and c`."""
     *most, last = list(parts) or [""]
     return f"{', '.join(most)} and {last}" if most else last
 

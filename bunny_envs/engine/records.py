@@ -54,12 +54,12 @@ class Record:
 
     @classmethod
     def scratch(cls) -> Self:
-        """Like `new`, but a kernel leaves it unfilled."""
+        """A record like that of `new`, but a kernel leaves it unfilled."""
         return cls.new()
 
     @classmethod
     def at(cls, address: int) -> Self:
-        """In kernels only: the record that lies at an address."""
+        """In kernels only: the record that lies at `address` in memory."""
         raise TypeError("Record.at works only in compiled code")
 
 
@@ -88,7 +88,7 @@ def new_records(record: type[Record], count: int) -> np.ndarray:
 
 
 def records_in(memory: np.ndarray, record: type[Record], count: int, start: int = 0) -> np.ndarray:
-    """Like `new_records`, but a view of memory from a byte on."""
+    """An array of records that is a view of `memory`, from the byte `start` on."""
     return np.ndarray(count, _dtypes(cast("Hashable", record))[1], memory, start)
 
 

@@ -73,37 +73,45 @@ class Frame:
     verdict: str = ""  # and why
 
     def label(self, move: str) -> str:
-        """A legal move in words, or else its name."""
+        """The words for the legal move whose name is `move`, or else that name."""
         return self.labels.get(move, move)
 
 
 def grouped(cards: Iterable[Card]) -> list[Card]:
-    """Merge runs of equal cards."""
+    """The `cards` in their order, with each run of equal ones merged into one that has `copies`."""
     return [replace(card, copies=len(list(run))) for card, run in groupby(cards)]
 
 
 def on_top(cards: Sequence[Card], name: str) -> list[Card]:
-    """A stack of `grouped` cards, with one of this name moved to the top."""
+    """A stack of `grouped` `cards`, with one that has this `name` moved to the top."""
     top = next(card for card in cards if card.name == name)
     rest = (replace(card, copies=card.copies - (card is top)) for card in cards)
     return [*(card for card in rest if card.copies), replace(top, copies=1)]
 
 
 def card_face(spec: "GameSpec", kind: int, codes: Iterable[int] = (), note: str = "") -> Card:
-    """One card, whose moves are those of the action codes that this table has."""
+    """The card of this `kind` in `spec`, with a `note`, and with the action `codes` as moves."""
     moves = tuple(spec.actions[code] for code in codes if code in spec.actions)
     return replace(spec.cards[kind], moves=moves, note=note or spec.cards[kind].note)
 
 
 def card_faces(spec: "GameSpec", kinds: Iterable[int], actions: Sequence[int] = ()) -> list[Card]:
-    """Cards, `grouped`. The moves of each are the codes `action + kind` that this table has."""
+    """The cards of these `kinds` in `spec`. Each one's moves are `actions` plus its kind."""
     return grouped(card_face(spec, kind, [action + kind for action in actions]) for kind in kinds)
 
 
 def face_down(
     name: str, spec: "GameSpec", kinds: Sequence[int], viewer: int | None, *, stack: bool = True
 ) -> Zone:
-    """A zone whose cards are hidden from every seat, and shown to a viewer of None."""
+    """A zone whose cards are hidden from every seat.
+
+    Args:
+        name: The zone's name.
+        spec: The `GameSpec` that describes the cards.
+        kinds: The kind of each card in the zone.
+        viewer: The seat that is looking. None sees every card.
+        stack: Whether a picture shows only the last card.
+    """
     if viewer is None:
         return Zone(name, [spec.cards[kind] for kind in kinds], stack=stack)
     return Zone(name, hidden=len(kinds), stack=stack)

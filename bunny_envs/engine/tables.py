@@ -59,7 +59,7 @@ class CardTable(Generic[R]):
     source: str
 
     def error(self, problem: str, column: str, row: int | None = None) -> InputError:
-        """An error about `rows[row]`, or about a column as a whole."""
+        """An error that states a `problem` in a `column` of `rows[row]`, or in the whole column."""
         line = None if row is None else self.lines[row]
         return InputError(f"{place(self.source, line, column)}: {problem}.")
 
@@ -86,7 +86,7 @@ class CardTable(Generic[R]):
 
 @dataclass(frozen=True)
 class TableFormat(Generic[R]):
-    """A game's row model and its packaged table."""
+    """The format of a game's card table: its `row` model, and the `default` table's file."""
 
     row: type[R]
     default: Path
@@ -103,7 +103,7 @@ class TableFormat(Generic[R]):
         return self.parse(read_text(path), str(path))
 
     def parse(self, text: str, source: str) -> CardTable[R]:
-        """The table in this CSV text. An `InputError` names `source`, the row and the column."""
+        """The table in this CSV `text`. An `InputError` names `source`, the row and the column."""
         if len(text) > MAX_BYTES:
             raise InputError(f"{source} is longer than the limit of {MAX_BYTES:,} characters.")
         rows: dict[int, R] = {}

@@ -25,9 +25,13 @@ class Axis(NamedTuple):
 
 
 class Fact:
-    """Annotates a view field. `high` is a number, or the name of one of the table's sizes.
+    """Describes one field of a view.
 
-    Mark a field as `told` if the scene does not show it. A language model's prompt then lists it.
+    Args:
+        meaning: What the field holds, for the docs and for prompts.
+        high: Its highest value: a number, or the name of one of the `GameSpec`'s sizes.
+        *axes: Its axes, if it is an array.
+        told: Whether a language model's prompt lists it. Set it if the scene does not show it.
     """
 
     def __init__(self, meaning: str, high: int | str, *axes: Axis, told: bool = False) -> None:

@@ -36,7 +36,7 @@ def test_ratios_are_to_the_peers_of_the_same_run(tmp_path, bunny):
     table = saved["tables"]["environments"]
     rows = {row[0]: dict(zip(table["columns"], row, strict=True)) for row in table["rows"]}
     assert all(name in printed for name in rows)
-    assert rows["Dumb Bunny, batch"]["Size"] == 173
+    assert rows["dumb_bunny-v0, batch"]["Size"] == 173
     for column, peer in {
         "x OpenSpiel": sections.OPEN_SPIEL,
         "x raw_env": sections.UNWRAPPED,
