@@ -48,6 +48,7 @@ plugins:
 
 nav:
   - Home: index.md
+  - tutorial.md
   - glossary.md
   - Guide:
       - environments.md
@@ -77,6 +78,7 @@ nav:
       - own-algorithm.md
       - checking.md
       - architecture.md
+      - contributing.md
   - API reference:
       - Overview: reference/index.md
       - reference/environments.md
