@@ -59,7 +59,7 @@ class CardTable(Generic[R]):
     source: str
 
     def error(self, problem: str, column: str, row: int | None = None) -> InputError:
-        """An error that states a `problem` in a `column` of `rows[row]`, or in the whole column."""
+        """An error that states a `problem` in `column`: at the index `row`, or as a whole."""
         line = None if row is None else self.lines[row]
         return InputError(f"{place(self.source, line, column)}: {problem}.")
 
