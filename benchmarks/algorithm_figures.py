@@ -10,7 +10,7 @@ import tomli_w
 from bunny_envs.score import run_score
 from bunny_envs.score.statistics import normalised
 from bunny_training import Summary, run_sweep
-from bunny_training.runs.layers import merged, read_toml
+from bunny_training.runs.resolve import merged, read_toml
 from bunny_training.sweeps.chart import draw_curves
 
 Row = dict[str, Any]

@@ -24,17 +24,14 @@ from benchmarks.shipped_figures import NEWEST, match
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.workers import map_jobs
 from bunny_envs.agents.pretrained import FIRST, pretrained_path
-from bunny_envs.arena import duel
 from bunny_envs.bench.report import machine
 from bunny_envs.games import GAMES
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score import Task, benchmark_tasks, run_score
-from bunny_training import Summary, run_exploit, train
-from bunny_training.config import FIRST_RECIPE, NEWEST_RECIPE
-from bunny_training.runs.folder import RunFolder, score_figures
-from bunny_training.runs.train import finished_results
+from bunny_training import Job, Summary, run_exploit, train
+from bunny_training.runs.folder import RunFolder
+from bunny_training.runs.train import finished_results, run_job
 from bunny_training.sweeps.file import Trial, read_sweep
-from bunny_training.sweeps.run import finish
 
 HERE = Path(__file__).parent
 WORK = Path("runs/benchmark")
@@ -49,7 +46,6 @@ LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
     "rooneys_emporium": (150, 40, 12),
 }
 EXPLOIT: dict[str, Any] = {
-    "recipe": 1,
     "steps": 4_000_000,
     "deals": 5000,
     "ppo": {"start_from": FIRST, "learning_rate": 3e-4, "entropy": 0, "final_entropy": 0},
@@ -96,7 +92,7 @@ def ship(weights: Path, variant: Variant) -> None:
 
 def _train_and_ship(trial: Trial) -> Row:
     folder = RunFolder(WORK / "pretrained" / trial.place)
-    results = finish(trial.job, folder)
+    results = _finish(trial.job, folder)
     ship(folder.policy, trial.job.variant)
     return results
 
@@ -184,7 +180,7 @@ def longer_runs(workers: int) -> list[Row]:
 
 
 def _memory_run(trial: Trial) -> Row:
-    results = finish(trial.job, RunFolder(WORK / "memory" / trial.place))
+    results = _finish(trial.job, RunFolder(WORK / "memory" / trial.place))
     about = {"task": trial.task, "setup": trial.algorithm, "seed": trial.job.config.seed}
     return about | {"steps": results["steps"], **results["scores"]["heuristic"]}
 
@@ -195,29 +191,25 @@ def memory(workers: int) -> list[Row]:
     return in_workers((partial(_memory_run, trial) for trial in trials), workers)
 
 
+def _finish(job: Job, folder: RunFolder) -> dict[str, Any]:
+    return finished_results(run_job(job, folder, resume=True, quiet=True))
+
+
 def _trained(task: Task, folder: str, **settings: Any) -> Row:
     results = finished_results(train(task.variant.game, **settings, **_training(task, folder)))
     spent = {"steps": results["steps"], "seconds": results["seconds"]}
     return {"task": task.name, **spent, **results["scores"]["heuristic"]}
 
 
-def _scored_recipe(task: Task, number: int) -> tuple[Row, str]:
-    folder = f"recipe-{number}"
-    row, run = _trained(task, folder, recipe=number), str(_training(task, folder)["out"])
+def _scored_recipe(task: Task) -> Row:
+    row, run = _trained(task, "recipe"), str(_training(task, "recipe")["out"])
     card = run_score(run, search=False, fraction=LEADERBOARD_FRACTION, out=f"{run}-score")
-    return row | {"score": card.score}, run
-
-
-def _both_recipes(task: Task) -> Row:
-    """One after the other on one core, so that both have the same machine."""
-    (first, old), (newest, new) = (_scored_recipe(task, x) for x in (FIRST_RECIPE, NEWEST_RECIPE))
-    versus = duel(task.variant, new, old, deals=shipped.GAMES // task.players, seed=0)
-    return newest | {"first": first, "versus": score_figures(versus)}
+    return row | {"score": card.score}
 
 
 def recipes(workers: int) -> list[Row]:
-    """What `bunny train GAME` gives, beside what the first recipe gives."""
-    return in_workers((partial(_both_recipes, task) for task in SMALLEST), workers)
+    """What `bunny train GAME` gives."""
+    return in_workers((partial(_scored_recipe, task) for task in SMALLEST), workers)
 
 
 def strength(workers: int) -> list[Row]:

@@ -61,7 +61,6 @@ def train_member(task: Task, name: str) -> None:
         options={"num_players": task.players},
         out=WORK / task.name / name,
         resume=True,
-        recipe=1,
         evaluations=0,
         evaluation_deals=30,
         callbacks=[keep_early],

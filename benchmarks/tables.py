@@ -191,15 +191,13 @@ def memory() -> str:
 def recipes() -> str:
     rows = (
         [
-            *(f"`{row['task']}`", _par(row), str(number), _millions(run)),
-            *(algorithm_tables.points(run["score"]), _wins(run), f"{run['stall_rate']:.1%}"),
-            _wins(run["versus"]) if "versus" in run else "-",
+            *(f"`{row['task']}`", _par(row), _millions(row), algorithm_tables.points(row["score"])),
+            *(_wins(row), f"{row['stall_rate']:.1%}"),
         ]
         for row in _rows("recipes")
-        for number, run in ((2, row), (1, row["first"]))
     )
-    rates = "Score", "Against the heuristic", "Stalls", "Against recipe 1"
-    return markdown_table(("Task", "Par", "Recipe", "Steps", *rates), rows)
+    rates = "Score", "Against the heuristic", "Stalls"
+    return markdown_table(("Task", "Par", "Steps", *rates), rows)
 
 
 def strength() -> str:

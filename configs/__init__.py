@@ -1,1 +1,1 @@
-"""Training recipes, one TOML file for each task."""
+"""Training recipes: one TOML file for each game, which serves all its versions and tables."""

@@ -40,7 +40,7 @@ from .rollout import (
 from .rollout.buffer import mean
 from .runs.callbacks import Update
 from .runs.exploit import Exploit, run_exploit
-from .runs.train import Run, TrainingRun, train
+from .runs.train import TrainingRun, train
 from .sweeps.run import run_sweep
 from .sweeps.summary import Summary
 
@@ -68,7 +68,6 @@ __all__ = [
     "Positive",
     "ReplayBuffer",
     "Rollout",
-    "Run",
     "Scaler",
     "Share",
     "Size",

@@ -1,6 +1,6 @@
 """The settings that all algorithms share, and the types of their own hyperparameters."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -17,7 +17,8 @@ def _as_list(value: Any) -> Any:
 MLP = "mlp"
 PERCEPTRONS = {MLP: "relu", "gated": "gated"}
 """The built-in networks that play without PyTorch, and the activation of each."""
-FIRST_RECIPE, NEWEST_RECIPE = 1, 2
+AGENT_KEYS = ("opponents", "start_from", "teacher")  # of an algorithm's table
+VERSION = 2
 
 Share = Annotated[Real, Field(ge=0, le=1)]
 """A setting from 0 to 1."""
@@ -42,9 +43,6 @@ Widths = Annotated[
 class Hyperparameters(Settings):
     """An algorithm's own table. Agents named in `opponents` or `start_from` are loaded for it."""
 
-    # The keys that files of recipe 1 leave out at their defaults.
-    unsaid: ClassVar[tuple[str, ...]] = ()
-
 
 class Stage(Settings):
     """Game options that hold until this share of the budget is spent."""
@@ -56,14 +54,10 @@ class Stage(Settings):
 class Config(Settings):
     """What all algorithms share. The chosen one's own settings are in the table of its name."""
 
-    version: Literal[1] = Field(1, description="The version of this file's format")
-    game: str = Field(description="If given, it must be the game that the command names")
-    recipe: Whole = Field(
-        NEWEST_RECIPE,
-        ge=FIRST_RECIPE,
-        le=NEWEST_RECIPE,
-        description="Which edition of our recipes fills in the settings that you leave out",
+    version: Whole = Field(
+        VERSION, ge=1, le=VERSION, description="The version of this file's format"
     )
+    game: str = Field(description="If given, it must be the game that the command names")
     algo: str = Field("ppo", description="The training algorithm, or `module:Class`")
     network: str = Field(MLP, description="`mlp`, `gated`, `gru`, or `module:factory`")
     encoder: str = Field(
@@ -90,7 +84,7 @@ class Config(Settings):
         description="The number type of `mlp`'s matrix products. `sb3` always uses `float32`",
     )
     hidden: Widths = Field(
-        (64, 64, 64), description="The width of each hidden layer of `mlp` and `gru`"
+        (160, 96, 96), description="The width of each hidden layer of `mlp` and `gru`"
     )
     unroll: Whole = Field(
         16,

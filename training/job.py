@@ -1,34 +1,37 @@
 """A training run, fully specified and checked before anything is written."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import loky
 import torch
 
 from bunny_envs._support.memory import allocating
-from bunny_envs.agents import Agent
-from bunny_envs.agents.policies.network import CheckedModule
+from bunny_envs.agents import Agent, Policy
+from bunny_envs.agents.policies.network import CheckedModule, NetworkPolicy
 from bunny_envs.envs.encoders import encoder_for
-from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.device.names import usable_device
 from bunny_envs.runtime.state.variant import Variant
 
-from .config import FIRST_RECIPE, Config
+from .config import VERSION, Config, Hyperparameters
 from .distributed import ProcessGroup
 
 _UNITS_A_THREAD = 32  # of a hidden layer
 _OTHER_COLUMNS_BYTES = 32  # of a decision in the rollout buffer
-# When a run resumes. The card table is compared by its contents, not its path.
-_MAY_CHANGE = ("device", "games_on_device", "threads", "checkpoint_seconds", "options.cards")
-# Files leave these out at these values, and so stay as the first release wrote them.
-_UNSAID = {"recipe": FIRST_RECIPE} | {
-    key: Config.model_fields[key].default
-    for key in ("network", "encoder", "unroll", "reward", "games_on_device")
-}
+
+
+class AlgorithmClass(Protocol):
+    """A subclass of `Algorithm`, which is itself built on `Job`."""
+
+    @property
+    def recurrent(self) -> bool: ...
+    @property
+    def data_parallel(self) -> bool: ...
+    def table(self) -> str: ...
+    def __call__(self, job: "Job") -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,9 @@ class Job:
     """The game, its options and its card table."""
     config: Config
     """The settings that all algorithms share, such as `seed`, `num_envs` and `horizon`."""
-    hparams: Any
+    hparams: Hyperparameters
     """The algorithm's own settings."""
-    algorithm: Any
+    algorithm: AlgorithmClass
     """The algorithm's class."""
     factory: Callable[..., Any] | None = None
     """What builds the network, unless that is the default perceptron."""
@@ -53,7 +56,7 @@ class Job:
     """The agents named in `hparams.opponents`, or the agent that is being exploited."""
     responding: bool = False
     """Whether this run is a best response, in which every game is against its one opponent."""
-    start: Any = None
+    start: Policy | NetworkPolicy | None = None
     """The policy named in `hparams.start_from`."""
     fingerprints: Mapping[str, str] = field(default_factory=dict)  # of agents and code, by name
 
@@ -131,40 +134,7 @@ class Job:
         shared = self.config.model_dump(mode="json", exclude_none=True)
         options = self.variant.options.model_dump(mode="json", exclude_none=True)
         hparams = self.hparams.model_dump(mode="json", exclude_none=True)
-        if self.config.recipe == FIRST_RECIPE:  # a later one would fill in what is left out
-            hparams = _said(hparams, self._unsaid_hparams)
-        return _said(shared, _UNSAID) | {"options": options, self.algorithm.table(): hparams}
-
-    @property
-    def _unsaid_hparams(self) -> dict[str, Any]:
-        return {key: type(self.hparams).model_fields[key].default for key in self.hparams.unsaid}
-
-    def check_settings(self, stored: Mapping[str, Any], source: object, *ignored: str) -> None:
-        """Refuse to go on from a file that was written with other settings."""
-        unsaid = dict(_dotted(_UNSAID | {self.algorithm.table(): self._unsaid_hparams}))
-        found, wanted = (unsaid | dict(_dotted(each)) for each in (stored, self.settings()))
-        for key in sorted(found.keys() - {*_MAY_CHANGE, *ignored}):
-            if found[key] != wanted.get(key):
-                raise InputError(
-                    f"The run in {source} has {key} = {found[key]!r:.200}, and cannot go on "
-                    f"with {wanted.get(key, 'none')!r}."
-                )
-
-    def check_made(self, record: object, source: object) -> None:
-        """Refuse trained weights or results whose settings or agents are not this job's."""
-        keys = ("settings", "fingerprints")  # the first release stored no fingerprints
-        settings, fingerprints = (isinstance(record, Mapping) and record.get(k, {}) for k in keys)
-        if not (isinstance(settings, Mapping) and isinstance(fingerprints, Mapping)):
-            raise InputError(f"{source} is damaged: its settings are not a table.")
-        # The file's layout key stands for the game, and its precision is one machine's choice.
-        self.check_settings(settings, source, "game", "precision")
-        complete = isinstance(record, Mapping) and "fingerprints" in record
-        for name in {**fingerprints, **(self.fingerprints if complete else {})}:
-            if fingerprints.get(name) != self.fingerprints.get(name):
-                raise InputError(
-                    f"The run in {source} was trained with other weights or code for {name!r}. "
-                    "Restore that, or choose another --out."
-                )
+        return shared | {"version": VERSION, "options": options, self.algorithm.table(): hparams}
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -172,15 +142,3 @@ def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
-
-
-def _said(settings: Mapping[str, Any], unsaid: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: x for key, x in settings.items() if key not in unsaid or x != unsaid[key]}
-
-
-def _dotted(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
-        else:
-            yield key, value

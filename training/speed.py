@@ -12,7 +12,7 @@ from bunny_envs.runtime.state.variant import Variant
 from .algorithms.ppo import PPO, PPOConfig
 from .job import Job
 from .networks import make_network
-from .runs.settings import make_job
+from .runs.prepare import make_job
 
 HIDDEN = (128, 128)
 GAMES, HORIZON, EPOCHS, MINIBATCH = 256, 64, 2, 4096

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from bunny_envs._support.files import FileFormat
 from bunny_envs._support.intervals import Interval
 from bunny_envs.agents import LookaheadAgent
 from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
@@ -18,7 +17,6 @@ from bunny_envs.engine.game import Game
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
 
-EXPLOIT_FORMAT = FileFormat("exploit")
 DEFAULT_DEALS = 10_000  # that measure a trained response, and at most for a search
 SEARCHED_MOVES = 30_000
 _TRIAL_DEALS = 16

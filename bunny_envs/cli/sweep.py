@@ -1,13 +1,11 @@
 """`bunny sweep`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from rich.table import Table
 
 from bunny_envs.cli.shared import INTERRUPTED, chatter_to_stderr, console
-from bunny_envs.cli.train import results_table
 from bunny_envs.errors import import_extra
 
 
@@ -70,25 +68,6 @@ def command(
     if as_json:
         typer.echo(summary.to_json())
     else:
-        console().print(_table(summary))
+        console().print(summary.table())
     folder = sweep.sweep_folder(file, out)
     typer.echo(f"Saved {sweep.SUMMARY_FILE} and {sweep.CURVES_FILE} in {folder}", err=True)
-
-
-def _table(summary: Any) -> Table:
-    rate_name = " or ".join(dict.fromkeys(cell.rate_name for cell in summary.cells))
-    caption = f"{summary.caption}. Stalls are plain means"
-    table = results_table(["Task", "Algorithm", "Against"], rate_name, caption)
-    for cell in summary.cells:
-        win_rate, payoff = _shown(cell.win_rate, ".1%"), _shown(cell.payoff, "+.2f")
-        figures = (win_rate, f"{cell.par:.0%}", payoff, f"{cell.stall_rate:.1%}")
-        table.add_row(cell.task, cell.algorithm, cell.opponent, *figures)
-    if len(summary.cells) > len(summary.overall):
-        for algorithm, payoff in summary.overall.items():
-            table.add_row("All tasks", algorithm, "", "", "", _shown(payoff, "+.2f"))
-    return table
-
-
-def _shown(estimate: Any, form: str) -> str:
-    interval = "" if estimate.low is None else f" ({estimate.low:{form}}, {estimate.high:{form}})"
-    return f"{estimate.iqm:{form}}{interval}"

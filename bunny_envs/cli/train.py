@@ -1,17 +1,15 @@
 """`bunny train`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich import box
-from rich.table import Column, Table
 
+from bunny_envs._support.intervals import Interval
+from bunny_envs._support.tables import Table
 from bunny_envs.cli.shared import INTERRUPTED, GameName, Players, Sets, console, game_options, pairs
-from bunny_envs.engine.game import Game
 from bunny_envs.errors import import_extra, shell_command
-from bunny_envs.games import load_game
 
 Minutes = Annotated[float | None, typer.Option(help="Train for this long.")]
 Steps = Annotated[int | None, typer.Option(help="Train for this many decisions, repeatably.")]
@@ -54,13 +52,12 @@ def command(
     reward: Reward = None,
 ) -> None:
     """Train an agent by self-play, and play it against the baselines."""
-    found = load_game(game)
     flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed, "device": device}
     flags |= {"network": network, "encoder": encoder, "reward": reward}
-    settings = given_settings(found, flags, tune, game_options(players, sets))
+    settings = given_settings(flags, tune, game_options(players, sets))
     training = import_extra("bunny_training", "train")
     group = training.distributed.ProcessGroup()
-    run = training.train(found, out=out, config=config, resume=resume, **settings)
+    run = training.train(game, out=out, config=config, resume=resume, **settings)
     group.destroy()
     if not group.is_main:
         return
@@ -87,34 +84,19 @@ def agent_name(policy: Any, folder: Path) -> str:
     return f"its folder: {folder}"
 
 
-def given_settings(
-    game: Game, flags: dict[str, Any], tune: list[str] | None, options: dict[str, Any]
-) -> Any:
-    from_flags = import_extra("bunny_training.runs.settings", "train").from_flags
-    return from_flags(game, flags | {"options": options or None}, pairs(tune, "--tune"))
-
-
-def results_table(labels: Sequence[str], rate_name: str, caption: str) -> Table:
-    """An empty table, with these columns before those of a score."""
-    figures = (rate_name.capitalize(), "Par", "Payoff", "Stalls")
-    return Table(
-        *(Column(heading, overflow="fold") for heading in labels),
-        *(Column(heading, justify="right", overflow="fold") for heading in figures),
-        box=box.SIMPLE_HEAD,
-        padding=0,
-        caption=caption,
-    )
+def given_settings(flags: dict[str, Any], tune: list[str] | None, options: dict[str, Any]) -> Any:
+    from_flags = import_extra("bunny_training.runs.resolve", "train").from_flags
+    return from_flags(flags | {"options": options or None}, pairs(tune, "--tune"))
 
 
 def _table(scores: Mapping[str, Mapping[str, Any]], rate_name: str) -> Table:
-    table = results_table(["Against", "Games"], rate_name, "Seats rotated; 95% intervals")
-    for opponent, score in scores.items():
-        table.add_row(
-            opponent,
-            f"{score['games']:,}",
-            "{:.1%} ({:.1%}-{:.1%})".format(*score["win_rate"]),
-            f"{score['par']:.0%}",
-            "{:+.2f} ({:+.2f}, {:+.2f})".format(*score["payoff"]),
+    rows = [
+        (
+            *(opponent, f"{score['games']:,}", f"{Interval(*score['win_rate']):.1%}"),
+            *(f"{score['par']:.0%}", f"{Interval(*score['payoff']):+.2f}"),
             f"{score['stall_rate']:.1%}",
         )
-    return table
+        for opponent, score in scores.items()
+    ]
+    header = "Against", "Games", rate_name.capitalize(), "Par", "Payoff", "Stalls"
+    return Table(header, rows, note="Seats rotated, with 95% intervals.")

@@ -6,7 +6,7 @@ from training_helpers import TINY
 from benchmarks import playtests, rooney_balance, rooney_tables, tables
 from bunny_envs import Agent
 from bunny_envs.games import make_variant
-from bunny_training.runs.settings import make_job
+from bunny_training.runs.prepare import make_job
 
 GAME = "rooneys_emporium-v1"
 

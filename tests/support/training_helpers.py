@@ -10,9 +10,9 @@ import tomli_w
 
 from bunny_training import train
 from bunny_training.algorithms import ALGORITHMS
-from bunny_training.runs.layers import merged
 from bunny_training.runs.monitor import Monitor
-from bunny_training.runs.settings import make_job
+from bunny_training.runs.prepare import make_job
+from bunny_training.runs.resolve import merged
 
 KUHN = "examples.kuhn_poker:GAME"
 BUNNY = [sys.executable, "-m", "bunny_envs"]
@@ -26,9 +26,11 @@ TINY = {
     "evaluations": 2,
     "evaluation_deals": 2,
     "curriculum": [],
-    "ppo": {"minibatch": 32},
-    "mmd": {"minibatch": 32},
-    "shared": {"minibatch": 32},
+}
+TINY_TABLES = {
+    "ppo": {"minibatch": 32, "keep": 1},
+    "mmd": {"minibatch": 32, "keep": 1},
+    "shared": {"minibatch": 32, "keep": 1},
     "dmc": {"minibatch": 32},
     "nfsp": {"minibatch": 16, "gradient_steps": 2, "replay": 100, "reservoir": 30},
     "sb3": {"minibatch": 32, "rollouts": 1, "snapshots": 2},
@@ -53,18 +55,26 @@ SETUPS = {
 }
 
 
+def tiny_settings(**settings):
+    """`TINY` and the algorithm's own tiny table, under these settings."""
+    algo = settings.get("algo", "ppo")
+    table = {algo: TINY_TABLES[algo]} if algo in TINY_TABLES else {}
+    starts = "start_from" in settings.get(algo, {})  # which sets the widths
+    return merged({k: x for k, x in TINY.items() if k != "hidden" or not starts}, table, settings)
+
+
 def tiny(out, game=KUHN, **settings):
-    return train(game, out=out, quiet=True, **merged(TINY, settings))
+    return train(game, out=out, quiet=True, **tiny_settings(**settings))
 
 
 def tiny_trainer(game=KUHN, **settings):
-    job = make_job(game, merged(TINY, settings))
+    job = make_job(game, tiny_settings(**settings))
     return job.algorithm(job)
 
 
 def tiny_config(folder, **settings):
     path = folder / "tiny.toml"
-    path.write_text(tomli_w.dumps(merged(TINY, settings)))
+    path.write_text(tomli_w.dumps(tiny_settings(**settings)))
     return path
 
 

@@ -26,7 +26,7 @@ def bare_game(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("algo", ALGORITHMS)
 def test_it_is_evaluated_against_random_play(algo, tmp_path, bunny):
-    status, out, err = bunny("train", BARE, "--algo", algo, "--config", tiny_config(tmp_path))
+    status, out, err = bunny("train", BARE, "--config", tiny_config(tmp_path, algo=algo))
     assert status == 0
     assert "random" in out
     assert err.count("against random") == TINY["evaluations"]
@@ -38,7 +38,7 @@ def test_an_agent_can_be_exploited(tmp_path, bunny):
         "exploit", BARE, "random", "--deals", 9, "--config", tiny_config(tmp_path)
     )
     assert status == 0
-    assert "A best response to random in bare-v0" in out
+    assert "Against random in bare-v0" in out
 
 
 def test_a_sweep_names_each_tasks_opponent(tmp_path, bunny):

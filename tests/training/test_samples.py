@@ -38,9 +38,7 @@ def test_a_sweep_of_version_1_is_read_and_not_trained_again(tmp_path):
     out = folder / "out"
     stored, runs = Summary.load(out / "summary.json"), contents(out / "kuhn_poker-2p")
     (cell,) = run_sweep(folder / "sweep.toml", out=out, games=[KUHN]).cells
-    assert (cell,) == tuple(
-        x.model_copy(update={"rate_name": "scaled payoff"}) for x in stored.cells
-    )
+    assert (cell.win_rates, cell.curve) == (stored.cells[0].win_rates, stored.cells[0].curve)
     assert contents(out / "kuhn_poker-2p") == runs
     results = json.loads(next(out.rglob("results.json")).read_text())
     assert stored.cells[0].win_rate.iqm == results["scores"]["heuristic"]["win_rate"][0]
@@ -52,8 +50,8 @@ def test_an_exploit_of_version_1_is_measured_again_with_no_training(tmp_path):
     with after_update(0, None) as updates:
         found = run_exploit(KUHN, "random", deals=20, out=folder / "out", resume=True)
     assert not updates
-    printed = json.loads(found.to_json())
-    for key in stored.keys() - {"bunny_envs", "folder"}:
+    printed = found.figures()
+    for key in stored.keys() - {"format", "format_version", "bunny_envs", "folder", "settings"}:
         assert printed[key] == stored[key]
 
 

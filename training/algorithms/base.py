@@ -45,7 +45,7 @@ class Algorithm(ABC):
         self.job, self.variant, self.hparams = job, job.variant, job.hparams
 
     @classmethod
-    def hparams_class(cls) -> Any:
+    def hparams_class(cls) -> type[Hyperparameters]:
         declared = get_type_hints(cls)["hparams"]
         return Hyperparameters if declared is Any else declared
 

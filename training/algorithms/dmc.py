@@ -18,7 +18,7 @@ class DMCConfig(Hyperparameters):
     learning_rate: Positive = Field(
         1e-3, description="The initial learning rate. It decays linearly to zero over the run"
     )
-    minibatch: Count = Field(2048, description="How many samples each gradient step uses")
+    minibatch: Count = Field(1024, description="How many samples each gradient step uses")
     epsilon: Share = Field(
         0.2, description="The probability of a random move at the start of the run"
     )
@@ -26,7 +26,7 @@ class DMCConfig(Hyperparameters):
         0.02, description="That probability at the end. It changes linearly in between"
     )
     temperature: Positive = Field(
-        0.01, description="The temperature of the softmax that turns action values into the policy"
+        0.002, description="The temperature of the softmax that turns action values into the policy"
     )
 
 

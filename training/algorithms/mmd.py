@@ -14,10 +14,10 @@ from .ppo import PPO, PPOConfig
 
 class MMDConfig(PPOConfig):
     entropy: Weight = Field(
-        0.1, description="The initial weight of the KL penalty towards the uniform policy"
+        0.05, description="The initial weight of the KL penalty towards the uniform policy"
     )
     final_entropy: Weight = Field(
-        0.02, description="That weight at the end. It changes linearly in between"
+        0.005, description="That weight at the end. It changes linearly in between"
     )
     proximity: Weight = Field(
         0.05, description="The weight of the KL penalty towards the policy that played the rollout"

@@ -6,6 +6,7 @@ with a small chance, and otherwise the average, which is the policy that is save
 """
 
 from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -38,7 +39,7 @@ class NFSPConfig(Hyperparameters):
         1e-3, description="The best response's learning rate, which is constant"
     )
     average_learning_rate: Positive = Field(
-        2e-3, description="The average policy's initial learning rate. It decays linearly to zero"
+        6e-3, description="The average policy's initial learning rate. It decays linearly to zero"
     )
     minibatch: Count = Field(1024, description="How many samples each gradient step uses")
     gradient_steps: Count = Field(
@@ -62,8 +63,8 @@ class NFSP(Algorithm):
 
     @classmethod
     def check(cls, job: Job) -> None:
-        size = job.inputs
-        if (2 * job.hparams.replay + job.hparams.reservoir) * size > MAX_STORED_NUMBERS:
+        size, hparams = job.inputs, cast(NFSPConfig, job.hparams)
+        if (2 * hparams.replay + hparams.reservoir) * size > MAX_STORED_NUMBERS:
             raise InputError(
                 f"(2 x replay + reservoir) x {size} observed numbers is past the limit of "
                 f"{MAX_STORED_NUMBERS:,}."

@@ -1,6 +1,6 @@
 """Proximal policy optimisation (Schulman et al., 2017) with action masks, by self-play."""
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import torch
@@ -17,13 +17,11 @@ from .base import Algorithm, Metrics, anneal
 class PPOConfig(Hyperparameters):
     """The settings of `PPO`."""
 
-    unsaid = ("keep",)
-
     learning_rate: Positive = Field(
         3e-3, description="The initial learning rate. It decays linearly to zero over the run"
     )
     epochs: Count = Field(1, le=100, description="How many times each rollout is used for learning")
-    minibatch: Count = Field(2048, description="How many samples each gradient step uses")
+    minibatch: Count = Field(1024, description="How many samples each gradient step uses")
     keep: Positive = Field(
         1.0,
         le=1,
@@ -40,12 +38,12 @@ class PPOConfig(Hyperparameters):
         description="GAE's lambda: 1 uses only final payoffs, and less relies more on the critic",
     )
     entropy: Weight = Field(
-        0.01, description="The weight of the entropy bonus at the start of the run"
+        0.03, description="The weight of the entropy bonus at the start of the run"
     )
     final_entropy: Weight = Field(
-        0.001, description="That weight at the end. It changes linearly in between"
+        0.002, description="That weight at the end. It changes linearly in between"
     )
-    value_weight: Weight = Field(1.0, description="The weight of the value loss")
+    value_weight: Weight = Field(4.0, description="The weight of the value loss")
     central_critic: bool = Field(
         False, description="Whether to train a separate critic that also sees the hidden cards"
     )
@@ -75,7 +73,7 @@ class PPO(Algorithm):
 
     @classmethod
     def check(cls, job: Job) -> None:
-        if job.hparams.central_critic:
+        if cast(PPOConfig, job.hparams).central_critic:
             job.variant.game.require("secrets", purpose="a centralised critic")
 
     def __init__(

@@ -25,7 +25,7 @@ class SB3Config(Hyperparameters):
         3e-3, description="The initial learning rate. It decays linearly to zero over the run"
     )
     epochs: Count = Field(2, le=100, description="How many times each rollout is used for learning")
-    minibatch: Count = Field(2048, ge=2, description="How many samples each gradient step uses")
+    minibatch: Count = Field(1024, ge=2, description="How many samples each gradient step uses")
     clip: Positive = Field(
         0.2, description="PPO's clip range for the ratio of new to old action probabilities"
     )

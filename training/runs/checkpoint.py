@@ -16,6 +16,7 @@ from bunny_envs.errors import InputError
 from ..algorithms.base import Algorithm
 from ..config import Config
 from ..rollout import Collector
+from .records import check_record, record_of
 
 FORMAT = FileFormat("checkpoint")
 MAX_BYTES = 64_000_000_000
@@ -30,6 +31,8 @@ class _StoredPoint(pydantic.BaseModel):
     steps: _Count
     seconds: _Seconds
     win_rate: Rate
+    low: Rate
+    high: Rate
 
 
 class StoredProgress(pydantic.BaseModel):
@@ -74,8 +77,7 @@ def save_checkpoint(path: Path, algorithm: Algorithm, progress: Progress) -> Non
             "algo": algorithm.job.config.algo,
             "processes": group.size,
             "progress": asdict(progress),
-            "settings": algorithm.job.settings(),
-            "fingerprints": algorithm.job.fingerprints,
+            **record_of(algorithm.job),
         }
         write_tensors(path, FORMAT, about, tensors)
 
@@ -107,7 +109,7 @@ def load_checkpoint(path: Path, algorithm: Algorithm) -> Progress:
     except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:
         reason = " ".join(str(error).split())[:200]
         raise InputError(f"{path} does not fit this run's config: {reason}") from None
-    job.check_made(about, path)
+    check_record(job, about, path)
     return progress
 
 

@@ -10,19 +10,20 @@ import pydantic
 import tomli_w
 
 from bunny_envs._support.files import FileFormat, write_atomically
-from bunny_envs._support.folders import lock_folder
+from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.settings import first_problem
 from bunny_envs.agents.policies.policy import POLICY_FILE
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.arena import Score
 from bunny_envs.errors import InputError
-from bunny_envs.games import stored_id
+from bunny_envs.games import shortest_name
 
 from ..job import Job
 from ..networks import AnyPolicy
 from .checkpoint import Rate, StoredProgress, read_header
-from .layers import read_toml
-from .settings import names_game
+from .records import check_record, check_settings
+from .resolve import read_config
+from .upgrade import upgraded_record
 
 RESULTS = FileFormat("run")
 MAX_RESULTS_BYTES = 10_000_000
@@ -73,7 +74,7 @@ class RunFolder:
     @classmethod
     def fresh(cls, job: Job) -> "RunFolder":
         """A new folder under `runs/`."""
-        stem = f"{job.variant.game.id}-{job.variant.players}p-{job.algorithm.table()}"
+        stem = f"{shortest_name(job.variant.game)}-{job.variant.players}p-{job.algorithm.table()}"
         Path("runs").mkdir(exist_ok=True)
         for number in count(1):
             with suppress(FileExistsError):
@@ -81,33 +82,37 @@ class RunFolder:
                 break
         return cls(path)
 
-    def files(self) -> set[Path]:
-        return set(self.path.glob("[!.]*"))
-
     def check(self, job: Job, resume: bool) -> None:
         """The folder must be new or empty, or with `resume` hold this very run."""
         for file in (self.config, self.cards, self.policy, self.checkpoint, self.results):
             if file.is_dir():
                 raise InputError(f"{file} is a folder, where a run keeps a file.")
-        if resume and self.config.exists():
-            self._check_holds(job)
+        if not check_folder(self.path, "a run", self.config.name, self._leftovers(job)):
             return
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file; a run needs a folder.")
-        found, table = self.files(), job.variant.table
-        if table and found == {self.cards} and self.cards.read_bytes() == table.csv.encode():
-            found.clear()  # left by a start that was killed
-        if found:
-            hint = "Go on with it by --resume, or choose" if self.config.exists() else "Choose"
-            raise InputError(f"{self.path} is not empty. {hint} another --out.")
+        if not resume:
+            raise InputError(
+                f"{self.path} is not empty. Go on with it by --resume, or choose another --out."
+            )
+        game, table = job.variant.game, job.variant.table
+        check_settings(job, read_config(self.config, game), self.path)
+        if table and game.table and game.table.load(self.cards).fingerprint != table.fingerprint:
+            raise InputError(f"The run in {self.path} used another card table: {self.cards}.")
+
+    def _leftovers(self, job: Job) -> list[str]:
+        """What a start of this job leaves if it is killed before it writes the config."""
+        table = job.variant.table
+        is_ours = table and self.cards.is_file() and self.cards.read_bytes() == table.csv.encode()
+        return [self.cards.name] if is_ours else []
 
     @contextmanager
     def claim(self, job: Job, resume: bool) -> Iterator[None]:
         """Check the folder, start it if it is new, and keep other runs out of it."""
         self.check(job, resume)
-        with nullcontext() if self.results.exists() else lock_folder(self.path):
-            self.check(job, resume)  # another may have come and gone since the first look
-            if not self.config.exists():
+        held = claim_folder(self.path, "a run", self.config.name, self._leftovers(job))
+        with nullcontext(True) if self.results.exists() else held as begun:
+            if begun:
+                self.check(job, resume)  # another may have come and gone since the first look
+            else:
                 self._start(job)
             yield
 
@@ -124,19 +129,6 @@ class RunFolder:
             write_atomically(self.cards, table.csv)
         write_atomically(self.config, tomli_w.dumps(settings))
 
-    def _check_holds(self, job: Job) -> None:
-        stored, game = read_toml(self.config), job.variant.game
-        name = stored["game"] = stored_id(str(stored.get("game")))
-        if name != game.id and names_game(name, game) and self.policy.exists():
-            self._read_policy(job)  # the name leaves the version open; this has it
-            del stored["game"]
-        if "auto" in (stored.get("precision"), job.config.precision):
-            stored.pop("precision", None)
-        job.check_settings(stored, self.path)
-        table, form = job.variant.table, game.table
-        if table and form and form.load(self.cards).fingerprint != table.fingerprint:
-            raise InputError(f"The run in {self.path} used another card table: {self.cards}.")
-
     def _read_policy(self, job: Job) -> AnyPolicy:
         return load_policy(self.policy, job.variant, job.factory)  # type: ignore[no-any-return]
 
@@ -146,25 +138,27 @@ class RunFolder:
             policy = self._read_policy(job)
         except InputError:
             return  # the checkpoint makes them again
-        job.check_made(policy.training, self.policy)
+        check_record(job, policy.training, self.policy)
 
-    def latest_record(self) -> dict[str, Any]:
+    def latest_record(self, job: Job) -> dict[str, Any]:
         """What its results, or else its checkpoint, say about the run. Empty if it has neither."""
         if self.results.is_file():
-            return RESULTS.read_json(self.results, MAX_RESULTS_BYTES)
-        return read_header(self.checkpoint) if self.checkpoint.is_file() else {}
+            record = RESULTS.read_json(self.results, MAX_RESULTS_BYTES)
+        else:
+            record = read_header(self.checkpoint) if self.checkpoint.is_file() else {}
+        return upgraded_record(record, job.variant.game)
 
     def read_finished(self, job: Job) -> tuple[AnyPolicy, dict[str, Any]]:
         """The weights and results of a finished run, if they are sound and this job made them."""
-        results = RESULTS.read_json(self.results, MAX_RESULTS_BYTES)
+        results = self.latest_record(job)
         try:
             _StoredResults.model_validate(results)
         except pydantic.ValidationError as error:
             reason = ": ".join(first_problem(error))
             raise InputError(f"{self.results} is damaged ({reason}).") from None
-        job.check_made(results, self.results)
+        check_record(job, results, self.results)
         if not results["scores"].keys() & {"random", *job.fingerprints}:
             raise InputError(f"{self.results} is damaged (its scores are against unknown agents).")
         policy = self._read_policy(job)
-        job.check_made(policy.training, self.policy)
+        check_record(job, policy.training, self.policy)
         return policy, results

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError, InputError
+from bunny_envs.games import GAMES, VERSIONS, load_game
 from bunny_envs.version import __version__
 
 from ..job import Job
@@ -15,7 +16,9 @@ from ..networks import AnyPolicy
 from .callbacks import Callback, checked_callbacks
 from .folder import RESULTS, RunFolder, score_figures
 from .loop import evaluate, run_updates
-from .settings import make_job
+from .prepare import make_job
+from .records import record_of
+from .resolve import read_config
 
 CLOSING_DEALS = 10  # times `evaluation_deals`
 
@@ -26,9 +29,6 @@ class TrainingRun(NamedTuple):
     folder: Path
     policy: AnyPolicy
     results: dict[str, Any] | None
-
-
-Run = TrainingRun  # its released name
 
 
 class Interrupted(KeyboardInterrupt):
@@ -56,18 +56,25 @@ def train(
     callbacks: Iterable[Callback] = (),
     **settings: Any,
 ) -> TrainingRun:
-    """Train by self-play, as `bunny train` does. `settings` are the keys of a config file.
+    """Train a policy by self-play, as `bunny train` does.
 
-    `algo`, `network` and `reward` may each be `module:attribute`, or that class or function itself.
-    Each of `callbacks` is called with an `Update` after every update, and returns True to end
-    the run there.
+    Args:
+        game: A game, or its name. A plain name takes its version from a config that has one.
+        out: The run's folder, which must be new or empty. By default, a new one in `runs/`.
+        config: A TOML file of settings.
+        resume: Whether to go on with the run in `out`, if there is one.
+        quiet: Whether to print nothing.
+        callbacks: Functions that get an `Update` after every update. One that returns True ends
+            the run there.
+        **settings: Keys of a config file, which win over the file's. `algo`, `network` and
+            `reward` may each be `module:attribute`, or that class or function itself.
     """
     checked = checked_callbacks(callbacks)
-    job, folder = prepare(game, settings, out, config, resume)
+    job, folder = job_and_folder(game, settings, out, config, resume)
     return run_job(job, folder, resume=resume, quiet=quiet, callbacks=checked)
 
 
-def prepare(
+def job_and_folder(
     game: str | Game,
     settings: Mapping[str, Any],
     out: str | Path | None,
@@ -78,14 +85,17 @@ def prepare(
     if resume and out is None:
         raise InputError("To resume a run, name its folder with --out.")
     folder = None if out is None else RunFolder(Path(out))
-    if resume and folder and config is None:
+    found, begun = load_game(game), {}
+    if resume and folder:
         if folder.config.exists():
-            config = folder.config
-        elif not (settings or folder.files()):  # with settings, it is a first start
+            begun = read_config(folder.config, found)
+        elif not (config or settings or any(folder.path.glob("[!.]*"))):  # or it is a first start
             raise InputError(f"There is no run in {folder.path} to go on with.")
-    earlier = [folder.config] if resume and folder and folder.config.is_file() else []
-    file = None if config is None else Path(config)
-    return make_job(game, settings, file, earlier=earlier), folder
+    filed = begun if config is None else read_config(Path(config), found)
+    stored = str((begun or filed).get("game"))
+    if game in GAMES and stored in VERSIONS and stored.startswith(f"{game}-v"):
+        found = load_game(stored)
+    return make_job(found, settings, filed, begun=begun), folder
 
 
 def run_job(
@@ -121,9 +131,8 @@ def run_job(
             name: score_figures(evaluate(job, policy, opponent, deals, 0))
             for name, opponent in opponents.items()
         }
-        about: dict[str, Any] = {"bunny_envs": __version__, "settings": job.settings()}
-        about["fingerprints"] = job.fingerprints
-        RESULTS.write_json(folder.results, about | asdict(progress) | {"scores": scores})
+        about = {"bunny_envs": __version__, **record_of(job), **asdict(progress), "scores": scores}
+        RESULTS.write_json(folder.results, about)
         folder.checkpoint.unlink(missing_ok=True)
         return TrainingRun(folder.path, policy, folder.read_finished(job)[1])
 

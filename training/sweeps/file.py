@@ -12,14 +12,14 @@ from pydantic import Field
 from bunny_envs._support.settings import Settings, validate
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
-from bunny_envs.games import load_game, make_variant
+from bunny_envs.games import GAMES, load_game, make_variant, shortest_name, stored_id
 
 from ..config import Seed
 from ..job import Job
-from ..runs.code import is_code
-from ..runs.layers import merged, read_toml, table_in
-from ..runs.recipes import edition_of
-from ..runs.settings import make_job, names_game
+from ..runs.code import find_algorithm, is_code, name_of
+from ..runs.prepare import make_job, names_game
+from ..runs.resolve import anchored, merged, read_config, read_toml, table_in, table_names
+from ..runs.upgrade import is_old
 
 _ONE_THREAD = {"threads": 1}  # a sweep spends its cores on runs side by side
 MAX_RUNS = 10_000
@@ -64,10 +64,9 @@ def read_sweep(
 ) -> list[Trial]:
     """Every run, checked. The file may use the names of `games` and `code` beside our own.
 
-    Where the sweep's folder `root` has runs already, the rest get the same edition of the recipes,
-    and their other seeds get the same `pretrained`.
+    Where the sweep's folder `root` has a seed of a task and algorithm, the others go on from it.
     """
-    outside = sorted(map(load_game, games), key=lambda game: game.version)
+    outside = sorted(map(load_game, games), key=lambda game: game.version, reverse=True)
     values = read_toml(path)
     try:
         file = validate(SweepFile, values, "sweep key")
@@ -86,25 +85,24 @@ def _trials(
     if len(set(file.seeds)) < len(file.seeds):
         raise InputError("A seed is listed twice.")
     _check_keys(file.settings, "settings")
-    tasks = [_task(_as_table(entry, "game", "tasks"), file, outside) for entry in file.tasks]
+    tasks = [_task(_as_table(entry, "game", "tasks"), file, outside, root) for entry in file.tasks]
     tables = [_as_table(entry, "algo", "algorithms") for entry in file.algorithms]
     algorithms = [(table.pop("name", _short(table["algo"])), table) for table in tables]
     _check_names([name for name, *_ in tasks], "task")
     _check_names([name for name, _ in algorithms], "algorithm")
 
-    version = file.model_dump(include={"version"}, exclude_unset=True)  # it pins defaults
-    cells = [*product(tasks, algorithms)]
-    edition = edition_of(  # that of any run which the file left to the default
-        read_toml(config)
-        for (task, _, task_layer), (algorithm, algorithm_layer) in cells
-        if not edition_of([version, task_layer, algorithm_layer])
-        for config in _begun(root, task, algorithm)
-    )
-    for (task, game, task_layer), (algorithm, algorithm_layer) in cells:
+    all_tables = table_names(code.get("algo", ()))
+    used = {table["algo"]: _table_of(table["algo"], code) for table in tables}
+    for name in {key for *_, layer in tasks for key in layer if key in all_tables} - {
+        *used.values()
+    }:
+        raise InputError(f"There are settings under `{name}`, but that algorithm is not listed.")
+    for (task, game, task_layer), (algorithm, own_layer) in product(tasks, algorithms):
+        others = {*used.values()} - {used[own_layer["algo"]]}
         try:
-            layer = merged(version, task_layer, algorithm_layer)
-            layer |= edition_of([layer, edition])
-            job = make_job(game, {}, path, layer, code, _begun(root, task, algorithm))
+            common = {key: value for key, value in task_layer.items() if key not in others}
+            begun = _begun(root, f"{task}/{algorithm}", game)
+            job = make_job(game, {}, anchored(merged(common, own_layer), path), code, begun)
         except InputError as error:
             raise InputError(f"{algorithm} on {task}: {error}") from None
         for seed in file.seeds:
@@ -112,11 +110,16 @@ def _trials(
             yield Trial(task, algorithm, replace(job, config=config))
 
 
-def _begun(root: Path | None, task: str, algorithm: str) -> Iterable[Path]:
-    """The configs of the seeds that have been started."""
-    return filter(
-        Path.is_file, (root / task / algorithm).glob("seed-*/config.toml") if root else ()
-    )
+def _begun(root: Path | None, cell: str, game: Game) -> dict[str, Any]:
+    """The stored config of a run that has been started under `TASK/ALGORITHM`, if one has."""
+    files = sorted(root.glob(f"{cell}/seed-*/config.toml")) if root else []
+    return next((read_config(file, game) for file in files if file.is_file()), {})
+
+
+def _table_of(algo: str, code: Code) -> str:
+    """The name of an algorithm's table. Code that the caller has not named stays unimported."""
+    named = (each for each in code.get("algo", ()) if name_of(each) == algo)
+    return next((find_algorithm(each).table() for each in named), _short(algo))
 
 
 def _short(algo: str) -> str:
@@ -141,7 +144,7 @@ def _check_keys(keys: Iterable[str], where: str) -> None:
 
 
 def _task(
-    table: dict[str, Any], file: SweepFile, outside: list[Game]
+    table: dict[str, Any], file: SweepFile, outside: list[Game], root: Path | None
 ) -> tuple[Any, Game, dict[str, Any]]:
     """A task's name, its game, and its settings over those of all runs."""
     wanted, name, players = table.pop("game"), table.pop("name", None), table.pop("players", None)
@@ -155,10 +158,14 @@ def _task(
     options = table_in(layer, "options")
     if players is not None:
         options = layer["options"] = {**options, "num_players": players}
-    if name is None:
-        seats = make_variant(game, num_players=options.get("num_players", game.players[0])).players
-        name = f"{game.name if wanted == game.name else game.id.removesuffix('-v0')}-{seats}p"
-    return name, game, layer
+    seats = make_variant(game, num_players=options.get("num_players", game.players[0])).players
+    plain = f"{game.name}-{seats}p" if name is None else name
+    _check_names([plain], "task")
+    old = is_old(_begun(root, f"{plain}/*", game))
+    if old and wanted in GAMES:
+        game = load_game(stored_id(wanted))  # as the plain name meant when the sweep began
+    is_plain = name or (game.version == 0 and (old or shortest_name(game) == game.name))
+    return plain if is_plain else f"{game.id}-{seats}p", game, layer
 
 
 def _check_names(names: Iterable[Any], what: str) -> None:

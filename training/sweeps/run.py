@@ -50,10 +50,18 @@ def run_sweep(
 ) -> Summary:
     """Train every run of a sweep file that is not finished yet, as `bunny sweep` does.
 
-    `games`, `algos`, `networks` and `rewards` list your own code that the file names, since a
-    file alone cannot import it. `progress` is called with the runs finished and their total.
-
     A run that fails does not stop the others. When they are done, a `BunnyError` names it.
+
+    Args:
+        file: The sweep's TOML file.
+        out: The sweep's folder. By default, the file's name in `runs/`.
+        games: Games of your own that the file names. A file alone cannot import code.
+        algos: Likewise, algorithms of your own.
+        networks: Likewise, factories of networks.
+        rewards: Likewise, functions that shape rewards.
+        workers: How many runs train at once.
+        ray: The address of a Ray cluster to train on: `HOST:PORT`, `auto` or `local`.
+        progress: A function that gets the number of finished runs, and their total.
     """
     chart = import_extra(f"{__package__}.chart", "train")
     root = sweep_folder(file, out)
@@ -145,7 +153,7 @@ def _train(order: _WorkOrder) -> _Outcome:
 
 def _failure(job: Job, folder: RunFolder) -> str | None:
     try:
-        finish(job, folder)
+        finished_results(run_job(job, folder, resume=True, quiet=True))
     except BunnyError as error:
         return str(error)
     except OSError:
@@ -155,13 +163,8 @@ def _failure(job: Job, folder: RunFolder) -> str | None:
     return None
 
 
-def finish(job: Job, folder: RunFolder) -> dict[str, Any]:
-    """Train what is left of a run, and return its results."""
-    return finished_results(run_job(job, folder, resume=True, quiet=True))
-
-
 def _packed(folder: RunFolder) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in folder.files() if path.is_file()}
+    return {path.name: path.read_bytes() for path in folder.path.glob("[!.]*") if path.is_file()}
 
 
 def _unpack(files: Mapping[str, bytes], folder: RunFolder) -> None:

@@ -4,7 +4,6 @@ The mean is that of Agarwal et al., "Deep Reinforcement Learning at the Edge of 
 Precipice" (2021). Their bootstrap is too narrow for a few seeds, so the intervals are Student's t.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,7 +13,9 @@ import numpy as np
 import pydantic
 
 from bunny_envs._support.files import FileFormat
+from bunny_envs._support.intervals import Interval, over_seeds
 from bunny_envs._support.settings import Settings, first_problem
+from bunny_envs._support.tables import Table
 from bunny_envs.errors import InputError
 from bunny_envs.version import __version__
 
@@ -32,6 +33,11 @@ class Estimate(Settings):
     iqm: float
     low: float | None
     high: float | None
+
+    def __format__(self, form: str) -> str:
+        if self.low is None or self.high is None:
+            return format(self.iqm, form)
+        return format(Interval(self.iqm, self.low, self.high), form)
 
 
 class Point(Settings):
@@ -76,9 +82,24 @@ class Summary(Settings):
             return "One seed, so no intervals"
         return f"Interquartile means over {seeds} seeds, with 95% intervals"
 
+    def table(self) -> Table:
+        """The table that `bunny sweep` prints. It has `to_markdown` and `to_latex` too."""
+        rates = " or ".join(dict.fromkeys(cell.rate_name for cell in self.cells)).capitalize()
+        rows = [
+            (
+                *(cell.task, cell.algorithm, cell.opponent, f"{cell.win_rate:.1%}"),
+                *(f"{cell.par:.0%}", f"{cell.payoff:+.2f}", f"{cell.stall_rate:.1%}"),
+            )
+            for cell in self.cells
+        ]
+        if len(self.cells) > len(self.overall):
+            rows += [("All tasks", k, "", "", "", f"{x:+.2f}", "") for k, x in self.overall.items()]
+        header = "Task", "Algorithm", "Against", rates, "Par", "Payoff", "Stalls"
+        return Table(header, rows, note=f"{self.caption}. Stalls are plain means.", labels=3)
+
     def to_json(self) -> str:
         """The text of `summary.json`, which `bunny sweep --json` prints too."""
-        return self.model_dump_json(indent=1, exclude_defaults=True)
+        return self.model_dump_json(indent=1)
 
     @classmethod
     def load(cls, path: str | Path) -> "Summary":
@@ -90,61 +111,38 @@ class Summary(Settings):
 
 
 def summarise(runs: Sequence[tuple[Trial, RunResults]]) -> Summary:
-    grouped = defaultdict(list)
+    grouped, payoffs = defaultdict(list), defaultdict(list)
     for trial, results in runs:
         grouped[trial.task, trial.algorithm].append((trial, results))
-    cells = tuple(_cell(pairs[0][0], [run for _, run in pairs]) for pairs in grouped.values())
-    overall = {
-        name: estimate(*(cell.payoffs for cell in cells if cell.algorithm == name), bounds=(-1, 1))
-        for name in dict.fromkeys(cell.algorithm for cell in cells)
-    }
-    return Summary(**FORMAT.header(), bunny_envs=__version__, cells=cells, overall=overall)
+    cells = []
+    for (_, algorithm), pairs in grouped.items():
+        cells.append(cell := _cell(pairs[0][0], [run for _, run in pairs]))
+        payoffs[algorithm].append([run["scores"][cell.opponent]["payoff"] for _, run in pairs])
+    overall = {name: estimate(*tasks, bounds=(-1, 1)) for name, tasks in payoffs.items()}
+    return Summary(**FORMAT.header(), bunny_envs=__version__, cells=tuple(cells), overall=overall)
 
 
-def estimate(
-    *tasks: Sequence[float], bounds: tuple[float, float] = (-math.inf, math.inf)
-) -> Estimate:
-    """From each task's figure for each seed. All tasks list the same seeds, in the same order.
-
-    The standard error is the jackknife's. It leaves a seed out of all tasks at once, since runs
-    with one seed may share their luck. Up to three seeds of one task give the usual t interval.
-    """
-    from scipy import stats
-
-    values = np.array(tasks, float)
-    seeds, trim = values.shape[1], values.size // 4 / values.size
-    iqm = float(stats.trim_mean(values, 0.25, None))
-    if seeds < 2:
+def estimate(*tasks: Sequence[Any], bounds: tuple[float, float] = (0, 1)) -> Estimate:
+    """From each task's figure for each seed, with the interval of that seed's own games."""
+    iqm, low, high = over_seeds(*tasks, bounds=bounds, trim=0.25)
+    if len(tasks[0]) == 1:  # it would cover the luck of the games, and not that of training
         return Estimate(iqm=iqm, low=None, high=None)
-    without = [_trimmed_mean(np.delete(values, seed, 1), trim) for seed in range(seeds)]
-    # Only untrimmed seeds count, as in Tukey and McLaughlin's interval, but four count as three.
-    freedom = (3 if seeds == 4 else seeds - 2 * (seeds // 4)) - 1
-    margin = stats.t.ppf(0.975, freedom) * math.sqrt((seeds - 1) * np.var(without))
-    low, high = np.clip([iqm - margin, iqm + margin], *bounds)
     return Estimate(iqm=iqm, low=low, high=high)
-
-
-def _trimmed_mean(values: np.ndarray, trim: float) -> float:
-    """Cuts exactly this share from each end, so a value on the edge counts in part."""
-    edges = np.linspace(0, 1, values.size + 1).clip(trim, 1 - trim)
-    return float(np.average(np.sort(values, None), weights=np.diff(edges)))
 
 
 def _cell(trial: Trial, runs: Sequence[RunResults]) -> Cell:
     variant = trial.job.variant
     opponent: Any = "heuristic" if "heuristic" in runs[0]["scores"] else "random"
     scores = [run["scores"][opponent] for run in runs]
-    win_rates, payoffs = (
-        tuple(score[key][0] for score in scores) for key in ("win_rate", "payoff")
-    )
+    win_rates, payoffs = ([score[key] for score in scores] for key in ("win_rate", "payoff"))
     return Cell(
         task=trial.task,
         algorithm=trial.algorithm,
         settings={key: value for key, value in runs[0]["settings"].items() if key != "seed"},
         seeds=tuple(run["settings"]["seed"] for run in runs),
-        win_rates=win_rates,
-        payoffs=payoffs,
-        win_rate=estimate(win_rates, bounds=(0, 1)),
+        win_rates=tuple(mean for mean, *_ in win_rates),
+        payoffs=tuple(mean for mean, *_ in payoffs),
+        win_rate=estimate(win_rates),
         payoff=estimate(payoffs, bounds=variant.game.payoff_range(variant.players)),
         par=scores[0]["par"],
         stall_rate=_mean(scores, "stall_rate"),
@@ -162,7 +160,7 @@ def _curve(curves: Sequence[Sequence[RunResults]]) -> tuple[Point, ...]:
         Point(
             steps=_mean(points, "steps"),
             seconds=_mean(points, "seconds"),
-            win_rate=estimate([point["win_rate"] for point in points], bounds=(0, 1)),
+            win_rate=estimate([(x["win_rate"], x["low"], x["high"]) for x in points]),
         )
         for points in zip(*curves, strict=False)
     )

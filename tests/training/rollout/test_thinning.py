@@ -5,9 +5,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from training_helpers import ctrl_c_after, tiny, tiny_trainer
+from training_helpers import tiny_trainer
 
-from bunny_envs import InputError
 from bunny_training.rollout.thinning import keep_chances
 
 SIZES = {"num_envs": 64, "horizon": 16}
@@ -56,11 +55,3 @@ def test_a_network_with_memory_learns_from_every_decision():
     trainer, rollout = collected(network="gru")
     batches = trainer.minibatches(rollout, 128, np.random.default_rng(1), keep=0.25)
     assert sum(map(len, batches)) == len(rollout.ready)
-
-
-def test_a_run_that_kept_everything_does_not_say_so_and_cannot_go_on_with_less(tmp_path):
-    with ctrl_c_after(2):
-        tiny(tmp_path, recipe=1)
-    assert "keep" not in (tmp_path / "config.toml").read_text()
-    with pytest.raises(InputError, match=r"has ppo.keep = 1.0, and cannot go on with 0.5"):
-        tiny(tmp_path, resume=True, ppo={"keep": 0.5})

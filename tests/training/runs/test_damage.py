@@ -135,7 +135,7 @@ def test_a_config_that_lost_a_line_does_not_fall_back_on_the_default(sound, tmp_
     (out / "config.toml").write_text(
         (out / "config.toml").read_text().replace("minibatch = 32", "")
     )
-    assert "ppo.minibatch = 32" in refusal(sound, "stopped", out)
+    assert "ppo.minibatch" in refusal(sound, "stopped", out)
 
 
 def wrong_forms(array):

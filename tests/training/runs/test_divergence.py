@@ -27,7 +27,9 @@ def test_a_huge_learning_rate_stops_the_first_update(algo, tmp_path):
 
 @pytest.mark.parametrize(("algo", "part"), NETWORKS)
 def test_any_network_may_diverge_and_the_last_checkpoint_stays_whole(algo, part, tmp_path):
-    settings = {"algo": algo, "checkpoint_seconds": 0, "ppo": {"central_critic": True}}
+    settings = {"algo": algo, "checkpoint_seconds": 0}
+    if algo == "ppo":
+        settings["ppo"] = {"central_critic": True}
     update = ALGORITHMS[algo].update
 
     def spoiling(self, number, *arguments):

@@ -1,6 +1,5 @@
 """A user's algorithm, network, reward and callbacks work in every command, or fail clearly."""
 
-import json
 import sys
 from types import SimpleNamespace
 
@@ -28,7 +27,7 @@ from bunny_envs.arena import duel, run_arena
 from bunny_envs.arena.entrants import Entrant
 from bunny_envs.play.session import Session
 from bunny_training import run_exploit, run_sweep, train
-from bunny_training.runs.layers import merged
+from bunny_training.runs.resolve import merged
 from examples.kuhn_poker.rules import Action, Card
 
 PLAIN, NET, COUNTER = "own_training:Plain", "own_training:Net", "own_training:Counter"
@@ -145,7 +144,7 @@ def test_an_algorithm_with_no_league_still_responds_to_the_agent(algo, tmp_path)
 
     settings = TINY | {"algo": algo, "evaluations": 0, "callbacks": [in_training]}
     found = run_exploit(KUHN, passive, deals=10, out=tmp_path, quiet=True, **settings)
-    assert json.loads(found.to_json())["settings"]["algo"] == algo
+    assert found.figures()["settings"]["algo"] == algo
 
 
 @pytest.mark.parametrize("where", [{"workers": 2}, {"workers": 1, "ray": "local"}], ids=str)
@@ -159,11 +158,6 @@ def test_a_sweep_sends_own_code_to_its_workers(where, tmp_path, private_ray):
     assert [cell.algorithm for cell in summary.cells] == ["plain"]
     alone = tiny(tmp_path / "alone", **entry, plain={"rate": 0.02})
     assert weights(tmp_path / "out/kuhn_poker-2p/plain/seed-0") == weights(alone.folder)
-
-
-def test_a_subclass_of_ppo_starts_from_ppos_recipe():
-    ours, theirs = (tiny_trainer("dumb_bunny", algo=algo).hparams for algo in ("ppo", NASHPG))
-    assert theirs.gae_lambda == ours.gae_lambda != type(ours)().gae_lambda
 
 
 def test_nashpg_is_short_and_moves_further_as_its_reference_is_refreshed(tmp_path):

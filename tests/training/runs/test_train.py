@@ -8,10 +8,12 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from training_helpers import KUHN, TINY, UPDATE, assert_refused, tiny, tiny_config, weights
 
+from bunny_envs.arena import Interval
 from bunny_envs.games import GAMES, load_game
 from bunny_training import train
 from bunny_training.algorithms import ALGORITHMS
-from bunny_training.runs.settings import make_job
+from bunny_training.runs.prepare import make_job
+from bunny_training.runs.resolve import read_toml
 
 
 def test_a_run_leaves_weights_logs_and_a_config_that_repeats_it(tmp_path, bunny):
@@ -23,7 +25,7 @@ def test_a_run_leaves_weights_logs_and_a_config_that_repeats_it(tmp_path, bunny)
     results = json.loads((out / "results.json").read_text())
     for opponent in ("random", "heuristic"):
         (row,) = (line for line in printed.splitlines() if opponent in line)
-        assert "{:.1%} ({:.1%}-{:.1%})".format(*results["scores"][opponent]["win_rate"]) in row
+        assert f"{Interval(*results['scores'][opponent]['win_rate']):.1%}" in row
     assert progress.count("scaled payoff") == TINY["evaluations"]
     logged = EventAccumulator(str(out)).Reload().Scalars("win_rate")
     assert [event.step for event in logged] == [3 * UPDATE, 6 * UPDATE]
@@ -64,7 +66,7 @@ def test_a_config_as_windows_saves_it_reads_like_a_clean_one(encoding, tmp_path)
     text = "# café\r\n\r\nSteps = 5.0\r\n[PPO]\r\nClip = 0.1\r\n"
     (tmp_path / "c.toml").write_bytes(text.encode(encoding))
     expected = make_job(KUHN, {"steps": 5, "ppo": {"clip": 0.1}}).settings()
-    assert make_job(KUHN, {}, tmp_path / "c.toml").settings() == expected
+    assert make_job(KUHN, {}, read_toml(tmp_path / "c.toml")).settings() == expected
 
 
 @pytest.mark.parametrize(
@@ -75,11 +77,11 @@ def test_a_config_as_windows_saves_it_reads_like_a_clean_one(encoding, tmp_path)
         ("dumb_bunny --set deck=2", "Did you mean 'decks'"),
         ("dumb_bunny --algo ppoo", "Did you mean 'ppo'"),
         ("dumb_bunny --tune out=elsewhere", "Unknown config key 'out'"),
-        ("dumb_bunny --tune game=badass_bunnies", "is for 'badass_bunnies'"),
+        ("dumb_bunny --tune game=badass_bunnies", "Unknown config key 'game'"),
         ("dumb_bunny --tune horizn=3", "Did you mean 'horizon'"),
         ("dumb_bunny --tune ppo.klip=3", "Did you mean 'clip'"),
         ("dumb_bunny --tune ppo=3", "should be a table"),
-        ("dumb_bunny --tune options=3", "should be a table"),
+        ("dumb_bunny --tune options=3", "'options'"),
         ("dumb_bunny --tune horizon", "key=value"),
         ("dumb_bunny --tune hidden=0", "'hidden.0'"),
         (
@@ -117,10 +119,11 @@ def test_a_bad_command_gets_one_line_and_writes_nothing(
         ("stepz = 1", "Did you mean 'steps'"),
         ("steps = true", "should be a number"),
         ("steps = 1\nSteps = 2", "twice"),
-        ("version = 2", "'version'"),
+        ("version = 3", "'version'"),
         ("algo = ['ppo']", "'algo'"),
         ("game = 'badass_bunnies'", "is for 'badass_bunnies'"),
-        ("[dmc]\nclip = 1", "Unknown dmc setting 'clip'"),
+        ("[dmc]\nepsilon = 1", "under `dmc` are not for ppo"),
+        ("ppo.start_from = 'pretrained-1'\nhidden = [8]", "has the hidden (96, 96, 96)"),
         ("ppo.league = 1\nppo.opponents = ['this:s']", "cannot name code"),
         ("[[curriculum]]\nuntil = 0.5\noptions.decks = 2", "changes the actions"),
         ("curriculum = [{until = 0.5, options = {}}, {until = 0.2, options = {}}]", "in order"),

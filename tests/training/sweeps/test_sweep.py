@@ -22,7 +22,7 @@ from bunny_envs import InputError
 from bunny_envs._support.cluster import Resources
 from bunny_envs._support.folders import lock_folder
 from bunny_envs.errors import BunnyError
-from bunny_training import Summary, run_sweep
+from bunny_training import Summary, run_sweep, train
 from bunny_training.sweeps import run as sweeps
 from bunny_training.sweeps.file import read_sweep
 from bunny_training.sweeps.summary import estimate
@@ -45,7 +45,7 @@ def test_each_run_is_that_of_bunny_train_and_all_are_summed_up(tmp_path, bunny, 
     status, printed, _ = bunny("sweep", sweep_file(tmp_path, tasks=tasks), "--game", KUHN)
     assert status == 0
     root = tmp_path / "runs" / "sweep"
-    alone = tiny(tmp_path / "alone", algo="dmc", seed=1, options={"max_turns": 2})
+    alone = train(KUHN, out="alone", algo="dmc", seed=1, options={"max_turns": 2}, **TINY)
     assert weights(root / "short" / "dmc" / "seed-1") == weights(alone.folder)
 
     summary = Summary.load(root / "summary.json")
@@ -55,10 +55,11 @@ def test_each_run_is_that_of_bunny_train_and_all_are_summed_up(tmp_path, bunny, 
     assert cell.win_rates[1] == alone.results["scores"]["heuristic"]["win_rate"][0]
     assert cell.win_rate.iqm == pytest.approx(np.mean(cell.win_rates))
     assert [point.steps for point in cell.curve] == [p["steps"] for p in alone.results["curve"]]
-    assert summary.overall["dmc"] == estimate(
-        summary.cells[1].payoffs, cell.payoffs, bounds=(-1, 1)
+    assert (
+        summary.overall["dmc"].iqm
+        == estimate(summary.cells[1].payoffs, cell.payoffs, bounds=(-1, 1)).iqm
     )
-    assert "{iqm:.1%} ({low:.1%}, {high:.1%})".format(**vars(cell.win_rate)) in printed
+    assert f"{cell.win_rate:.1%}" in summary.table().rows[3][3]
     assert printed.count("All tasks") == 2
     assert "Scaled payoff" in printed
     pixels = imread(root / "curves.png")[..., :3]
@@ -121,7 +122,7 @@ def test_an_algorithms_settings_win_over_a_tasks_and_those_over_the_rest(tmp_pat
     config, hparams = trial.job.config, trial.job.hparams
     assert trial.place.as_posix() == "dumb_bunny-3p/wide/seed-7"
     assert (config.steps, config.minutes, config.horizon, config.num_envs) == (None, 1, 2, 4)
-    assert (config.hidden, hparams.clip, hparams.minibatch) == ((8,), 0.5, 32)
+    assert (config.hidden, hparams.clip) == ((8,), 0.5)
 
 
 @pytest.mark.parametrize(
@@ -141,6 +142,8 @@ def test_an_algorithms_settings_win_over_a_tasks_and_those_over_the_rest(tmp_pat
         ({"algorithms": ["ppo", "dcm"]}, "Unknown algorithm 'dcm'"),
         ({"algorithms": [{"algo": "dmc", "dmc": {"epsilon": 2}}]}, "dmc on kuhn_poker-2p: Bad"),
         ({"settings": {"ppo": {"league": 1, "opponents": ["this:s"]}}}, "cannot name code"),
+        ({"settings": {"mmd": {"clip": 1}}}, "under `mmd`, but that algorithm is not listed"),
+        ({"algorithms": ["ppo", {"algo": "dmc", "ppo": {"clip": 1}}]}, "are not for dmc"),
         ({"settings": {"seed": 3}}, "comes from `seeds`"),
         ({"seeds": 3}, "should be a valid list"),
         ({"seeds": [1, 1]}, "listed twice"),
@@ -163,7 +166,7 @@ def test_somebody_elses_file_is_not_replaced(name, tmp_path):
 
 @pytest.mark.parametrize("damage", [{"scores": {}}, {"curve": [{}]}, {"steps": "many"}])
 def test_damaged_results_are_refused(damage, tmp_path):
-    run = tiny(tmp_path / "kuhn_poker-2p" / "ppo" / "seed-0")
+    run = train(KUHN, out=tmp_path / "kuhn_poker-2p" / "ppo" / "seed-0", **TINY)
     (run.folder / "results.json").write_text(json.dumps(run.results | damage))
     with pytest.raises(InputError, match=r"results\.json is damaged"):
         run_sweep(sweep_file(tmp_path), out=tmp_path, games=[KUHN])
@@ -177,33 +180,12 @@ def test_one_seed_and_no_curve_still_give_a_summary(tmp_path, bunny):
 
 
 def test_the_interquartile_mean_ignores_the_outer_quarters():
-    assert estimate([-90, 0, 1, 2, 3, 6, 7, 500]).iqm == 3
+    assert estimate([-90, 0, 1, 2, 3, 6, 7, 500], bounds=(-90, 500)).iqm == 3
 
 
-def test_differences_between_tasks_do_not_widen_an_interval():
-    assert vars(estimate([0, 0, 0, 0], [1, 1, 1, 1])) == {"iqm": 0.5, "low": 0.5, "high": 0.5}
-
-
-def test_three_seeds_give_the_textbook_t_interval_within_the_possible_values():
-    margin = 4.302653 * 0.1 / 3**0.5
-    found = estimate([0.4, 0.5, 0.6])
-    assert (found.low, found.high) == pytest.approx((0.5 - margin, 0.5 + margin))
-    assert estimate([0.0, 0.1, 0.2], bounds=(0, 1)).low == 0
-
-
-@pytest.mark.parametrize("seeds", [2, 3, 4, 10])
-@pytest.mark.parametrize(
-    ("means", "spreads"), [([0], [1]), ([-20, 20], [1, 1]), ([-2, -1, 0, 1, 2], [3, 1, 0.1, 1, 3])]
-)
-def test_about_95_in_100_intervals_cover_the_truth(seeds, means, spreads):
-    """Each case is symmetric about zero, which is then the true figure."""
-    samples = np.random.default_rng(0).normal(means, spreads, (500, seeds, len(means)))
-    found = [estimate(*sample.T) for sample in samples]
-    assert 0.92 <= np.mean([each.low < 0 < each.high for each in found]) <= 0.985
-
-
-def test_tasks_that_share_their_seeds_luck_count_as_one():
-    assert vars(estimate([1, 2], [1, 2], [1, 2])) == pytest.approx(vars(estimate([1, 2])))
+def test_seeds_that_tie_keep_the_interval_of_their_games():
+    found = estimate([(0, 0, 0.09)] * 3)
+    assert (found.iqm, found.low, found.high) == pytest.approx((0, 0, 0.09 / 3**0.5))
 
 
 def test_healthy_runs_finish_and_then_the_failed_ones_are_named(tmp_path, bunny):

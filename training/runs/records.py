@@ -1,0 +1,52 @@
+"""What a run's files say about how it was made, and whether a job may go on from them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from bunny_envs.errors import InputError
+
+from ..job import Job
+from .upgrade import upgraded_record
+
+# When a run resumes. The card table is compared by its contents, not its path.
+_MAY_CHANGE = {"version", "device", "games_on_device", "threads", "checkpoint_seconds"}
+
+
+def record_of(job: Job) -> dict[str, Any]:
+    return {"settings": job.settings(), "fingerprints": job.fingerprints}
+
+
+def check_settings(job: Job, stored: Mapping[str, Any], source: object) -> None:
+    """Refuse to go on from a file that was written with other settings."""
+    found, wanted = dict(_dotted(stored)), dict(_dotted(job.settings()))
+    for key in found | wanted:
+        was, now = found.get(key, "none"), wanted.get(key, "none")
+        is_free = key in _MAY_CHANGE or (key == "precision" and "auto" in (was, now))
+        if was != now and not (is_free or key == "options.cards"):
+            raise InputError(
+                f"The run in {source} has {key} = {was!r:.200}, and cannot go on with {now!r}."
+            )
+
+
+def check_record(job: Job, record: Mapping[str, Any], source: object) -> None:
+    """Refuse trained weights or results whose settings, agents or code are not this job's."""
+    # The first release stored no fingerprints, and its checkpoints no settings.
+    record = record_of(job) | upgraded_record(record, job.variant.game)
+    settings, stored = record["settings"], record["fingerprints"]
+    if not (isinstance(settings, Mapping) and isinstance(stored, Mapping)):
+        raise InputError(f"{source} is damaged: its settings are not a table.")
+    check_settings(job, {**settings, "precision": "auto"}, source)  # it was one machine's choice
+    for name in {**stored, **job.fingerprints}:
+        if stored.get(name) != job.fingerprints.get(name):
+            raise InputError(
+                f"The run in {source} was trained with other weights or code for {name!r}. "
+                "Restore that, or choose another --out."
+            )
+
+
+def _dotted(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
+        else:
+            yield key, value
