@@ -235,7 +235,7 @@ class TestNetworks:
         ("lookahead:4:lookahead:4", "a number of worlds"),
         ("lookahead:0", "N of lookahead:N"),
         ("lookahead:100001", "N of lookahead:N"),
-        ("lookahead:4:", "Unknown agent"),
+        ("lookahead:4:", "a number of worlds"),
         ("lookahead:4:heuristic", "value function"),
     ],
     ids=lambda text: text[:24],

@@ -10,12 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.policies.softmax import Softmax, fill_softmax, list_legal
 from bunny_envs.agents.policies.tensors import masked_log_softmax
 from bunny_envs.engine.jit import clear, driver
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, Ints, Masks
 from bunny_envs.engine.play import MAX_CODES
 from bunny_envs.errors import InputError
+from bunny_envs.runtime.sampling import Softmax, fill_softmax, list_legal
 from bunny_envs.runtime.state.arguments import all_below
 
 

@@ -1,48 +1,11 @@
-"""The softmax over legal actions, compiled. Few actions are legal, so it visits only those."""
-
-import math
-from typing import Annotated
+"""Legal actions and their probabilities, from arrays of logits."""
 
 import numpy as np
 
-from bunny_envs.engine.jit import driver, kernel
-from bunny_envs.engine.jit.arrays import FloatRows, Floats, Ints, Mask, Masks
-from bunny_envs.engine.play import MAX_CODES
-from bunny_envs.engine.records import Array, Record
+from bunny_envs.engine.jit import driver
+from bunny_envs.engine.jit.arrays import FloatRows, Floats, Ints, Masks
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng
-
-
-class Softmax(Record):
-    """The probability of each legal action."""
-
-    count: int
-    log_total: float  # an action's log probability is its logit less this
-    actions: Annotated[Array[int], MAX_CODES + 1]
-    probs: Annotated[Array[float], MAX_CODES]
-
-
-@kernel
-def list_legal(softmax: Softmax, mask: Mask) -> None:
-    count = 0
-    for action in range(len(mask)):
-        softmax.actions[count] = action
-        count += mask[action] != 0
-    softmax.count = count
-
-
-@kernel
-def fill_softmax(softmax: Softmax, logits: Floats, mask: Mask) -> None:
-    list_legal(softmax, mask)
-    count = softmax.count
-    highest, total = np.float32(-np.inf), np.float32(0)
-    for place in range(count):
-        highest = max(highest, logits[softmax.actions[place]])
-    for place in range(count):
-        softmax.probs[place] = math.exp(logits[softmax.actions[place]] - highest)
-        total += softmax.probs[place]
-    for place in range(count):
-        softmax.probs[place] /= float(total)
-    softmax.log_total = float(highest) + math.log(total)
+from bunny_envs.runtime.sampling import Softmax, sample_action
 
 
 @driver
@@ -52,12 +15,7 @@ def _sample(
     rng, softmax = Rng.new(), Softmax.scratch()
     seed_rng(rng, seed, call)
     for row in range(len(logits)):
-        fill_softmax(softmax, logits[row], masks[row])
-        place, rest = 0, random_unit(rng)
-        while place < softmax.count - 1 and rest >= softmax.probs[place]:
-            rest -= softmax.probs[place]
-            place += 1
-        actions[row] = softmax.actions[place]
+        actions[row] = sample_action(softmax, logits[row], masks[row], random_unit(rng))
         log_probs[row] = logits[row, actions[row]] - softmax.log_total
 
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from bunny_envs.agents.policies import softmax
 from bunny_envs.agents.policies.layers import GATED, NORM_EPSILON, Layer, skips
-from bunny_envs.engine.jit.arrays import FloatRows, Ints, Masks
+from bunny_envs.engine.jit.arrays import FloatRows, Floats, Ints, Masks
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng, skip_draws
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.runtime.device.parallel import parallel
@@ -66,9 +66,16 @@ def sample(outputs: Tensor, masks: Tensor, seed: int, call: int = 0) -> tuple[Te
         found = softmax.sample(outputs.cpu().numpy(), masks.cpu().numpy(), seed, call)
         actions, log_probs = (torch.from_numpy(each).to(masks.device) for each in found)
         return actions, log_probs
+    return pick(outputs, masks, outputs.new_empty(0, dtype=torch.float32), seed, call)
+
+
+def pick(
+    outputs: Tensor, masks: Tensor, draws: Tensor, seed: int = 0, call: int = 0
+) -> tuple[Tensor, Tensor]:
+    """`sample_action` for a GPU. If `draws` is empty, it makes those that the CPU would."""
     logs = masked_log_softmax(outputs.float(), masks)
     actions = masks.new_empty(len(masks), dtype=torch.int64)
-    _pick(len(masks), logs.exp().contiguous(), masks.contiguous(), seed, call, actions)
+    _pick(len(masks), logs.exp().contiguous(), masks.contiguous(), draws, seed, call, actions)
     return actions, logs.gather(1, actions[:, None])[:, 0]
 
 
@@ -79,19 +86,26 @@ def masked_log_softmax(outputs: Tensor, masks: Tensor) -> Tensor:
 
 @parallel()
 def _pick(
-    start: int, stop: int, probs: FloatRows, masks: Masks, seed: int, call: int, actions: Ints
+    start: int,
+    stop: int,
+    probs: FloatRows,
+    masks: Masks,
+    draws: Floats,
+    seed: int,
+    call: int,
+    out: Ints,
 ) -> None:
-    """With the CPU's draws. Whatever the probabilities, the action is legal."""
+    """Whatever the probabilities, the action is legal."""
     rng = Rng.new()
     for row in range(start, stop):
         seed_rng(rng, seed, call)
         skip_draws(rng, row)
-        chosen, rest = 0, random_unit(rng)
+        chosen, rest = 0, draws[row] if len(draws) else random_unit(rng)
         for action in range(masks.shape[1]):
             if masks[row, action] and rest >= 0:
                 chosen = action
                 rest -= probs[row, action]
-        actions[row] = chosen
+        out[row] = chosen
 
 
 class DevicePolicy:

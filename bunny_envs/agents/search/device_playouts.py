@@ -4,12 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.policies.tensors import DevicePolicy
+from bunny_envs.agents.policies.tensors import DevicePolicy, pick
 from bunny_envs.runtime.device.states import DeviceStates
 from bunny_envs.runtime.state.states import States
 
 _NO_ACTION = -1
-_TINY = 1e-7
 
 
 class DevicePlayouts:
@@ -54,14 +53,8 @@ class DevicePlayouts:
             steps = torch.where(games.turns_left == turns, steps + 1, 0)
             turns = games.turns_left.clone()
             moves = torch.full_like(everyone, _NO_ACTION)
-            moves[live] = _sampled(games, live, steps[live], outputs)
+            draws = games.move_draws(live, steps[live])
+            moves[live] = pick(outputs, games.masks(live), draws)[0]
             moves.masked_fill_(~pending[:, -1], _NO_ACTION)
         games.check()
         return returns.cpu().numpy()
-
-
-def _sampled(games: DeviceStates, rows: Tensor, steps: Tensor, outputs: Tensor) -> Tensor:
-    """A legal move for each row, by the Gumbel-max trick."""
-    draws = games.move_draws(rows, steps).clamp(_TINY, 1 - _TINY)
-    scores = outputs[:, : draws.shape[1]] - (-draws.log()).log()
-    return scores.masked_fill(games.masks(rows) == 0, -torch.inf).argmax(1)

@@ -120,11 +120,10 @@ def draw_uniforms(start: int, stop: int, address: int, out: FloatRows) -> None:
 
 @parallel()
 def draw_for_moves(
-    start: int, stop: int, address: int, rows: Ints, steps: Ints, out: FloatRows
+    start: int, stop: int, address: int, rows: Ints, steps: Ints, out: Floats
 ) -> None:
     for place in range(start, stop):
-        for action in range(out.shape[1]):
-            out[place, action] = move_draw(Store.at(address), rows[place], steps[place], action)
+        out[place] = move_draw(Store.at(address), rows[place], steps[place])
 
 
 @parallel()

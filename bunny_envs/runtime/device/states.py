@@ -206,8 +206,8 @@ class DeviceStates:
         return out
 
     def move_draws(self, rows: Tensor, steps: Tensor) -> Tensor:
-        """The `move_draw` of each action of these rows, at these steps of their turns."""
-        out = self._floats(len(rows), self.variant.num_actions)
+        """The `move_draw` of each of these rows, at these steps of their turns."""
+        out = self._floats(len(rows))
         self._run(kernels.draw_for_moves, len(rows), rows, steps, out)
         return out
 

@@ -4,16 +4,17 @@ A few games are in play at a time, each in a *lane*. A lane whose rollout ends t
 so the network always gets a full batch, and the games stay in the processor's cache.
 """
 
-import math
 from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 
-from bunny_envs.engine.jit import address_of, kernel
+from bunny_envs.engine.jit import address_of, array_at, kernel
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints
 from bunny_envs.engine.play import MAX_CODES
-from bunny_envs.engine.records import Int64, Record, dtype_of, new_records
+from bunny_envs.engine.records import Array, Int8, Int64, Record, dtype_of, new_records
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng
+from bunny_envs.runtime.sampling import Softmax, sample_action
 from bunny_envs.runtime.search.sparse import padded
 from bunny_envs.runtime.state.history import VectorEncoder, write_observation
 from bunny_envs.runtime.state.program import payoff
@@ -26,6 +27,7 @@ from bunny_envs.runtime.state.store import (
     program_of,
     slot_at,
     state_at,
+    write_mask,
 )
 
 Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -33,7 +35,6 @@ Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
 logit for each action and then a value."""
 
 LANE, ROLLOUT, SEAT = range(3)
-_NEGLIGIBLE = 12  # a move this far below the best logit is played once in 160,000 times
 _TURN_BITS = 20  # room for the decisions of one turn, in the number of a random stream
 
 
@@ -44,6 +45,10 @@ class _RolloutLane(Record):
     turn: Int64
     step: Int64  # decisions so far in this turn
     horizon: Int64  # the place of the next one to reach
+
+
+class _MaskRoom(Record):
+    of: Annotated[Array[Int8], MAX_CODES]
 
 
 class _Queue(Record):
@@ -57,39 +62,24 @@ _LANE_BYTES = dtype_of(_RolloutLane).itemsize
 
 
 @kernel
-def move_draw(store: Store, row: int, step: int, action: int) -> float:
-    """A uniform number for an action, at that step of the row's turn.
+def move_draw(store: Store, row: int, step: int) -> float:
+    """The uniform number that picks the move at that step of the row's turn.
 
-    It depends on the world, the turn and the move, and on nothing played before that turn. So
-    rollouts in one world keep making the same choices where they can.
+    It depends on the world and the turn, and on nothing played before that turn. So rollouts in
+    one world keep making the same choices where they can.
     """
-    rng, decision = Rng.new(), (state_at(store, row).turns_left << _TURN_BITS) + step
-    seed_rng(rng, slot_at(store, row).seed, decision * MAX_CODES + action)
+    rng = Rng.new()
+    seed_rng(rng, slot_at(store, row).seed, (state_at(store, row).turns_left << _TURN_BITS) + step)
     return random_unit(rng)
 
 
 @kernel
 def _sampled(store: Store, row: int, lane: _RolloutLane, logits: Floats) -> int:
-    """A move by the Gumbel-max trick."""
-    program, slot, turn = program_of(store), slot_at(store, row), state_at(store, row).turns_left
+    turn, room = state_at(store, row).turns_left, _MaskRoom.scratch()
     lane.turn, lane.step = turn, lane.step + 1 if turn == lane.turn else 0
-    chosen = program.action_of[slot.moves.codes[0]]
-    top, rivals = logits[chosen], 0
-    for place in range(slot.moves.count):
-        top = max(top, logits[program.action_of[slot.moves.codes[place]]])
-    for place in range(slot.moves.count):
-        if logits[program.action_of[slot.moves.codes[place]]] > top - _NEGLIGIBLE:
-            chosen, rivals = program.action_of[slot.moves.codes[place]], rivals + 1
-    if rivals < 2:
-        return chosen
-    best = -math.inf
-    for place in range(slot.moves.count):
-        action = program.action_of[slot.moves.codes[place]]
-        if logits[action] > top - _NEGLIGIBLE:
-            score = logits[action] - math.log(-math.log(move_draw(store, row, lane.step, action)))
-            if score > best:
-                chosen, best = action, score
-    return chosen
+    mask = array_at(address_of(room), (int(program_of(store).actions),), np.int8)
+    write_mask(store, row, mask)
+    return sample_action(Softmax.scratch(), logits, mask, move_draw(store, row, lane.step))
 
 
 @kernel
@@ -130,7 +120,7 @@ def _advance(
     observations: FloatRows,
     returns: FloatRows,
 ) -> int:
-    """Use the network's answers, and write the next questions over the old. Returns how many."""
+    """Play the moves that the network chose, and write the next observations. Returns how many."""
     store, queue = Store.at(address), _Queue.at(queue_address)
     worlds, count = Store.at(queue.worlds), 0
     for place in range(len(outputs) if len(outputs) else len(asked)):
