@@ -5,7 +5,7 @@ These names are stable, and so are those of `piles`, `ledger`, `windows`, `scene
 
 from bunny_envs._support.settings import Whole
 from bunny_envs.engine.events import emit, seat_name
-from bunny_envs.engine.game import Game, GameSpec
+from bunny_envs.engine.game import Game
 from bunny_envs.engine.jit import clear, copy, debug_mode, kernel, nonzero
 from bunny_envs.engine.narrator import Narrator
 from bunny_envs.engine.options import BaseOptions
@@ -29,6 +29,7 @@ from bunny_envs.engine.play import (
 from bunny_envs.engine.records import Array, Grid, Int8, Int32, Int64, Record
 from bunny_envs.engine.rng import Rng, random_below, random_unit
 from bunny_envs.engine.scene import Area, Card, Scene, Zone, grouped
+from bunny_envs.engine.spec import GameSpec
 from bunny_envs.engine.views import Axis, Fact
 
 __all__ = [

@@ -1,6 +1,6 @@
 """The contract between a game and the engine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,8 @@ from bunny_envs.engine.piles import MAX_KINDS, Tally
 from bunny_envs.engine.play import MAX_CODES, MAX_SEATS, BaseState, Moves
 from bunny_envs.engine.records import Record, is_instance
 from bunny_envs.engine.rng import Rng
-from bunny_envs.engine.scene import Card, Scene
+from bunny_envs.engine.scene import Scene
+from bunny_envs.engine.spec import GameSpec
 from bunny_envs.engine.tables import TableFormat
 from bunny_envs.errors import InputError, MissingPartError
 
@@ -24,24 +25,6 @@ OPTIONAL_PARTS = {
     "stats": ("stats",),
 }
 """The fields of `Game` that make up each optional part."""
-
-
-@dataclass(frozen=True)
-class GameSpec:
-    """What a game's `make_spec` works out from its options. It never changes during play."""
-
-    setup: Any
-    """The game's setup record, which every kernel receives."""
-    max_turns: int
-    """The default of the option `max_turns`, at which `state.turns_left` starts."""
-    actions: Mapping[int, str]
-    """Each action code that this table can use, and its unique name."""
-    cards: Sequence[Card] = ()
-    """Each kind of card. The census and events that name a card need this."""
-    copies: Sequence[int] = ()
-    """How many cards of each kind `census` must always find."""
-    sizes: Mapping[str, int] = field(default_factory=dict)
-    """Named lengths of axes, and named highest values, for the fields of the view."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

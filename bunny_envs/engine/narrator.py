@@ -1,12 +1,10 @@
 """A game's words for people: what a move does, what came of an event, and why the game ended."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bunny_envs.engine.events import SeenEvent, seat_name
-
-if TYPE_CHECKING:
-    from bunny_envs.engine.game import GameSpec
+from bunny_envs.engine.spec import GameSpec
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
@@ -19,22 +17,22 @@ class Narrator:
     A method that returns an empty text leaves the wording as it is by default.
     """
 
-    def label(self, state: Any, spec: "GameSpec", code: int) -> str:
+    def label(self, state: Any, spec: GameSpec, code: int) -> str:
         """What the legal move `code` does in `state`, for the mover. `spec` is the `GameSpec`."""
         return ""
 
-    def wording(self, events: Sequence[SeenEvent], spec: "GameSpec") -> str:
+    def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
         """A fuller wording of the last of these `events`, which one viewer saw in this order.
 
         `spec` is the `GameSpec`. Put a card's name in the wording with `literal`.
         """
         return ""
 
-    def piled(self, events: Sequence[SeenEvent], spec: "GameSpec") -> Mapping[str, Sequence[int]]:
+    def piled(self, events: Sequence[SeenEvent], spec: GameSpec) -> Mapping[str, Sequence[int]]:
         """The kinds of card in `spec` that these `events` put on each stack, by its name."""
         return {}
 
-    def verdict(self, state: Any, spec: "GameSpec", viewer: int | None) -> str:
+    def verdict(self, state: Any, spec: GameSpec, viewer: int | None) -> str:
         """Why the game in `state` ended as it did, said to the seat `viewer`, or to nobody.
 
         `spec` is the `GameSpec`. This is not asked about a forfeit.

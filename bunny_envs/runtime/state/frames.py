@@ -1,37 +1,98 @@
-"""The captions of a frame: its events, its moves and its ending, in words for one viewer."""
+"""What a game shows to one viewer: its scene, and its events, moves and ending in words."""
 
+import warnings
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bunny_envs.engine.events import say, seat_name, word_event
+from bunny_envs._support.settings import whole_number
+from bunny_envs.engine.events import SeenEvent, read_log, say, seat_name, word_event
 from bunny_envs.engine.narrator import counted, listed, sentence, whom
 from bunny_envs.engine.scene import Frame, Scene, on_top
-
-if TYPE_CHECKING:
-    from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state import drivers
+from bunny_envs.runtime.state.rows import EVENTS_LOST, Rows, StateRows
 
 RECENT_EVENTS = 8
 _CONTEXT = 24  # the earlier events that a narrator is shown
 
 
-def make_frame(states: "States", viewer: int | None, row: int) -> Frame:
-    """See `States.frame`."""
-    with states.lock:
-        scene = _with_piles_in_order(states.scene(viewer, row), states, viewer, row)
-        logged = int(states.logs["count"][row]) if len(states.logs) else 0
-        recent = list(event_lines(states, viewer, row, logged - RECENT_EVENTS).values())
-        labels = move_labels(states, row) if viewer in (None, states.movers[row]) else {}
-        ending = ("", "")
-        if states.over[row]:
-            ending = _headline(states, viewer, row), _verdict(states, viewer, row)
-        title = states.variant.game.title
-        return Frame(title, scene, viewer, recent, states.result(row), labels, *ending)
+class ShownRows(StateRows):
+    """The part of `States` that shows a game: its moves, events, scene and result."""
+
+    def masks(self, rows: Rows = None) -> np.ndarray:
+        """Each mover's action mask; all zero where the game is over."""
+        chosen = self.rows(rows)
+        out = np.empty((len(chosen), self.variant.num_actions), np.int8)
+        drivers.mask_rows.unchecked(self, chosen, out)
+        return out
+
+    def legal(self, row: int = 0) -> list[int]:
+        """The legal actions in one row."""
+        return [int(action) for action in np.flatnonzero(self.masks([row])[0])]
+
+    def move_names(self, viewer: int | None = None, row: int = 0) -> list[str]:
+        """The names of the legal actions; none if the viewer is not the one asked."""
+        row = self._row(row, viewer)
+        asked = viewer in (None, self.movers[row])
+        return [self.variant.action_names[action] for action in self.legal(row)] if asked else []
+
+    def payoffs(self, rows: Rows = None) -> np.ndarray:
+        """Each seat's result; zeros where the game goes on."""
+        chosen = self.rows(rows)
+        out = np.empty((len(chosen), self.variant.players), np.float32)
+        drivers.payoff_rows.unchecked(self, chosen, out)
+        return out
+
+    def events(self, viewer: int | None, row: int = 0, since: int = 0) -> list[SeenEvent]:
+        """A row's logged events as a seat saw them, or with all cards shown."""
+        row = self._row(row, viewer)
+        with self.lock:
+            if not self._has_log(row):
+                warnings.warn(EVENTS_LOST, stacklevel=2)
+            return read_log(self.logs[row], viewer, since)
+
+    def scene(self, viewer: int | None, row: int = 0) -> Scene:
+        """A row as a seat sees it, or with all cards shown."""
+        state = self.records[self.rows([self._row(row, viewer)])[0]]
+        self.variant.game.require("scene", purpose="showing the table")
+        assert self.variant.game.scene
+        with self.lock:
+            scene = self.variant.game.scene(state, self.variant.game_spec, viewer)
+        asked = not state.over and viewer in (None, state.mover)
+        return scene if asked else replace(scene, prompt="", situation="")
+
+    def frame(self, viewer: int | None, row: int = 0) -> Frame:
+        """A row's scene, with its latest events, its moves in words and its result."""
+        with self.lock:
+            scene = _with_piles_in_order(self.scene(viewer, row), self, viewer, row)
+            logged = int(self.logs["count"][row]) if len(self.logs) else 0
+            recent = list(event_lines(self, viewer, row, logged - RECENT_EVENTS).values())
+            labels = move_labels(self, row) if viewer in (None, self.movers[row]) else {}
+            ending = ("", "")
+            if self.over[row]:
+                ending = _headline(self, viewer, row), _verdict(self, viewer, row)
+            title = self.variant.game.title
+            return Frame(title, scene, viewer, recent, self.result(row), labels, *ending)
+
+    def result(self, row: int = 0) -> str:
+        """How a game ended, in a line; empty while it goes on."""
+        if not self.over[self._row(row)]:
+            return ""
+        how = "Stalled" if self.stalled[row] else "Game over"
+        if self.forfeiters[row] >= 0:
+            how = f"Forfeited by {seat_name(self.forfeiters[row])}"
+        payoffs = enumerate(self.payoffs([row])[0])
+        return f"{how}: " + ", ".join(f"{seat_name(seat)} {p:+.2f}" for seat, p in payoffs)
+
+    def _row(self, row: int, viewer: int | None = None) -> int:
+        """One checked row, for a checked viewer."""
+        if viewer is not None:
+            whole_number("A viewer", viewer, 0, self.variant.players - 1)
+        return whole_number("A row", row, 0, len(self) - 1)
 
 
 def event_lines(
-    states: "States", viewer: int | None, row: int = 0, since: int = 0
+    states: ShownRows, viewer: int | None, row: int = 0, since: int = 0
 ) -> dict[int, str]:
     """The logged events from number `since` on, by number, as they are told to a viewer."""
     game, spec = states.variant.game, states.variant.game_spec
@@ -46,7 +107,7 @@ def event_lines(
     return lines
 
 
-def move_labels(states: "States", row: int = 0) -> dict[str, str]:
+def move_labels(states: ShownRows, row: int = 0) -> dict[str, str]:
     """The narrator's words for the mover's legal moves, by their names."""
     variant, state = states.variant, states.records[row]
     codes = (variant.codes[action] for action in states.legal(row))
@@ -54,7 +115,7 @@ def move_labels(states: "States", row: int = 0) -> dict[str, str]:
     return {variant.game_spec.actions[code]: label for code, label in labels.items() if label}
 
 
-def _with_piles_in_order(scene: Scene, states: "States", viewer: int | None, row: int) -> Scene:
+def _with_piles_in_order(scene: Scene, states: ShownRows, viewer: int | None, row: int) -> Scene:
     """A state only counts the cards of a pile, so its top card is found from the events."""
     spec = states.variant.game_spec
     piled = states.variant.game.narrator.piled(states.events(viewer, row), spec)
@@ -67,7 +128,7 @@ def _with_piles_in_order(scene: Scene, states: "States", viewer: int | None, row
     return replace(scene, table=replace(scene.table, zones=zones))
 
 
-def _headline(states: "States", viewer: int | None, row: int) -> str:
+def _headline(states: ShownRows, viewer: int | None, row: int) -> str:
     payoffs = states.payoffs([row])[0]
     best = np.flatnonzero(payoffs == payoffs.max()).tolist()
     if len(best) == len(payoffs):
@@ -82,7 +143,7 @@ def _headline(states: "States", viewer: int | None, row: int) -> str:
     return sentence(f"{listed(whom(seat, viewer) for seat in best)} share the win")
 
 
-def _verdict(states: "States", viewer: int | None, row: int) -> str:
+def _verdict(states: ShownRows, viewer: int | None, row: int) -> str:
     variant = states.variant
     if states.forfeiters[row] >= 0:
         return say("{seat} forfeits the game.", viewer, int(states.forfeiters[row]))

@@ -38,7 +38,7 @@ _SERIAL_BITS = 30  # between two rows' serial numbers
 
 
 class StateRows:
-    """The half of `States` that owns its arrays. Compiled code points into them."""
+    """The part of `States` that owns its arrays. Compiled code points into them."""
 
     variant: Variant
     """The game, options and card table of every row."""

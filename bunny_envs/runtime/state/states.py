@@ -1,15 +1,12 @@
 """An array of games of one variant. Environments, agents and the arena are all built on this."""
 
-import dataclasses
-import warnings
 from typing import Any, NoReturn
 
 import numpy as np
 
 from bunny_envs._support.settings import whole_number
-from bunny_envs.engine.events import SeenEvent, read_log, seat_name
+from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.rng import check_seed, derive_seeds
-from bunny_envs.engine.scene import Frame, Scene
 from bunny_envs.errors import IllegalActionError, InputError
 from bunny_envs.runtime.state import drivers
 from bunny_envs.runtime.state.arguments import (
@@ -18,13 +15,13 @@ from bunny_envs.runtime.state.arguments import (
     require_distinct,
     whole_actions,
 )
-from bunny_envs.runtime.state.frames import make_frame
-from bunny_envs.runtime.state.rows import EVENTS_LOST, MAX_ROWS, Numbers, Rows, StateRows, read_only
+from bunny_envs.runtime.state.frames import ShownRows
+from bunny_envs.runtime.state.rows import MAX_ROWS, Numbers, Rows, read_only
 
 _FORFEIT = -1
 
 
-class States(StateRows):
+class States(ShownRows):
     """`count` games of one variant, side by side. Each game is a *row*.
 
     Every environment has one as `env.states`, and an agent's `choose` receives it. A row holds no
@@ -117,30 +114,6 @@ class States(StateRows):
         seats = np.eye(self.variant.players, dtype=np.float32)[self.movers[self.rows(rows)]]
         return np.concatenate([self.observe(rows), self.expose(rows), seats], axis=1)
 
-    def masks(self, rows: Rows = None) -> np.ndarray:
-        """Each mover's action mask; all zero where the game is over."""
-        chosen = self.rows(rows)
-        out = np.empty((len(chosen), self.variant.num_actions), np.int8)
-        drivers.mask_rows.unchecked(self, chosen, out)
-        return out
-
-    def legal(self, row: int = 0) -> list[int]:
-        """The legal actions in one row."""
-        return [int(action) for action in np.flatnonzero(self.masks([row])[0])]
-
-    def move_names(self, viewer: int | None = None, row: int = 0) -> list[str]:
-        """The names of the legal actions; none if the viewer is not the one asked."""
-        row = self._row(row, viewer)
-        asked = viewer in (None, self.movers[row])
-        return [self.variant.action_names[action] for action in self.legal(row)] if asked else []
-
-    def payoffs(self, rows: Rows = None) -> np.ndarray:
-        """Each seat's result; zeros where the game goes on."""
-        chosen = self.rows(rows)
-        out = np.empty((len(chosen), self.variant.players), np.float32)
-        drivers.payoff_rows.unchecked(self, chosen, out)
-        return out
-
     def census(self, rows: Rows = None) -> np.ndarray:
         """How many cards of each kind each game holds: always `variant.game_spec.copies`."""
         self.variant.game.require("census", purpose="counting the cards")
@@ -168,38 +141,6 @@ class States(StateRows):
         drivers.draw_uniforms.unchecked(self, out)
         return out
 
-    def events(self, viewer: int | None, row: int = 0, since: int = 0) -> list[SeenEvent]:
-        """A row's logged events as a seat saw them, or with all cards shown."""
-        row = self._row(row, viewer)
-        with self.lock:
-            if not self._has_log(row):
-                warnings.warn(EVENTS_LOST, stacklevel=2)
-            return read_log(self.logs[row], viewer, since)
-
-    def scene(self, viewer: int | None, row: int = 0) -> Scene:
-        """A row as a seat sees it, or with all cards shown."""
-        state = self.records[self.rows([self._row(row, viewer)])[0]]
-        self.variant.game.require("scene", purpose="showing the table")
-        assert self.variant.game.scene
-        with self.lock:
-            scene = self.variant.game.scene(state, self.variant.game_spec, viewer)
-        asked = not state.over and viewer in (None, state.mover)
-        return scene if asked else dataclasses.replace(scene, prompt="", situation="")
-
-    def frame(self, viewer: int | None, row: int = 0) -> Frame:
-        """A row's scene, with its latest events, its moves in words and its result."""
-        return make_frame(self, viewer, row)
-
-    def result(self, row: int = 0) -> str:
-        """How a game ended, in a line; empty while it goes on."""
-        if not self.over[self._row(row)]:
-            return ""
-        how = "Stalled" if self.stalled[row] else "Game over"
-        if self.forfeiters[row] >= 0:
-            how = f"Forfeited by {seat_name(self.forfeiters[row])}"
-        payoffs = enumerate(self.payoffs([row])[0])
-        return f"{how}: " + ", ".join(f"{seat_name(seat)} {p:+.2f}" for seat, p in payoffs)
-
     def seats(self, seats: Numbers | None, rows: np.ndarray) -> np.ndarray:
         """A checked seat for each row; by default its mover."""
         return self._seats(seats, self.rows(rows))
@@ -211,9 +152,3 @@ class States(StateRows):
         if not all_below(chosen, self.variant.players):
             raise InputError(f"Seats run from 0 to {self.variant.players - 1}; got {seats}.")
         return chosen
-
-    def _row(self, row: int, viewer: int | None = None) -> int:
-        """One checked row, for a checked viewer."""
-        if viewer is not None:
-            whole_number("A viewer", viewer, 0, self.variant.players - 1)
-        return whole_number("A row", row, 0, len(self) - 1)

@@ -1,0 +1,25 @@
+"""What a game's options fix: its cards, its actions and its sizes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bunny_envs.engine.scene import Card
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    """What a game's `make_spec` works out from its options. It never changes during play."""
+
+    setup: Any
+    """The game's setup record, which every kernel receives."""
+    max_turns: int
+    """The default of the option `max_turns`, at which `state.turns_left` starts."""
+    actions: Mapping[int, str]
+    """Each action code that this table can use, and its unique name."""
+    cards: Sequence[Card] = ()
+    """Each kind of card. The census and events that name a card need this."""
+    copies: Sequence[int] = ()
+    """How many cards of each kind `census` must always find."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """Named lengths of axes, and named highest values, for the fields of the view."""
