@@ -1,6 +1,6 @@
 """Handing each game's move to the agent that sits in the mover's seat."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -26,6 +26,16 @@ def seat_agents(states: "States | DeviceStates", agents: Iterable[Agent]) -> Non
     """Before play, have the games keep their events if one of these agents may read them."""
     if any(a.reads_history or a.is_users for a in agents):
         states.keep_log()
+
+
+def play_to_end(
+    states: States, choose: Callable[[States, np.ndarray], np.ndarray]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Finish every game. A step yields the unfinished rows and their actions, then plays them."""
+    while len(live := np.flatnonzero(~states.over)):
+        actions = choose(states, live)
+        yield live, actions
+        states.play(actions, live)
 
 
 def ask_seated(

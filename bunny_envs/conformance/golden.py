@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bunny_envs.agents.seating import play_to_end
 from bunny_envs.conformance.sample import Player
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError
@@ -27,11 +28,8 @@ _STRIDE = 7919  # a prime, so that picks do not fall in step with the number of 
 def record(game: str | Game) -> str:
     """A heuristic game at the smallest table, move by move, and a digest of play at each table."""
     states = _dealt(load_game(game))
-    player, names = Player(states.variant, _SEED), []
-    while not states.over[0]:
-        actions = player.choose(states, states.all_rows)
-        names.append(states.variant.action_names[actions[0]])
-        states.play(actions)
+    steps = play_to_end(states, Player(states.variant, _SEED).choose)
+    names = [states.variant.action_names[actions[0]] for _, actions in steps]
     return "".join(f"{line}\n" for line in _lines(states.variant.game, names))
 
 

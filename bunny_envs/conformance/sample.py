@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from bunny_envs.agents import make_agent
+from bunny_envs.agents.seating import play_to_end
 from bunny_envs.conformance.faults import Fault, Line, first_difference
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.states import States
@@ -88,12 +89,10 @@ class Sample:
     def games(self) -> list[Line]:
         """Each game, played to its end."""
         states = self._dealt()
-        player = Player(self.variant, self.seed)
         played = []
-        while len(live := np.flatnonzero(~states.over)):
+        for live, actions in play_to_end(states, Player(self.variant, self.seed).choose):
             played.append(np.full(len(states), -1))
-            played[-1][live] = player.choose(states, live)
-            states.play(played[-1][live], live)
+            played[-1][live] = actions
         return [
             Line(self.variant, int(seed), actions[actions >= 0].tolist())
             for seed, actions in zip(self.seeds, np.transpose(played), strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import Agent
-from bunny_envs.agents.seating import ask_seated, seat_agents
+from bunny_envs.agents.seating import ask_seated, play_to_end, seat_agents
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.state.states import States
@@ -101,18 +101,24 @@ class Recorder:
         needed = (budget.wanted - budget.spent) * budget.games / max(budget.spent, 1)
         return math.ceil(min(budget.games, needed, _BLOCK_BYTES / game_bytes, _BLOCK_GAMES))
 
+    def _ask(self, states: States, rows: np.ndarray) -> np.ndarray:
+        return ask_seated(states, rows, self.players, self.seating[states.movers[rows]])
+
     def _play_out(self, states: States) -> _Steps:
         budget, variant = self.budget, states.variant
         steps, decisions = [], 0
-        while len(live := np.flatnonzero(~states.over)):
-            seats = states.movers[live].astype(np.int64)
-            seen = self.encoder.vectors(states, live, seats), states.masks(live)
-            actions = ask_seated(states, live, self.players, self.seating[seats])
-            states.play(actions, live)
-            steps.append(_Steps(live, seats, *seen, actions))
-            decisions += len(live)
+
+        def report() -> None:
             more = int(states.over.sum()) if budget.unit == "games" else decisions
             self.progress(min(budget.spent + more, budget.wanted), budget.wanted)
+
+        for live, actions in play_to_end(states, self._ask):
+            seats = states.movers[live].astype(np.int64)
+            seen = self.encoder.vectors(states, live, seats), states.masks(live)
+            steps.append(_Steps(live, seats, *seen, actions))
+            decisions += len(live)
+            report()
+        report()
 
         rows, seats = np.divmod(np.arange(len(states) * variant.players), variant.players)
         masks = np.zeros((len(rows), variant.num_actions), np.int8)
