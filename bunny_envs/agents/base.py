@@ -49,9 +49,9 @@ class Opinion(NamedTuple):
 
 
 class Agent(ABC):
-    """Chooses for the seat to decide. Subclasses write `choose`.
+    """Chooses actions for whichever seat must decide. A subclass writes `choose`.
 
-    Their `choose` and `explain` are only ever given real rows of games at the agent's own table.
+    An agent plays at one table, its `variant`, and `seed` fixes its random choices.
     """
 
     encoder: Any = "flat"
@@ -76,7 +76,7 @@ class Agent(ABC):
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        """Make what follows depend on this seed alone, as in a new agent."""
+        """Make the agent's choices from now on depend on this `seed` alone."""
         self.seed = check_seed(seed)
         self._calls = 0
 
@@ -86,13 +86,10 @@ class Agent(ABC):
         return self._calls
 
     def begin(self, rows: np.ndarray) -> None:  # noqa: B027
-        """These rows hold new games, so forget whatever is remembered about them.
-
-        It is called for each game just before the agent's first move in it.
-        """
+        """Forget these `rows`: each holds a new game, and the agent's first move in it is next."""
 
     def observe(self, states: States, rows: Rows = None) -> Any:
-        """The movers' observations in these rows, in the agent's own `encoder`."""
+        """The movers' observations in these `rows` of `states`, in the agent's own `encoder`."""
         encoder = encoder_for(states.variant, self.encoder)
         if encoder.name == "flat":
             return states.observe(rows)
@@ -120,13 +117,13 @@ class Agent(ABC):
 
     @abstractmethod
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
-        """An int64 action for the mover in each of these rows.
+        """An int64 action for the mover in each of these `rows` of `states`.
 
         To give up only some of the games, raise `ForfeitError`.
         """
 
     def choose_on_device(self, states: "DeviceStates", rows: "Tensor") -> "Tensor":
-        """`choose` for games on a device, in tensors. By default it uses a copy on the CPU."""
+        """`choose` for `states` and `rows` on a device. By default it uses a copy on the CPU."""
         asked = rows.cpu().numpy()
         return rows.new_tensor(whole_actions(self.choose(states.take(), asked), asked))
 
@@ -136,20 +133,17 @@ class Agent(ABC):
         return type(self).choose_on_device is not Agent.choose_on_device
 
     def explain(self, states: States, row: int = 0) -> Opinion:
-        """What the agent thinks of one row's moves. By default: all weight on its choice."""
+        """The agent's opinion of one `row` of `states`. By default its choice has all weight."""
         probabilities = np.zeros(self.variant.num_actions)
         probabilities[self.act_batch(states, [row])] = 1
         return Opinion(probabilities, None)
 
     def act(self, env: Any) -> int:
-        """The action of the seat to decide in an AEC or single-seat environment."""
+        """The action of the seat to decide in `env`, an AEC or single-seat environment."""
         return int(self.act_batch(env, [0])[0])
 
     def act_batch(self, vec: Any, rows: Rows = None) -> Any:
-        """An action for each of these rows of a batch; by default, for all.
-
-        They are an array, or a tensor if the batch is on a device.
-        """
+        """An action for these `rows` of the batch `vec`, or for all. On a device, a tensor."""
         if type(vec) is VecEnv and rows is None:  # the usual call, spared the look-ups below
             return self.choose(vec.states, vec.states.rows(None))
         states = games_of(vec)
@@ -168,7 +162,7 @@ class Agent(ABC):
         return self.choose(states, chosen)
 
     def check_table(self, other: Variant) -> None:
-        """Refuse a table whose actions or observations differ from this agent's own."""
+        """Refuse an `other` table, if its actions or observations differ from the agent's."""
         if not self.variant.same_layout(other):
             raise OtherTableError(
                 f"This agent was made for {self.variant}, and cannot play at another table "

@@ -164,7 +164,7 @@ def _user_code(source: Any) -> Any:
         return sys.modules[source.factory.partition(":")[0]] if source.factory else None
     if isinstance(source, Agent) and source.user_code is not None:
         return _user_code(source.user_code)
-    if getattr(source, "is_users", None) is True:  # a `NetworkPolicy`, whose import needs PyTorch
+    if not isinstance(source, Agent) and getattr(source, "is_users", None) is True:  # a network
         return _user_code(source.module)
     if isinstance(source, functools.partial):
         return _user_code(source.func)

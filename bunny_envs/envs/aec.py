@@ -50,7 +50,16 @@ class _Turns:
 
 
 class CardEnv(AECEnv):  # type: ignore[misc]
-    """One game at a time, for agents `player_0`, `player_1`, and so on."""
+    """One game at a time, for agents `player_0`, `player_1`, and so on. `make` makes one.
+
+    Args:
+        variant: The game with its options.
+        on_illegal: As in `make`.
+        encoder: As in `make`.
+        render_mode: As in `make`.
+        render_view: As in `make`.
+        max_cycles: As in `make`.
+    """
 
     def __init__(
         self,
@@ -289,13 +298,13 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return np.asarray(self.states.whole_table()[0])
 
     def seat_of(self, agent: str) -> int:
-        """The seat's number, from 0."""
+        """The number, from 0, of the seat that `agent` names."""
         if agent not in self.possible_agents:
             raise unknown("agent", agent, self.possible_agents)
         return self.possible_agents.index(agent)
 
     def describe(self, agent: str | None = None) -> str:
-        """A seat's view as text. With no agent, every card is shown."""
+        """What the seat `agent` sees, as text. With no agent, every card is shown."""
         return paint_text(self.states.frame(None if agent is None else self.seat_of(agent)))
 
     def clone(self) -> Self:
@@ -324,7 +333,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return twin
 
     def resample(self, agent: str, seed: int | None = None) -> Self:
-        """A copy that looks the same to this seat, with its hidden cards dealt afresh."""
+        """A copy that looks the same to the seat `agent`, with hidden cards drawn by `seed`."""
         twin = self.clone()
         twin._states.rows(None)  # refuses a game that has not been dealt
         twin._buffers.resample(self.seat_of(agent), check_seed(seed))

@@ -21,7 +21,7 @@ def unit_box(*shape: int) -> spaces.Box:
 
 
 class Encoder(VectorEncoder):
-    """`flat`, `dict`, `history`, or `history:N` for the latest N events."""
+    """The form of a `variant`'s observations, by `name`: `flat`, `dict` or `history[:N]`."""
 
     def __init__(self, variant: Variant, name: str = "flat") -> None:
         super().__init__(variant, _event_count(name))
@@ -41,11 +41,11 @@ class Encoder(VectorEncoder):
         return spaces.Dict([(field.name, unit_box(*field.shape or (1,))) for field in fields])
 
     def present(self, vectors: np.ndarray) -> Any:
-        """One vector, or an array of them, as the user gets it."""
+        """Flat `vectors`, one or an array of them, in the form that a user gets."""
         return self.variant.view.named(vectors) if self.name == "dict" else vectors
 
     def flatten(self, observations: Any) -> np.ndarray:
-        """The inverse of `present`. Vectors pass through as they are."""
+        """Flat vectors from `observations` in this form: the inverse of `present`."""
         if not isinstance(observations, Mapping):
             return np.asarray(observations, np.float32)
         parts = []
@@ -55,7 +55,7 @@ class Encoder(VectorEncoder):
         return np.concatenate(parts, axis=-1)
 
     def split_events(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
-        """The events in `history` vectors, as an array of (..., events, length) for each part."""
+        """The events in history `vectors`, as an array (..., events, length) for each part."""
         shape = (*vectors.shape[:-1], self.events, self.event_size)
         events = vectors[..., self.variant.observation_size :].reshape(shape)
         parts = event_parts(self.variant)

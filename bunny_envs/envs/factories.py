@@ -22,9 +22,16 @@ def make(
     max_cycles: int | None = None,
     **options: Any,
 ) -> CardEnv:
-    """A PettingZoo AEC environment. `options` are `num_players` and the game's own.
+    """Make a PettingZoo AEC environment.
 
-    With `max_cycles`, a game is truncated after that many decisions for each seat.
+    Args:
+        game: A name, which means the newest version; `NAME-vN`; `module:attribute`; or an object.
+        on_illegal: Whether an illegal action should `raise` an error, or `forfeit` the game.
+        encoder: The form of an observation: `flat`, `dict`, `history` or `history:N`.
+        render_mode: `ansi`, `rgb_array`, `human` or None.
+        render_view: Whose view is rendered: `mover`, a seat such as `player_0`, or `all`.
+        max_cycles: Truncate a game after this many decisions for each seat.
+        **options: `num_players`, `max_turns`, `skip_forced` and the game's own options.
     """
     return (CardEnv if encoder == "flat" else EncodedEnv)(
         make_variant(game, **options),
@@ -37,7 +44,7 @@ def make(
 
 
 def make_parallel(game: str | Game | Variant, **options: Any) -> ParallelCardEnv:
-    """A PettingZoo parallel environment, with the options of `make`.
+    """Make a PettingZoo parallel environment. `game` and `options` are as for `make`.
 
     Here `skip_forced` is off by default, so that the steps depend on public facts alone, and
     `max_cycles` counts steps.
@@ -61,9 +68,18 @@ def make_vec(
     device: Any = None,
     **options: Any,
 ) -> VecEnv:
-    """A batch of games. With `copy=False`, each step overwrites the arrays of the last.
+    """Make a batch of games, in which you play every seat.
 
-    With a PyTorch `device`, such as `cuda`, the games are played there, and arrays are tensors.
+    Args:
+        game: As in `make`.
+        num_envs: The number of games, up to 1,000,000.
+        threads: How many threads share each step. The results are the same for any number.
+        copy: With False, each step overwrites the arrays of the last, which is faster.
+        final_observations: Whether to give every seat's last observation of a game that ends.
+        on_illegal: As in `make`.
+        encoder: As in `make`.
+        device: A PyTorch device, such as `cuda`, to play the games on. Arrays are then tensors.
+        **options: As in `make`.
     """
     kind: Any = DictVecEnv if encoder == "dict" else VecEnv
     if device is not None:

@@ -20,7 +20,7 @@ _SKIPPING_LEAKS = (
 
 
 class ParallelCardEnv(ParallelEnv):  # type: ignore[misc]
-    """Every seat observes at every step. Only the one whose `info["acting"]` is true is heard."""
+    """The game of `aec_env`, where all seats observe and the one with `info["acting"]` plays."""
 
     def __init__(self, aec_env: CardEnv) -> None:
         if aec_env.variant.options.skip_forced:

@@ -32,7 +32,17 @@ class Batch(NamedTuple):
 
 
 class VecEnv:
-    """`num_envs` games. Each step plays one decision in each, and restarts those that end."""
+    """A batch from `make_vec`. A step plays a decision in each game, and restarts those that end.
+
+    Args:
+        variant: The game with its options.
+        num_envs: As in `make_vec`.
+        threads: As in `make_vec`.
+        copy: As in `make_vec`.
+        final_observations: As in `make_vec`.
+        on_illegal: As in `make`.
+        encoder: As in `make`.
+    """
 
     def __init__(
         self,
@@ -69,7 +79,7 @@ class VecEnv:
         return self.__dict__ | {"_reused": None, "_crew": None}
 
     def reset(self, seed: Seeds = None, states: States | None = None) -> Batch:
-        """Deal every game from one seed, or one each. No seed goes on with the same streams.
+        """Deal every game from one `seed`, or one each. None goes on with the same streams.
 
         With `states`, game `i` starts at its row `i % len(states)`, and until the next `reset`
         each game that ends restarts at a random one of its rows.
@@ -92,7 +102,7 @@ class VecEnv:
         games.spread_starts()
 
     def step(self, actions: Any) -> Batch:
-        """Play one action in each game. If any action is refused, no game has moved."""
+        """Play these `actions`, one in each game. If any is refused, no game has moved."""
         with self.states.lock:
             arrays = self._arrays()
             arrays.step(actions, self._threads() if self.threads > 1 else None)

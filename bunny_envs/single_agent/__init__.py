@@ -21,11 +21,14 @@ __all__ = ["make_sb3", "make_single", "make_single_vec"]
 def make_single(
     game: str | Game | Variant, opponents: Any = "heuristic", **options: Any
 ) -> SingleEnv:
-    """A Gymnasium environment for one seat, with `action_masks()` and `info["action_mask"]`.
+    """Make a Gymnasium environment for one seat, with `action_masks()` and `info["action_mask"]`.
 
-    `opponents` is anything that `make_agent` takes, or a list from which each game draws one to
-    play all the other seats. The options are `seat` (by default drawn for each game), `encoder`,
-    `on_illegal`, `render_mode`, `num_players` and the game's own.
+    Args:
+        game: As in `make`.
+        opponents: Anything that `make_agent` takes, or a list from which each game draws one to
+            play all the other seats.
+        **options: `seat`, which by default is drawn for each game; `encoder`, `on_illegal` and
+            `render_mode` as in `make`; and the game's options.
     """
     return SingleEnv(_games(game, 1, opponents, True, **options))
 
@@ -56,7 +59,10 @@ def make_single_vec(
 def make_sb3(
     game: str | Game | Variant, num_envs: int = 256, opponents: Any = "heuristic", **options: Any
 ) -> "SB3Env":
-    """A Stable-Baselines3 `VecEnv` of `make_single`'s environments, on the batch."""
+    """Make a Stable-Baselines3 `VecEnv` of `num_envs` single-seat games, on the batch.
+
+    `game`, `opponents` and `options` are as for `make_single`.
+    """
     games = _games(game, num_envs, opponents, False, **options)
     env: SB3Env = import_extra(f"{__name__}.sb3", "train").SB3Env(games)
     return env

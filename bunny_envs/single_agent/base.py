@@ -54,7 +54,7 @@ class SingleAgentBase:
 
     @locked
     def set_opponents(self, opponents: Any) -> None:
-        """Swap the pool: one agent, or a list. A game in progress keeps its opponent to the end."""
+        """Draw from these `opponents`, one or a list. A game in progress keeps the one it has."""
         self.games.set_opponents(opponents)
 
     @locked

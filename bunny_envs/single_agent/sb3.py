@@ -18,7 +18,7 @@ _UNFINISHED = {"stalled": False, "is_success": False}
 
 
 class SB3Env(BatchedBase, VecEnv):
-    """The step that ends a game also deals the next, and its info has what `Monitor` adds."""
+    """A `VecEnv` of `games`. The step that ends one deals the next, with `Monitor`'s info."""
 
     def __init__(self, games: SingleAgentGames) -> None:
         BatchedBase.__init__(self, games)

@@ -18,7 +18,7 @@ METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RE
 
 
 class SingleEnv(SingleAgentBase, gymnasium.Env[Any, Any]):
-    """Each step plays the learner's action, then the opponents' up to its next decision.
+    """The one game in `games`. A step plays the learner's action, then the opponents' replies.
 
     If the learner gets no move in a game, the first step takes any action and pays out.
     """

@@ -20,7 +20,7 @@ _NO_LIMIT = np.iinfo(np.int64).max
 
 
 class SingleVectorEnv(BatchedBase, VectorEnv[Any, Any, Any]):
-    """Many `SingleEnv`s, stepped by a few compiled calls, in any of Gymnasium's autoreset modes."""
+    """A vector of `games`, with Gymnasium's `autoreset_mode` and `max_episode_steps`."""
 
     def __init__(
         self,
@@ -139,7 +139,7 @@ class SingleVectorEnv(BatchedBase, VectorEnv[Any, Any, Any]):
         return finals | {f"_{key}": ended.copy() for key in finals}
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """For each game, a method's result or an attribute, as in Gymnasium's own vectors."""
+        """For each game, the attribute `name`, or its result for `args` and `kwargs`."""
         rows = range(self.num_envs)
         if callable(getattr(self, name, None)):
             return tuple(self._call_each(name, rows, *args, **kwargs))
@@ -147,10 +147,11 @@ class SingleVectorEnv(BatchedBase, VectorEnv[Any, Any, Any]):
         return tuple(self._get_each(f"single_{name}" if is_space else name, rows))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The attribute `name`, for each game."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Set an attribute to one value, or to a list's value for each game."""
+        """Set the attribute `name` to one value, or to a list of `values`, one for each game."""
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"Expected one value, or {self.num_envs} of them; got {len(each)}.")

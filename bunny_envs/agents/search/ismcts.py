@@ -13,7 +13,10 @@ from bunny_envs.runtime.state.variant import Variant
 
 
 class SearchAgent(Agent):
-    """Searches each decision for `iterations` playouts. `threads` never changes its moves."""
+    """Information-set tree search at the table `variant`, with `iterations` playouts a move.
+
+    `seed` fixes its moves. `threads`, by default one for each core, never changes them.
+    """
 
     def __init__(
         self,

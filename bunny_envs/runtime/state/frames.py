@@ -20,31 +20,31 @@ class ShownRows(StateRows):
     """The part of `States` that shows a game: its moves, events, scene and result."""
 
     def masks(self, rows: Rows = None) -> np.ndarray:
-        """Each mover's action mask; all zero where the game is over."""
+        """The mover's action mask in each of these `rows`; all zero where the game is over."""
         chosen = self.rows(rows)
         out = np.empty((len(chosen), self.variant.num_actions), np.int8)
         drivers.mask_rows.unchecked(self, chosen, out)
         return out
 
     def legal(self, row: int = 0) -> list[int]:
-        """The legal actions in one row."""
+        """The legal actions in one `row`."""
         return [int(action) for action in np.flatnonzero(self.masks([row])[0])]
 
     def move_names(self, viewer: int | None = None, row: int = 0) -> list[str]:
-        """The names of the legal actions; none if the viewer is not the one asked."""
+        """The names of the legal actions in a `row`; none if `viewer` is not the seat asked."""
         row = self._row(row, viewer)
         asked = viewer in (None, self.movers[row])
         return [self.variant.action_names[action] for action in self.legal(row)] if asked else []
 
     def payoffs(self, rows: Rows = None) -> np.ndarray:
-        """Each seat's result; zeros where the game goes on."""
+        """Each seat's result in these `rows`; zeros where the game goes on."""
         chosen = self.rows(rows)
         out = np.empty((len(chosen), self.variant.players), np.float32)
         drivers.payoff_rows.unchecked(self, chosen, out)
         return out
 
     def events(self, viewer: int | None, row: int = 0, since: int = 0) -> list[SeenEvent]:
-        """A row's logged events as a seat saw them, or with all cards shown."""
+        """A `row`'s events from number `since` on, as the seat `viewer` saw them. None sees all."""
         row = self._row(row, viewer)
         with self.lock:
             if not self._has_log(row):
@@ -52,7 +52,7 @@ class ShownRows(StateRows):
             return read_log(self.logs[row], viewer, since)
 
     def scene(self, viewer: int | None, row: int = 0) -> Scene:
-        """A row as a seat sees it, or with all cards shown."""
+        """A `row` as the seat `viewer` sees it. None sees all the cards."""
         state = self.records[self.rows([self._row(row, viewer)])[0]]
         self.variant.game.require("scene", purpose="showing the table")
         assert self.variant.game.scene
@@ -62,7 +62,7 @@ class ShownRows(StateRows):
         return scene if asked else replace(scene, prompt="", situation="")
 
     def frame(self, viewer: int | None, row: int = 0) -> Frame:
-        """A row's scene, with its latest events, its moves in words and its result."""
+        """The scene of a `row` for `viewer`, with its latest events, moves and result in words."""
         with self.lock:
             scene = _with_piles_in_order(self.scene(viewer, row), self, viewer, row)
             logged = int(self.logs["count"][row]) if len(self.logs) else 0
@@ -75,7 +75,7 @@ class ShownRows(StateRows):
             return Frame(title, scene, viewer, recent, self.result(row), labels, *ending)
 
     def result(self, row: int = 0) -> str:
-        """How a game ended, in a line; empty while it goes on."""
+        """How the game in a `row` ended, in a line; empty while it goes on."""
         if not self.over[self._row(row)]:
             return ""
         how = "Stalled" if self.stalled[row] else "Game over"

@@ -121,7 +121,7 @@ class VectorEncoder:
         return self._size
 
     def check(self, states: States) -> None:
-        """Refuse games that this cannot encode."""
+        """Refuse `states` that this cannot encode."""
         ours, theirs = self.variant, states.variant
         if not ours.same_layout(theirs):
             raise InputError(f"This encoder is for {ours}, not for another table ({theirs}).")
@@ -129,13 +129,13 @@ class VectorEncoder:
             states.keep_log()
 
     def logged(self, positions: States) -> States:
-        """These positions, if they have all the events that this encoder needs."""
+        """These `positions`, if they have all the events that this encoder needs."""
         if self.events:
             positions.require_log(positions.all_rows)
         return positions
 
     def vectors(self, states: States, rows: np.ndarray, seats: np.ndarray | None) -> np.ndarray:
-        """A fresh vector for each of these rows, as the seat beside it, or its mover, sees it."""
+        """A new vector for these `rows` of `states`, as `seats` see them; None is the movers."""
         self.check(states)
         rows = states.rows(rows)
         seats = states.seats(seats, rows)

@@ -135,7 +135,7 @@ class StateRows:
         return [array.view(np.uint8).reshape(len(array), -1) for array in kept]
 
     def take(self, rows: Rows = None) -> Self:
-        """An exact copy of these rows, which may repeat."""
+        """An exact copy of these `rows`, which may repeat."""
         if rows is None and type(self).__init__ is StateRows.__init__:
             return self._take_all()
         chosen = self._numbers(rows)
@@ -189,13 +189,13 @@ class StateRows:
         return read_only(self.records["forfeiter"])
 
     def start(self, seeds: Numbers, rows: Rows = None, episodes: Numbers = 0) -> None:
-        """Deal episode `episodes` of the stream that each seed names."""
+        """In these `rows`, deal game number `episodes` of the sequences that `seeds` fix."""
         chosen = self._numbers(rows)
         streams = one_for_each("Seeds", seeds, chosen), one_for_each("Episodes", episodes, chosen)
         drivers.start_rows.unchecked(self, chosen, *streams)
 
     def restart(self, rows: Rows = None) -> None:
-        """Deal the next episode of each stream."""
+        """In each of these `rows`, deal the next game of its sequence."""
         chosen = self.rows(rows)
         with self.lock:
             slots = self.slots
@@ -204,7 +204,7 @@ class StateRows:
             )
 
     def draw_from(self, positions: "StateRows | None") -> None:
-        """From now on, start each new game at one of these positions; or, given None, deal it.
+        """From now on, start each new game at one of these `positions`; or, given None, deal it.
 
         The row's seed and episode decide which. Positions are copied exactly, hidden cards too.
         """
@@ -263,7 +263,7 @@ class StateRows:
         return not (self.variant.game.has("events") and self._stamps["unlogged"][rows].any())
 
     def rows(self, rows: Rows) -> np.ndarray:
-        """Rows as drivers take them: checked numbers of games that have been dealt."""
+        """These `rows` as checked numbers of games that have been dealt."""
         chosen = self.all_rows if rows is None or rows is self.all_rows else self._numbers(rows)
         if not self._all_dealt:
             dealt = self.records["players"] > 0

@@ -22,7 +22,7 @@ _FORFEIT = -1
 
 
 class States(ShownRows):
-    """`count` games of one variant, side by side. Each game is a *row*.
+    """`count` games of one `variant`, side by side. Each game is a *row*.
 
     Every environment has one as `env.states`, and an agent's `choose` receives it. A row holds no
     game until `start` deals one, and a finished game stays until `restart`. With `log`, each row
@@ -32,7 +32,7 @@ class States(ShownRows):
     """
 
     def play(self, actions: Any, rows: Rows = None, *, forfeit_illegal: bool = False) -> None:
-        """One action in each row. An illegal one raises with nothing changed, or forfeits."""
+        """Play `actions` in `rows`. An illegal one raises first, unless `forfeit_illegal`."""
         chosen = self.rows(rows)
         if chosen is not self.all_rows:
             require_distinct(chosen)
@@ -40,7 +40,7 @@ class States(ShownRows):
             drivers.play_rows.unchecked(self, chosen, self._legal(actions, chosen, forfeit_illegal))
 
     def check(self, actions: Any, rows: np.ndarray, *, in_range_only: bool = False) -> np.ndarray:
-        """The actions as an int64 array, if they are whole numbers and legal in these rows."""
+        """The `actions` as int64s, if legal in these `rows` or, with `in_range_only`, in range."""
         return self._legal(actions, self.rows(rows), in_range_only)
 
     def _legal(self, actions: Any, rows: np.ndarray, in_range_only: bool) -> np.ndarray:
@@ -55,7 +55,7 @@ class States(ShownRows):
         return checked
 
     def refuse(self, row: int, action: int) -> NoReturn:
-        """Raise the error for an illegal action."""
+        """Raise the error for an illegal `action` in a `row`."""
         names = self.variant.action_names
         what = f"({names[action]})" if 0 <= action < len(names) else f"(not 0 to {len(names) - 1})"
         where = f" in game {row}" if len(self) > 1 else ""
@@ -66,16 +66,16 @@ class States(ShownRows):
         )
 
     def forfeit(self, rows: Rows = None) -> None:
-        """End each game against the seat to decide."""
+        """End the game in each of these `rows` against the seat to decide."""
         chosen = self.rows(rows)
         drivers.play_rows.unchecked(self, chosen, np.full(len(chosen), _FORFEIT, np.int64))
 
     def relist(self, rows: Rows = None) -> None:
-        """Work out the legal moves again, after editing `records` by hand."""
+        """Work out the legal moves of these `rows` again, after editing `records` by hand."""
         drivers.relist_rows.unchecked(self, self.rows(rows))
 
     def resample(self, seats: Numbers, seeds: Numbers, rows: Rows = None) -> None:
-        """In place, draw afresh all that each seat does not know."""
+        """In these `rows`, draw afresh from `seeds` all that `seats` do not know."""
         self.variant.link_resampling()
         chosen = self.rows(rows)
         drivers.resample_rows.unchecked(
@@ -85,7 +85,8 @@ class States(ShownRows):
     def sample_worlds(self, rows: Rows, count: int, seed: int | None = None) -> "States":
         """`count` resamples of each row: games that its mover cannot tell from the real one.
 
-        The worlds of `rows[i]` are rows `i * count` to `(i + 1) * count - 1` of the result.
+        The worlds of `rows[i]` are rows `i * count` to `(i + 1) * count - 1` of the result. `seed`
+        fixes them.
         """
         chosen = self.rows(rows)
         count = whole_number("count", count, 1, MAX_ROWS // max(len(chosen), 1))
@@ -94,14 +95,14 @@ class States(ShownRows):
         return worlds
 
     def observe(self, rows: Rows = None, seats: Numbers | None = None) -> np.ndarray:
-        """Flat observations, by default of each row's mover."""
+        """The flat observations of `seats` in these `rows`; by default, of the movers."""
         chosen = self.rows(rows)
         out = np.empty((len(chosen), self.variant.observation_size), np.float32)
         drivers.observe_rows.unchecked(self, chosen, self._seats(seats, chosen), out)
         return out
 
     def expose(self, rows: Rows = None, seats: Numbers | None = None) -> np.ndarray:
-        """The flat secrets that each seat, by default the mover, does not know."""
+        """The flat secrets in these `rows` that `seats`, by default the movers, do not know."""
         self.variant.game.require("secrets", purpose="the state of the whole table")
         self.variant.link("expose")
         chosen = self.rows(rows)
@@ -110,12 +111,12 @@ class States(ShownRows):
         return out
 
     def whole_table(self, rows: Rows = None) -> np.ndarray:
-        """For a centralised critic: the mover's observation, its secrets, and its seat one-hot."""
+        """For a centralised critic, in these `rows`: the mover's observation, secrets and seat."""
         seats = np.eye(self.variant.players, dtype=np.float32)[self.movers[self.rows(rows)]]
         return np.concatenate([self.observe(rows), self.expose(rows), seats], axis=1)
 
     def census(self, rows: Rows = None) -> np.ndarray:
-        """How many cards of each kind each game holds: always `variant.game_spec.copies`."""
+        """The cards of each kind in these `rows`: always `variant.game_spec.copies`."""
         self.variant.game.require("census", purpose="counting the cards")
         self.variant.link("census")
         chosen = self.rows(rows)
@@ -124,7 +125,7 @@ class States(ShownRows):
         return out
 
     def stats(self, rows: Rows = None) -> dict[str, np.ndarray]:
-        """The game's own figures by name, such as scores, each of shape (rows, players)."""
+        """The game's own figures in these `rows` by name, each of shape (rows, players)."""
         game, chosen = self.variant.game, self.rows(rows)
         game.require("stats", purpose="states.stats")
         assert game.stats
@@ -142,7 +143,7 @@ class States(ShownRows):
         return out
 
     def seats(self, seats: Numbers | None, rows: np.ndarray) -> np.ndarray:
-        """A checked seat for each row; by default its mover."""
+        """These `seats`, checked, one for each of these `rows`; by default, the movers."""
         return self._seats(seats, self.rows(rows))
 
     def _seats(self, seats: Numbers | None, rows: np.ndarray) -> np.ndarray:

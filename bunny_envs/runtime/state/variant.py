@@ -110,28 +110,28 @@ class Variant:
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def same_layout(self, other: "Variant") -> bool:
-        """Whether the other's actions and observations mean the same as this one's."""
+        """Whether the `other` variant's actions and observations mean the same as this one's."""
         return other is self or other.layout_key == self.layout_key
 
     def same_rules(self, other: "Variant") -> bool:
-        """Whether the other's positions can be played on here. Their turn limits may differ."""
+        """Whether positions of the `other` variant can be played here. Turn limits may differ."""
         same_records = dtype_of(other.game.state) == dtype_of(self.game.state)
         setups = [variant.game_spec.setup.tobytes() for variant in (self, other)]
         return self.same_layout(other) and same_records and setups[0] == setups[1]
 
     def action(self, name: str) -> int:
-        """The number of the action with this name."""
+        """The number of the action with this `name`."""
         if name not in self.action_names:
             raise unknown("action", name, self.action_names)
         return self.action_names.index(name)
 
     def word(self, event: SeenEvent) -> str:
-        """An event as a line of text."""
+        """An `event` as a line of text."""
         self.game.require("events", purpose="wording an event")
         return word_event(event, self.game.events, [card.name for card in self.game_spec.cards])
 
     def win_share(self, payoffs: np.ndarray) -> np.ndarray:
-        """Payoffs on a scale from 0 (lost or stalled) to 1 (won)."""
+        """These `payoffs` on a scale from 0 (lost or stalled) to 1 (won)."""
         worst, best = self.game.payoff_range(self.players)
         return np.clip((np.asarray(payoffs, np.float64) - worst) / (best - worst), 0, 1).round(6)
 
@@ -141,7 +141,7 @@ class Variant:
         return "win rate" if self.game.payoffs_are_wins else "scaled payoff"
 
     def won(self, payoffs: np.ndarray) -> np.ndarray:
-        """Whether each payoff is a whole win or, where payoffs are chips or points, a gain."""
+        """Whether each of these `payoffs` is a whole win or, for chips or points, a gain."""
         wins = self.game.payoffs_are_wins
         return np.asarray(self.win_share(payoffs) == 1 if wins else np.asarray(payoffs) > 0)
 
@@ -168,7 +168,7 @@ class Variant:
         return program
 
     def link(self, *rules: str) -> None:
-        """Compile these of the game's kernels, by name, for the drivers that call them."""
+        """Compile these `rules`, named as the game's kernels, for the drivers that call them."""
         try:
             for rule in rules:
                 if rule not in self._linked:
@@ -190,7 +190,7 @@ class Variant:
         return find(function, *arguments, result=result)
 
     def rule(self, rule: str) -> tuple[Any, tuple[Any, ...], Any]:
-        """One of the game's kernels, by name, with the types of its arguments and its result."""
+        """The game's kernel called `rule`, with the types of its arguments and its result."""
         game = self.game
         game.require(*(p for p, names in OPTIONAL_PARTS.items() if rule in names), purpose="this")
         further: dict[str, tuple[Any, ...]] = {
