@@ -12,7 +12,7 @@ import numpy as np
 
 from bunny_envs import Agent, States, Variant, make_agent
 from bunny_envs.arena import run_arena
-from bunny_envs.arena.bootstrap import Bootstrap
+from bunny_envs.arena.stats.bootstrap import Bootstrap
 
 MATCHES, DEALS = 400, 100
 WIDTH_DEALS = 5000

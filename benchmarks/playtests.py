@@ -18,7 +18,7 @@ from bunny_envs import States, Variant, make_agent
 from bunny_envs._support.intervals import Interval
 from bunny_envs.agents.pretrained import oldest_set, pretrained_path
 from bunny_envs.agents.seating import seat_agents
-from bunny_envs.arena.bootstrap import Bootstrap, Sums
+from bunny_envs.arena.stats.bootstrap import Bootstrap, Sums
 from bunny_envs.bench.report import machine
 from bunny_envs.conformance import playtest
 from bunny_envs.conformance.docs import FIGURE_GAMES

@@ -6,10 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bunny_envs._support.tables import markdown_table
-from bunny_envs.arena.summary import percent, signed
+from bunny_envs._support.tables import as_markdown, markdown_table
 from bunny_envs.score import PROTOCOL, Scorecard, benchmark_tasks
-from bunny_envs.score.report import as_markdown, points
 
 OUTSIDERS = ("heuristic", "pretrained-1")
 
@@ -19,18 +17,24 @@ def leaderboard(folder: Path) -> str:
     cards = [card for card in map(Scorecard.load, folder.glob("*.json")) if _counts(card)]
     cards.sort(key=lambda card: (-len(card.tasks), -card.score.mean, card.name))
     overall = (
-        [as_markdown(c.name), points(c.score), str(len(c.tasks)), str(c.seeds), f"{c.fraction:.0%}"]
+        [
+            as_markdown(c.name),
+            f"{c.score:.1f}",
+            str(len(c.tasks)),
+            str(c.seeds),
+            f"{c.fraction:.0%}",
+        ]
         for c in cards
     )
     by_task = (
         [
             f"`{name}`",
             as_markdown(card.name),
-            points(task.score),
-            percent(task.mean),
-            percent(task.worst),
+            f"{task.score:.1f}",
+            task.mean.percent(),
+            task.worst.percent(),
             as_markdown(task.hardest),
-            signed(task.search_gain, 2) if task.search_gain else "-",
+            f"{task.search_gain:+z.2f}" if task.search_gain else "-",
         ]
         for name in benchmark_tasks()
         for card in cards

@@ -1,73 +1,70 @@
-"""One match, in this process, with no files."""
+"""One agent against copies of another."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from bunny_envs.arena.bootstrap import Bootstrap, Sums
-from bunny_envs.arena.entrants import Entrant, enter
-from bunny_envs.arena.luck import LuckMeter, weighted_luck
-from bunny_envs.arena.plan import draw_up
-from bunny_envs.arena.referee import play_block
-from bunny_envs.arena.scores import MatchTotals, Score
-from bunny_envs.arena.summary import failures
+from bunny_envs.arena.matches.entrants import Entrant, enter
+from bunny_envs.arena.matches.plan import Block, draw_up
+from bunny_envs.arena.matches.referee import BlockResult
+from bunny_envs.arena.matches.runner import Runner
+from bunny_envs.arena.reports.summary import failures
+from bunny_envs.arena.stats.bootstrap import Sums
+from bunny_envs.arena.stats.luck import LuckMeter, weighted_luck
+from bunny_envs.arena.stats.totals import Score, Tally
 from bunny_envs.engine.game import Game
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
 
-Progress = Callable[[int, int], object]
 
+class Duel(Tally):
+    """A match of one agent against copies of another. A seed gives any two the same deals."""
 
-@dataclass(frozen=True)
-class Duel:
-    """A finished match of one agent against copies of another."""
+    def __init__(
+        self, lone: Entrant, others: Entrant, deals: int, seed: int, control_variate: bool = False
+    ) -> None:
+        super().__init__(draw_up([lone, others], deals=deals, seed=seed), [lone, others])
+        (self.totals,), self._luck = self.matches, Sums(self.plan.deals)
+        meter = control_variate and LuckMeter(others.seated(0), others.variant, self.plan)
+        self.meter = meter or None
 
-    totals: MatchTotals
-    bootstrap: Bootstrap
-    luck: np.ndarray  # the lone agent's, as far as it was measured, for each group of deals
+    def add(self, block: Block, played: BlockResult) -> None:
+        super().add(block, played)
+        if self.meter:
+            self._luck.add(block.first, self.meter.measure(block, played).reshape(block.deals, -1))
+
+    def luck(self) -> np.ndarray:
+        """The lone agent's luck, as far as it was measured, summed over each group of deals."""
+        payoffs = self.totals.sides[0].payoff.groups
+        return np.asarray(weighted_luck(payoffs, self._luck.groups) / self.totals.match.orders)
 
     def payoffs(self) -> np.ndarray:
-        """The lone agent's payoff on each deal less its luck, summed over each group of deals."""
-        return np.asarray(self.totals.sides[0].payoff.groups / self.totals.match.orders - self.luck)
+        """Its payoff on each deal less its luck, summed likewise."""
+        return np.asarray(self.totals.sides[0].payoff.groups / self.plan.players - self.luck())
 
     def score(self) -> Score:
-        """The lone agent's score less its luck. A `RuntimeWarning` tells of any forfeits."""
-        totals, result = self.totals, self.totals.result(self.bootstrap)
+        """Its score less its luck. A `RuntimeWarning` tells of any forfeits."""
+        totals, bootstrap = self.totals, self.bootstrap()
+        result = totals.result(bootstrap)
         for line in failures(result.scores):
             warnings.warn(line, RuntimeWarning, stacklevel=3)
-        worst, best = totals.variant.game.payoff_range(totals.plan.players)
+        worst, best = totals.variant.game.payoff_range(self.plan.players)
         return replace(
             result.agent,
-            payoff=self.bootstrap.mean(self.payoffs(), (worst, best)),
-            win_rate=self.bootstrap.mean(totals.wins_of(0) - self.luck / (best - worst)),
+            payoff=bootstrap.mean(self.payoffs(), (worst, best)),
+            win_rate=bootstrap.mean(totals.wins_of(0) - self.luck() / (best - worst)),
         )
 
 
 def play_duel(
-    lone: Entrant,
-    others: Entrant,
-    deals: int,
-    seed: int,
-    *,
-    control_variate: bool = False,
-    progress: Progress | None = None,
+    lone: Entrant, others: Entrant, deals: int, seed: int, control_variate: bool = False
 ) -> Duel:
-    """The same `deals` and `seed` give any two agents the same deals."""
-    plan = draw_up([lone, others], deals=deals, seed=seed)
-    meter = LuckMeter(others.seated(0), others.variant, plan) if control_variate else None
-    totals, luck = MatchTotals(lone.variant, plan, 0), Sums(plan.deals)
-    for block in plan.blocks():
-        if progress:
-            progress(plan.first_index(block), plan.games)
-        played = play_block(plan, [lone, others], block)
-        totals.add(block, played)
-        if meter:
-            luck.add(block.first, meter.measure(block, played).reshape(block.deals, -1))
-    weighted = weighted_luck(totals.sides[0].payoff.groups, luck.groups) / totals.match.orders
-    return Duel(totals, Bootstrap(plan.deals, plan.bootstrap_seed), weighted)
+    """A finished `Duel`, played in this process."""
+    match = Duel(lone, others, deals, seed, control_variate)
+    Runner().play([match])
+    return match
 
 
 def duel(
@@ -80,13 +77,20 @@ def duel(
     control_variate: bool = False,
     **options: Any,
 ) -> Score:
-    """How one copy of `agent` does against copies of `opponent`, from every seat of each deal.
+    """Play one agent against copies of another, in this process, and return the first one's score.
 
-    Agents are anything that `make_agent` takes, and other keywords are the game's options. The
-    games are those of `run_arena`. If either side forfeits, a `RuntimeWarning` gives the reason.
+    The games are those of `run_arena`. If either side forfeits, a `RuntimeWarning` says why.
 
-    `control_variate` takes the agent's luck out of its payoff and win rate, which narrows their
-    intervals without bias. The opponent must then be a policy with a value function and no memory.
+    Args:
+        variant: A game's name, a `Game` or a `Variant`.
+        agent: Anything that `make_agent` takes. It plays each deal from every seat.
+        opponent: Likewise. Its copies hold the other seats.
+        deals: The number of deals.
+        seed: Fixes the deals, the agents' random choices and the intervals.
+        control_variate: Whether to take the agent's luck out of its payoff and win rate, which
+            narrows their intervals without bias. The opponent must then be a policy with a value
+            function and no memory.
+        **options: The game's options.
     """
     lone, others = enter([agent, opponent], make_variant(variant, **options))
-    return play_duel(lone, others, deals, seed, control_variate=control_variate).score()
+    return play_duel(lone, others, deals, seed, control_variate).score()

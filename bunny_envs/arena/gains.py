@@ -8,11 +8,12 @@ import numpy as np
 from bunny_envs._support.intervals import Interval
 from bunny_envs.agents import LookaheadAgent
 from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
-from bunny_envs.arena.duels import Duel, Progress, play_duel
-from bunny_envs.arena.entrants import Entrant, enter
-from bunny_envs.arena.luck import can_measure_luck
+from bunny_envs.arena.duels import Duel, play_duel
+from bunny_envs.arena.matches.entrants import Entrant, enter
+from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.arena.results import plain_data
-from bunny_envs.arena.scores import Score
+from bunny_envs.arena.stats.luck import can_measure_luck
+from bunny_envs.arena.stats.totals import Score
 from bunny_envs.engine.game import Game
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
@@ -65,19 +66,22 @@ def search_gain(
     progress: Progress | None = None,
     **options: Any,
 ) -> SearchGain:
-    """Exploit an agent by searching with its own policy, as `bunny exploit --method search` does.
+    """Exploit an agent by searching with its own policy. It needs PyTorch only if the agent does.
 
-    `agent` is anything that `make_agent` takes, if it is a policy with a value function. The
-    control variate is used unless it has a memory. By default there are as many `deals` as give
-    the search about 30,000 moves. `progress` is called with the games done and the total. Other
-    keywords are the game's options. It needs PyTorch only if the agent does.
+    Args:
+        game: A game's name, a `Game` or a `Variant`.
+        agent: Anything that `make_agent` takes, if it is a policy with a value function. The
+            control variate is used unless it has a memory.
+        worlds: The N of `lookahead:N`.
+        deals: By default, as many as give the search about 30,000 moves.
+        seed: Fixes the deals, the agents' random choices and the intervals.
+        progress: It is called with the number of games that are done, and their total.
+        **options: The game's options.
     """
     (target,) = enter([agent], make_variant(game, **options))
-    player = target.seated(0)
-    search, steadied = LookaheadAgent(player, 0, worlds), can_measure_luck(player)
-    searcher = Entrant(f"lookahead:{search.worlds}", search, target.variant)
-    deals = default_deals(target) if deals is None else deals
-    match = play_duel(searcher, target, deals, seed, control_variate=steadied, progress=progress)
+    match = search_duel(target, default_deals(target) if deals is None else deals, seed, worlds)
+    Runner(progress=progress).play([match])
+    search: Any = match.entrants[0].seated(0)
     gain, own = gain_over(match, target)
     return SearchGain(
         agent=target.explicit_name,
@@ -85,12 +89,19 @@ def search_gain(
         gain=gain,
         own_payoff=own,
         score=match.score(),
-        plain_win_rate=match.bootstrap.mean(match.totals.wins_of(0)),
+        plain_win_rate=match.bootstrap().mean(match.totals.wins_of(0)),
         worlds=search.worlds,
         turns=search.turns,
-        deals=match.totals.plan.deals,
-        control_variate=steadied,
+        deals=match.plan.deals,
+        control_variate=match.meter is not None,
     )
+
+
+def search_duel(target: Entrant, deals: int, seed: int, worlds: int = DEFAULT_WORLDS) -> Duel:
+    """A match, not yet played, of search with an agent's own policy against copies of it."""
+    player = target.seated(0)
+    searcher = Entrant(f"lookahead:{worlds}", LookaheadAgent(player, 0, worlds), target.variant)
+    return Duel(searcher, target, deals, seed, control_variate=can_measure_luck(player))
 
 
 def default_deals(target: Entrant) -> int:
@@ -101,10 +112,10 @@ def default_deals(target: Entrant) -> int:
 
 def gain_over(challenge: Duel, target: Entrant) -> tuple[Interval, Interval]:
     """A challenger's payoff less the target's own on the same deals, and the target's own."""
-    plan = challenge.totals.plan
+    plan, bootstrap = challenge.plan, challenge.bootstrap()
     mirror = play_duel(target, target, plan.deals, plan.seed).totals
     # In the mirror match every seat is the target's, so all of them count.
     own = np.sum([side.payoff.groups for side in mirror.sides], axis=0) / plan.players**2
     worst, best = target.variant.game.payoff_range(plan.players)
-    gain = challenge.bootstrap.mean(challenge.payoffs() - own, (worst - best, best - worst))
-    return gain, challenge.bootstrap.mean(own, (worst, best))
+    gain = bootstrap.mean(challenge.payoffs() - own, (worst - best, best - worst))
+    return gain, bootstrap.mean(own, (worst, best))

@@ -3,33 +3,33 @@
 import math
 import os
 import tempfile
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, nullcontext
-from functools import partial
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
 
 from bunny_envs._support.files import write_atomically
+from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.settings import Real, Settings, Whole, validate
 from bunny_envs.agents.pretrained import newest_set
-from bunny_envs.arena.duels import Progress
-from bunny_envs.arena.entrants import Agents, Entrant, enter
-from bunny_envs.arena.folder import ArenaFolder
-from bunny_envs.arena.plan import MAX_AGENTS, MAX_DEALS, Block, Plan, Tables, count_seats, draw_up
-from bunny_envs.arena.referee import BlockResult, play_block
-from bunny_envs.arena.report import html_report
-from bunny_envs.arena.results import Results, make_results
-from bunny_envs.arena.rows import write_games
-from bunny_envs.arena.scores import MatchTotals
+from bunny_envs.arena.folder import GAMES_FILE, PLAN_FILE, ArenaFolder, PlanFile
+from bunny_envs.arena.matches.entrants import Agents, enter
+from bunny_envs.arena.matches.plan import MAX_AGENTS, MAX_DEALS, Tables, count_seats, draw_up
+from bunny_envs.arena.matches.runner import Progress, Runner
+from bunny_envs.arena.reports.page import html_report
+from bunny_envs.arena.reports.rows import write_games
+from bunny_envs.arena.results import Results
+from bunny_envs.arena.stats.findings import work_out
+from bunny_envs.arena.stats.totals import Tally
 from bunny_envs.engine.game import Game
 from bunny_envs.envs.factories import make_vec
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.version import __version__
 
-RESULTS_FILE = "results.json"
-REPORT_FILE = "report.html"
 DEFAULT_CAP = 1_000_000
 
 
@@ -74,17 +74,24 @@ def run_arena(
     progress: Progress | None = None,
     **options: Any,
 ) -> Results:
-    """Play the agents against each other, and report with 95% intervals.
+    """Play agents against each other, and report with 95% intervals.
 
-    `agents` lists anything that `make_agent` takes, or maps names to such agents. `tables` lists
-    line-ups, each with an agent's name for every seat; by default, each agent plays alone against
-    copies of each other. With `until`, the run goes on past `deals` until no win rate's interval
-    is wider than that, or until `max_deals`, which is a million by default.
-
-    With `out`, games are saved as they finish, and the same call goes on from there. `workers` and
-    `ray` never change the games. `block` overrides how many deals are played and saved as one.
-    With a `device`, such as `cuda`, matches between baselines and saved policies are played there.
-    `progress` is called with the games done and the total. Other keywords are the game's options.
+    Args:
+        game: A game's name, a `Game` or a `Variant`.
+        agents: A list of anything that `make_agent` takes, or a dict of such agents by name.
+        tables: Line-ups, each with an agent's name for every seat. By default each agent plays
+            alone against copies of each other.
+        deals: The number of deals in each match. Each is played in every seating order.
+        until: A width. The run goes on past `deals` until no win rate's interval is wider.
+        max_deals: The cap for `until`. By default it is a million.
+        seed: Fixes the deals, the agents' random choices and the intervals.
+        out: A folder for the games and the reports. The same call goes on from what is there.
+        workers: The number of processes that play. It never changes the games.
+        ray: A Ray cluster to play on: `HOST:PORT`, `auto` or `local`.
+        device: Such as `cuda`. Matches between baselines and saved policies are played there.
+        block: How many deals are played and saved as one. By default it suits the slowest agent.
+        progress: It is called with the number of games that are done, and their total.
+        **options: The game's options.
     """
     if tables is not None:
         seats = count_seats(tables)
@@ -95,93 +102,41 @@ def run_arena(
         got = len(agents) if is_list else f"one {type(agents).__name__}"
         raise InputError(f"An arena needs 2 to {MAX_AGENTS} agents; got {got}.")
     rule = validate(_StoppingRule, {"until": until, "max_deals": max_deals}, "arena setting")
+    runner = Runner(workers, ray, device, progress)
     if device is not None:
-        if ray is not None:
-            raise InputError("An arena plays on a device or on Ray, but not on both.")
         make_vec(variant, 1, device=device)  # a bad device is refused before anything is written
-    folder = None if out is None else ArenaFolder(out)
-    earlier = folder.earlier() if folder else None
+    path = None if out is None else Path(out)
+    earlier = PlanFile.read(path) if path and check_folder(path, "an arena", PLAN_FILE) else None
     pretrained = earlier.pretrained if earlier else newest_set(variant)
     entrants = enter(agents, variant, pretrained)
     plan = draw_up(entrants, tables, deals=deals, seed=seed, block=block)
     if rule.until:
-        reached = earlier.plan.deals if earlier else 0
-        plan = plan.with_deals(max(min(plan.deals, rule.cap), reached))
-    fingerprints = [entrant.fingerprint() for entrant in entrants]
+        plan = plan.with_deals(max(min(plan.deals, rule.cap), earlier.plan.deals if earlier else 0))
+    marks = tuple(entrant.fingerprint() for entrant in entrants)
+    header = PlanFile(
+        bunny_envs=__version__,
+        variant=variant.spec(),
+        fingerprints=marks,
+        pretrained=pretrained,
+        plan=plan,
+    )
 
     with ExitStack() as stack:
-        if rule.until and not folder:  # each round reads the games of those before it
-            folder = ArenaFolder(stack.enter_context(tempfile.TemporaryDirectory()))
+        if path:
+            stack.enter_context(claim_folder(path, "an arena", PLAN_FILE))
+        elif rule.until:  # each round reads the games of those before it
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        folder = ArenaFolder(path, header, variant) if path else None
         while True:
-            tallies = _Tallies(variant, plan, progress)
-            unplayed = tallies.unplayed(folder)
-            with (
-                closing(_play(plan, entrants, unplayed, workers, ray, device)) as finished,
-                folder.running(variant, plan, fingerprints, pretrained)
-                if folder
-                else nullcontext(),
-            ):
-                tallies.show()
-                for done, played in finished:
-                    if folder:
-                        folder.save(done, played)
-                    tallies.add(done, played)
-                results = make_results(plan, entrants, fingerprints, tallies.matches, rule.until)
-                if (more := rule.next_deals(results)) is None:
-                    if folder and out is not None:
-                        _write_reports(folder, results)
-                    return results
-            plan = plan.with_deals(more)
-
-
-class _Tallies:
-    """Every match's totals, and the count of games that they hold."""
-
-    def __init__(self, variant: Variant, plan: Plan, progress: Progress | None) -> None:
-        self.matches = [MatchTotals(variant, plan, number) for number in range(len(plan.matches))]
-        self._plan, self._progress = plan, progress
-        self._games = 0
-
-    def show(self) -> None:
-        if self._progress:
-            self._progress(self._games, self._plan.games)
-
-    def add(self, block: Block, played: BlockResult) -> None:
-        self.matches[block.match].add(block, played)
-        self._games += len(played.payoffs)
-        self.show()
-
-    def unplayed(self, folder: ArenaFolder | None) -> Iterator[Block]:
-        """The blocks that are still to play. Those that the folder has are added on the way."""
-        for block in self._plan.blocks():
-            if saved := folder and folder.load(block):
-                self.add(block, saved)
-            else:
-                yield block
-
-
-def _play(
-    plan: Plan,
-    entrants: Sequence[Entrant],
-    blocks: Iterator[Block],
-    workers: int | None,
-    ray: str | None,
-    device: str | None,
-) -> Generator[tuple[Block, BlockResult], None, None]:
-    from bunny_envs._support.workers import map_jobs
-
-    modules = [_module_of(entrants[0].variant.game), *(entrant.module for entrant in entrants)]
-    work = partial(play_block, plan, entrants, device=device)
-    return map_jobs(work, blocks, workers=workers, ray=ray, modules=modules)
-
-
-def _write_reports(folder: ArenaFolder, results: Results) -> None:
-    write_atomically(folder.path / RESULTS_FILE, results.to_json() + "\n")
-    write_atomically(folder.path / REPORT_FILE, html_report(results))
-    write_games(folder, results.variant, results.plan)
-
-
-def _module_of(game: Game) -> str:
-    """The module of a game from outside the package; empty for ours."""
-    module = game.state.__module__
-    return "" if module.startswith("bunny_envs.") else module
+            if folder:
+                folder.start()
+            runner.play([tally := Tally(header.plan, entrants, folder)])
+            results = Results(**work_out(tally, marks), until=rule.until)
+            if (more := rule.next_deals(results)) is None:
+                break
+            header.plan = plan.with_deals(more)
+        if folder and out is not None:
+            write_atomically(folder.path / "results.json", results.to_json() + "\n")
+            write_atomically(folder.path / "report.html", html_report(results))
+            write_games(folder.path / GAMES_FILE, variant, header.plan, folder.finished)
+    return results

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bunny_envs.arena import print_results, run_arena
-from bunny_envs.arena.entrants import numbered
+from bunny_envs.arena.matches.entrants import numbered
 from bunny_envs.cli.shared import (
     AsJson,
     GameName,

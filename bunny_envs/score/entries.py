@@ -3,16 +3,15 @@
 import math
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby, product
 from typing import Any, NamedTuple
 
 from bunny_envs._support.text import one_line
-from bunny_envs.agents.pretrained import newest_set
-from bunny_envs.agents.search.playouts import has_values
-from bunny_envs.arena.entrants import Entrant, name_of
-from bunny_envs.arena.plan import Plan, draw_up
-from bunny_envs.arena.seatings import count_orders
+from bunny_envs.arena.matches.entrants import Entrant, name_of
+from bunny_envs.arena.matches.plan import draw_up
+from bunny_envs.arena.matches.seatings import count_orders
+from bunny_envs.arena.stats.totals import Tally
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError, OtherTableError
 from bunny_envs.score.protocol import PROTOCOL, Task
@@ -42,19 +41,6 @@ class TaskEntry(NamedTuple):
         stream = zlib.crc32(f"{PROTOCOL} {self.task.name} {self.number} {match}".encode())
         return int(derive_seeds(seed, 1, stream)[0])
 
-    @property
-    def can_be_searched(self) -> bool:
-        return has_values(self.entrant.seated(0))
-
-
-class Fixture(NamedTuple):
-    """One match of an entry: against a line-up of the population."""
-
-    entry: TaskEntry
-    name: str
-    plan: Plan
-    entrants: Sequence[Entrant]
-
 
 def enter_tasks(
     agents: Sequence[Any], tasks: Sequence[Task], *, all_needed: bool
@@ -80,7 +66,7 @@ def _playable(source: Any, name: str, tasks: Sequence[Task]) -> list[tuple[Task,
     found, refusals = [], {}
     for task in tasks:
         try:
-            found.append((task, Entrant(_AGENT, source, task.variant, newest_set(task.variant))))
+            found.append((task, Entrant(_AGENT, source, task.variant)))
         except InputError as error:
             refusals[task.name] = error
     faults = {task: e for task, e in refusals.items() if not isinstance(e, OtherTableError)}
@@ -96,8 +82,11 @@ def _playable(source: Any, name: str, tasks: Sequence[Task]) -> list[tuple[Task,
     return found
 
 
-def fixtures(entries: Sequence[TaskEntry], seed: int, fraction: float) -> Iterator[Fixture]:
-    """Each entry's matches against the population."""
+def plan_matches(
+    entries: Sequence[TaskEntry], seed: int, fraction: float
+) -> list[dict[str, Tally]]:
+    """Each entry's matches against the population, by the names of their line-ups."""
+    matches: dict[TaskEntry, dict[str, Tally]] = {entry: {} for entry in entries}
     for task, own in groupby(entries, lambda entry: entry.task):
         members = {n: Entrant(n, agent, task.variant) for n, agent in task.population().items()}
         for entry, (name, others, games) in product(own, task.lineups()):
@@ -106,4 +95,5 @@ def fixtures(entries: Sequence[TaskEntry], seed: int, fraction: float) -> Iterat
             deals = math.ceil(fraction * games / count_orders(tuple(map(entrants.index, table))))
             seats = [one.name for one in table]
             plan = draw_up(entrants, [seats], deals=deals, seed=entry.seed_for(name, seed))
-            yield Fixture(entry, name, plan, entrants)
+            matches[entry][name] = Tally(plan, entrants)
+    return list(matches.values())

@@ -1,25 +1,29 @@
 """Plays the protocol: every match of every task, on any workers, saved as it goes."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext
-from functools import partial
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
 
-from bunny_envs._support.intervals import Interval
+from bunny_envs._support.folders import claim_folder
 from bunny_envs._support.settings import Real, Settings, Whole, choice, validate
 from bunny_envs._support.text import one_line
-from bunny_envs.arena.bootstrap import Bootstrap
-from bunny_envs.arena.duels import Progress
-from bunny_envs.arena.scores import MatchTotals
+from bunny_envs.agents.search.playouts import has_values
+from bunny_envs.arena.gains import default_deals, gain_over, search_duel
+from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
 from bunny_envs.games import GAMES, VERSIONS, load_game, stored_id
-from bunny_envs.score.entries import TaskEntry, enter_tasks, fixtures
-from bunny_envs.score.folder import ScoreFolder
-from bunny_envs.score.jobs import BlockJob, GainJob
+from bunny_envs.score.entries import TaskEntry, enter_tasks, plan_matches
+from bunny_envs.score.folder import (
+    PLAN_FILE,
+    MatchStore,
+    record_entries,
+    stored_gain,
+    write_reports,
+)
 from bunny_envs.score.protocol import Task, benchmark_tasks
 from bunny_envs.score.scorecard import OpponentScore, RunScore, Scorecard
 
@@ -28,6 +32,7 @@ MAX_AGENTS = 1000
 
 class _ScoreSettings(Settings):
     name: str | None
+    search: bool
     fraction: Annotated[Real, pydantic.Field(gt=0, le=100)]
     seed: Annotated[Whole, pydantic.Field(ge=0, lt=2**63)]
 
@@ -47,39 +52,67 @@ def run_score(
 ) -> Scorecard:
     """Score an agent against the benchmark's held-out opponents, as `bunny score` does.
 
-    `agents` is anything that `make_agent` takes, or a list of such. Each plays those of the `tasks`
-    that it can, and several for one task count as the seeds of one method. `search` also measures
-    what search gains against an agent that has a value. `fraction` scales the number of games.
-
-    With `out`, games are saved as they finish, the same call goes on from there, and the reports
-    are written. `workers`, `ray` and `progress` are as in `run_arena`.
+    Args:
+        agents: Anything that `make_agent` takes, or a list of such. Each plays those of the tasks
+            that it can, and several for one task count as the seeds of one method.
+        tasks: The names of tasks, or of games for both their tasks. By default, all.
+        name: What the reports call the agent.
+        search: Whether to measure what search gains against an agent that has a value function.
+        fraction: The share of the protocol's games to play.
+        seed: Fixes the deals. A published score uses 0.
+        out: A folder for the games and the reports. The same call goes on from what is there.
+        workers: The number of processes that play. It never changes the games.
+        ray: A Ray cluster to play on: `HOST:PORT`, `auto` or `local`.
+        progress: It is called with the number of games that are done, and their total.
     """
-    from bunny_envs._support.workers import map_jobs
-
-    settings = {"name": name, "fraction": fraction, "seed": seed}
+    settings = {"name": name, "search": search, "fraction": fraction, "seed": seed}
     asked = validate(_ScoreSettings, settings, "score setting")
     listed = agents if isinstance(agents, list | tuple) else [agents]
     if not 1 <= len(listed) <= MAX_AGENTS:
         raise InputError(f"A score needs 1 to {MAX_AGENTS:,} agents; got {len(listed):,}.")
     entries = enter_tasks(listed, _chosen(tasks), all_needed=tasks is not None)
-    folder = None if out is None else ScoreFolder(Path(out))
-    sheet = _Scoresheet(entries, asked, search, progress)
-
-    work, modules = partial(_play, sheet.jobs), [entry.entrant.module for entry in entries]
-    finished = map_jobs(work, sheet.unplayed(folder), workers=workers, ray=ray, modules=modules)
-    with closing(finished), folder.running(entries, asked.seed) if folder else nullcontext():
-        for number, result in finished:
-            if folder:
-                sheet.jobs[number].save(folder.blocks, result)
-            sheet.add(sheet.jobs[number], result)
+    runner, folder = Runner(workers, ray, progress=progress), None if out is None else Path(out)
+    with claim_folder(folder, "a score", PLAN_FILE) if folder else nullcontext():
+        if folder:
+            record_entries(folder, entries, asked.seed)
         runs: dict[Task, list[RunScore]] = {}
-        for entry in entries:
-            runs.setdefault(entry.task, []).append(sheet.run_score(entry))
+        for entry, run in zip(entries, _play(entries, asked, runner, folder), strict=True):
+            runs.setdefault(entry.task, []).append(run)
         title = one_line(asked.name or _shared_name(entries))
         card = Scorecard.of(runs, title, asked.seed, asked.fraction)
         if folder:
-            folder.write_reports(card)
+            write_reports(folder, card)
     return card
+
+
+def _play(
+    entries: Sequence[TaskEntry], asked: _ScoreSettings, runner: Runner, folder: Path | None
+) -> list[RunScore]:
+    searches, gains = {}, {}
+    for entry in entries:
+        if asked.search and has_values(entry.entrant.seated(0)):
+            deals = max(round(asked.fraction * default_deals(entry.entrant)), 2)
+            search = search_duel(entry.entrant, deals, entry.seed_for("gain", asked.seed))
+            gains[entry] = stored_gain(folder, entry, search.plan) if folder else None
+            if not gains[entry]:
+                searches[entry] = search
+    matches = dict(zip(entries, plan_matches(entries, asked.seed, asked.fraction), strict=True))
+    named = [(entry, "gain", search) for entry, search in searches.items()]  # the longest, first
+    fixtures = [*named, *((entry, *pair) for entry in entries for pair in matches[entry].items())]
+    for entry, name, fixture in fixtures:
+        fixture.store = MatchStore(folder, entry, name, fixture.plan) if folder else None
+    runner.play([fixture for _, _, fixture in fixtures])
+    gains |= {entry: gain_over(search, entry.entrant)[0] for entry, search in searches.items()}
+    return [
+        RunScore(
+            agent=entry.name,
+            fingerprint=entry.fingerprint,
+            pretrained=entry.entrant.shipped,
+            opponents={name: OpponentScore.of(tally) for name, tally in matches[entry].items()},
+            search_gain=gains.get(entry),
+        )
+        for entry in entries
+    ]
 
 
 def _chosen(names: str | Sequence[str] | None) -> list[Task]:
@@ -98,61 +131,3 @@ def _chosen(names: str | Sequence[str] | None) -> list[Task]:
 def _shared_name(entries: Sequence[TaskEntry]) -> str:
     first, *others = dict.fromkeys(entry.name for entry in entries)
     return f"{first} and {len(others)} more" if others else first
-
-
-def _play(jobs: Sequence[BlockJob | GainJob], number: int) -> Any:
-    return jobs[number].play()
-
-
-class _Scoresheet:
-    """All the jobs, and the totals of those that are done."""
-
-    def __init__(
-        self,
-        entries: list[TaskEntry],
-        asked: _ScoreSettings,
-        search: bool,
-        progress: Progress | None,
-    ) -> None:
-        matches = list(fixtures(entries, asked.seed, asked.fraction))
-        searched = [entry for entry in entries if search and entry.can_be_searched]
-        self.jobs: list[BlockJob | GainJob] = [
-            *(GainJob.of(entry, asked.seed, asked.fraction) for entry in searched),  # the longest
-            *(BlockJob(match, block) for match in matches for block in match.plan.blocks()),
-        ]
-        self._totals: dict[TaskEntry, dict[str, MatchTotals]] = {entry: {} for entry in entries}
-        for entry, name, plan, _ in matches:
-            self._totals[entry][name] = MatchTotals(entry.task.variant, plan, 0)
-        self._gains: dict[TaskEntry, Interval] = {}
-        self._progress = progress or (lambda done, total: None)
-        self._done, self._games = 0, sum(job.games for job in self.jobs)
-
-    def add(self, job: BlockJob | GainJob, result: Any) -> None:
-        if isinstance(job, GainJob):
-            self._gains[job.entry] = result
-        else:
-            self._totals[job.fixture.entry][job.fixture.name].add(job.block, result)
-        self._done += job.games
-        self._progress(self._done, self._games)
-
-    def unplayed(self, folder: ScoreFolder | None) -> Iterator[int]:
-        """The jobs that are still to do. Those that the folder has are added on the way."""
-        self._progress(0, self._games)
-        for number, job in enumerate(self.jobs):
-            if saved := folder and job.load(folder.blocks):
-                self.add(job, saved)
-            else:
-                yield number
-
-    def run_score(self, entry: TaskEntry) -> RunScore:
-        scores = {}
-        for name, totals in self._totals[entry].items():
-            bootstrap = Bootstrap(totals.plan.deals, totals.plan.bootstrap_seed)
-            scores[name] = OpponentScore.of(totals.result(bootstrap).agent)
-        return RunScore(
-            agent=entry.name,
-            fingerprint=entry.fingerprint,
-            pretrained=entry.entrant.shipped,
-            opponents=scores,
-            search_gain=self._gains.get(entry),
-        )

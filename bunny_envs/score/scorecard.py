@@ -8,9 +8,9 @@ from typing import Annotated
 import pydantic
 
 from bunny_envs._support.files import FileFormat
-from bunny_envs._support.intervals import average, over_seeds
+from bunny_envs._support.intervals import Interval, average, over_seeds
 from bunny_envs._support.settings import Settings, first_problem
-from bunny_envs.arena import Interval, Score
+from bunny_envs.arena.stats.totals import Tally
 from bunny_envs.errors import InputError
 from bunny_envs.score.protocol import PROTOCOL, Task, benchmark_tasks
 from bunny_envs.score.statistics import normalised, worst
@@ -35,7 +35,8 @@ class OpponentScore(Settings):
     first_forfeit: str
 
     @classmethod
-    def of(cls, score: Score) -> "OpponentScore":
+    def of(cls, match: Tally) -> "OpponentScore":
+        score = match.matches[0].result(match.bootstrap()).agent
         return cls(**{field: getattr(score, field) for field in cls.model_fields})
 
 
@@ -160,7 +161,11 @@ class Scorecard(Settings):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Scorecard":
-        """Read a `score.json`, or the one in a folder. It may be at most 50 MB."""
+        """Read a scorecard that was saved.
+
+        Args:
+            path: A `score.json` of at most 50 MB, or the folder that holds it.
+        """
         file = Path(path) / SCORE_FILE if os.path.isdir(path) else Path(path)
         data = FORMAT.read_json(file, MAX_BYTES)
         try:

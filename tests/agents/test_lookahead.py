@@ -16,7 +16,7 @@ from bunny_envs.agents.search import belief, lookahead
 from bunny_envs.agents.search.playouts import Playouts
 from bunny_envs.agents.search.race import Race
 from bunny_envs.arena import duel
-from bunny_envs.arena.entrants import enter
+from bunny_envs.arena.matches.entrants import enter
 from bunny_envs.games import GAMES, make_variant
 
 DUMB = make_variant("dumb_bunny")

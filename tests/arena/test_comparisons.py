@@ -13,9 +13,9 @@ from scipy import stats
 
 from bunny_envs import InputError
 from bunny_envs.arena import Comparison, Interval, html_report, print_results, run_arena
-from bunny_envs.arena.bootstrap import Bootstrap
-from bunny_envs.arena.metagame import find_cycles, max_entropy_nash, nash_average
-from bunny_envs.arena.verdict import verdict
+from bunny_envs.arena.reports.verdict import verdict
+from bunny_envs.arena.stats.bootstrap import Bootstrap
+from bunny_envs.arena.stats.metagame import find_cycles, max_entropy_nash, nash_average
 from bunny_envs.errors import MissingExtraError
 
 

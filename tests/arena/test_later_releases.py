@@ -4,10 +4,10 @@ import json
 import shutil
 
 import pytest
-from arena_helpers import first_set_only, outputs
+from arena_helpers import first_set_only, listed, outputs
 from checkout import ROOT
 
-from bunny_envs.arena import folder, html_report, run_arena
+from bunny_envs.arena import html_report, run_arena
 from bunny_envs.games import make_variant
 
 FIRST = ROOT / "tests" / "samples" / "arena-v1-pretrained"
@@ -29,6 +29,7 @@ def test_an_arena_without_tables_has_the_first_releases_games_and_figures(tmp_pa
         run_arena(VARIANT, AGENTS, deals=1, out=tmp_path)
     (old, old_games), (new, new_games) = outputs(FIRST), outputs(tmp_path)
     del old["format"], old["versions"]
+    listed(old["matches"])
     assert within(old, new)
     for before, now in zip(old_games.splitlines(), new_games.splitlines(), strict=True):
         assert before.rpartition(",")[0] == now.rpartition(",")[0]  # all but the package's version
@@ -44,7 +45,7 @@ def test_a_later_release_extends_a_run_with_its_old_policies(format_version, tmp
             run_arena(VARIANT, AGENTS, deals=1, out=out)
         run_arena(VARIANT, AGENTS, deals=2, out=tmp_path / "today")
 
-    monkeypatch.setattr(folder, "__version__", "9.0")
+    monkeypatch.setattr("bunny_envs.arena.run.__version__", "9.0")
     blocks = {file: file.read_bytes() for file in out.glob("blocks/*")}
     run_arena(VARIANT, AGENTS, deals=1, out=out)
     assert blocks == {file: file.read_bytes() for file in out.glob("blocks/*")}

@@ -8,14 +8,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from arena_helpers import KUHN, clumsy, outputs, replayed, save_policy
+from arena_helpers import KUHN, clumsy, listed, outputs, replayed, save_policy
 from checkout import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bunny_envs import InputError
 from bunny_envs.arena import html_report, read_game, run_arena
-from bunny_envs.arena.plan import Block, Match, Plan
+from bunny_envs.arena.matches.plan import Block, Match, Plan
 from bunny_envs.games import make_variant
 
 SAMPLE = ROOT / "tests" / "samples" / "arena-v2"
@@ -204,4 +204,4 @@ def test_the_sample_of_format_2_opens_and_goes_on(tmp_path):
     agents = {"a": "heuristic", "b": "random", "c": "random"}
     run_arena("dumb_bunny", agents, tables=[list(agents)], max_turns=200, deals=1, out=copy)
     assert (copy / "blocks/0-0.npz").read_bytes() == (SAMPLE / "blocks/0-0.npz").read_bytes()
-    assert outputs(copy)[0]["matches"] == outputs(SAMPLE)[0]["matches"]
+    assert outputs(copy)[0]["matches"] == listed(outputs(SAMPLE)[0]["matches"])

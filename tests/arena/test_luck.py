@@ -9,10 +9,11 @@ import pytest
 
 from bunny_envs import InputError, States
 from bunny_envs.agents.policies.policy import Layer, Policy
-from bunny_envs.arena import duel, luck, search_gain
-from bunny_envs.arena.entrants import enter
-from bunny_envs.arena.plan import draw_up
-from bunny_envs.arena.referee import play_block
+from bunny_envs.arena import duel, search_gain
+from bunny_envs.arena.matches.entrants import enter
+from bunny_envs.arena.matches.plan import draw_up
+from bunny_envs.arena.matches.referee import play_block
+from bunny_envs.arena.stats import luck
 from bunny_envs.games import GAMES, make_variant
 
 KUHN = make_variant("examples.kuhn_poker:GAME")

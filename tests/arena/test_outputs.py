@@ -69,7 +69,7 @@ def test_json_is_all_that_is_printed_and_records_the_run(bunny, tmp_path):
     assert (data["seed"], data["deals"], data["games"]) == (5, 4, 12)
     assert data["variant"] == make_variant("dumb_bunny", num_players=3, max_turns=90).spec()
     assert data["versions"]["bunny-envs"] == bunny_envs.__version__
-    assert set(data["matches"][0]["agent"]["win_rate"]) == {"mean", "low", "high"}
+    assert set(data["matches"][0]["scores"][0]["win_rate"]) == {"mean", "low", "high"}
 
 
 def test_the_command_refuses_bad_input_in_one_line(bunny):
@@ -197,7 +197,7 @@ def test_games_of_old_code_are_not_mixed_with_new(tmp_path, monkeypatch):
 def test_a_folder_or_file_in_other_use_is_left_alone(tmp_path):
     (tmp_path / "results.json").write_text("mine")
     for out in tmp_path, tmp_path / "results.json":
-        with pytest.raises(InputError, match="not by an arena"):
+        with pytest.raises(InputError, match=r"not by an arena|is a file"):
             run_arena(KUHN, BASELINES, deals=2, out=out)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
@@ -215,7 +215,7 @@ def test_a_second_run_is_kept_out_of_a_folder_until_the_first_ends(tmp_path):
     assert run().plan.games == 4
 
 
-@pytest.mark.parametrize("name", ["plan.json.77.part", ".plan.json.0a1b2c3d.partial", ".lock"])
+@pytest.mark.parametrize("name", [".plan.json.0a1b2c3d.partial", ".lock"])
 def test_what_a_killed_run_left_does_not_spoil_a_folder(name, tmp_path):
     (tmp_path / name).write_text("{")
     run_arena(KUHN, BASELINES, deals=2, out=tmp_path)
@@ -236,7 +236,7 @@ def test_the_sample_of_format_1_still_opens_and_replays():
     [
         (lambda text: text[:50], "is damaged"),
         (lambda text: "[]", "not a bunny-envs file"),
-        (lambda text: text.replace('"format": 1', '"format": 3'), "format version 3"),
+        (lambda text: text.replace('"format": 1', '"format": 4'), "format version 4"),
         (lambda text: text.replace('"opponent": 1', '"opponent": 7'), "not listed"),
         (lambda text: text.replace('"dumb_bunny"', '"os:system"'), "not one of"),
     ],

@@ -9,7 +9,7 @@ from scipy import stats
 
 from bunny_envs import Agent, make_agent
 from bunny_envs.arena import duel, run_arena
-from bunny_envs.arena.bootstrap import Bootstrap, Sums
+from bunny_envs.arena.stats.bootstrap import Bootstrap, Sums
 from bunny_envs.games import make_variant
 
 

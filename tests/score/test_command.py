@@ -72,7 +72,7 @@ def test_search_is_played_once_and_only_against_an_agent_with_a_value(tmp_path, 
     (task,) = run_score("pretrained-1", tasks=TASK, fraction=0.005, out=tmp_path).tasks
     assert task.search_gain.low < task.search_gain.mean < task.search_gain.high
     assert task.runs[0].pretrained == "pretrained-1"
-    monkeypatch.setattr("bunny_envs.score.jobs.search_gain", None)
+    monkeypatch.setattr("bunny_envs.agents.LookaheadAgent.choose", None)
     assert run_score("pretrained-1", tasks=TASK, fraction=0.005, out=tmp_path).tasks == (task,)
 
 

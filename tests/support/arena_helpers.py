@@ -69,6 +69,13 @@ def outputs(folder):
     return untimed((folder / "results.json").read_text()), (folder / "games.csv").read_text()
 
 
+def listed(matches):
+    """The matches of a `results.json` of format 1 or 2, with their sides in today's list."""
+    for match in matches:
+        match["scores"] = [match.pop("agent"), match.pop("opponent"), *match.pop("others", [])]
+    return matches
+
+
 def replayed(game):
     states = States(game.variant, 1)
     states.start(game.seed, episodes=game.episode)

@@ -11,7 +11,7 @@ from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.agents.policies.policy import PolicyAgent
 from bunny_envs.agents.pretrained import SETS
 from bunny_envs.agents.spec import parse_agent
-from bunny_envs.arena.entrants import Entrant
+from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.engine.game import Game
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError, users_code

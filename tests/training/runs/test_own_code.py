@@ -24,7 +24,7 @@ from training_helpers import (
 
 from bunny_envs import InputError, States, make, make_agent
 from bunny_envs.arena import duel, run_arena
-from bunny_envs.arena.entrants import Entrant
+from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.play.session import Session
 from bunny_training import run_exploit, run_sweep, train
 from bunny_training.runs.resolve import merged

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from bunny_envs._support.intervals import Interval
 from bunny_envs._support.templates import render_template
-from bunny_envs.arena import summary
-from bunny_envs.arena.results import Results
+from bunny_envs.arena.reports import summary
+from bunny_envs.arena.stats.findings import Findings
 
 _PLOT_WIDTH = 240  # as in report.css
 
@@ -35,8 +35,12 @@ class _IntervalPlot(NamedTuple):
         return [(self.x(value), format(value, self.label)) for value in (self.par, *clear_ends)]
 
 
-def html_report(results: Results) -> str:
-    """A page with the tables, the cross-play matrix, and the intervals drawn."""
+def html_report(results: Findings) -> str:
+    """A page with the tables, the cross-play matrix, and the intervals drawn.
+
+    Args:
+        results: What `run_arena` returned.
+    """
     par = results.variant.par
     ratings = [agent.rating for agent in summary.ranked(results) if agent.rating]
     return render_template(

@@ -1,41 +1,18 @@
 """Results in words and rounded figures, for the terminal and the HTML report alike."""
 
-import itertools
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from bunny_envs._support.intervals import Interval
-from bunny_envs.arena.results import Results, Standing
-from bunny_envs.arena.scores import Score
-from bunny_envs.arena.seatings import is_sampled
-from bunny_envs.arena.verdict import BRACKETS, p_value, points, verdict
+from bunny_envs._support.tables import Table
+from bunny_envs.arena.matches.seatings import is_sampled
+from bunny_envs.arena.reports.verdict import BRACKETS, p_value, points, verdict
+from bunny_envs.arena.stats.findings import Findings, Standing
+from bunny_envs.arena.stats.totals import Score
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-
-class Section(NamedTuple):
-    title: str
-    note: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    sizes: Sequence[int] = ()  # of the runs of rows that belong together, if any do
-
-    def groups(self) -> list[range]:
-        ends = itertools.accumulate(self.sizes or [len(self.rows)], initial=0)
-        return [range(start, end) for start, end in itertools.pairwise(ends)]
-
-
-def percent(rate: Interval) -> str:
-    digits = 2 if 0 < rate.high - rate.low < 0.002 else 1
-    mean, low, high = (f"{100 * value:.{digits}f}" for value in rate)
-    return f"{mean}% [{low}, {high}]"
-
-
-def signed(figure: Interval, digits: int) -> str:
-    mean, low, high = (f"{value:+z.{digits}f}" for value in figure)
-    return f"{mean} [{low}, {high}]"
 
 
 def duration(seconds: float) -> str:
@@ -45,12 +22,7 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e9:.0f} ns"
 
 
-def opening(results: Results) -> tuple[str, str]:
-    """The verdict, and what its brackets mean."""
-    return verdict(results), BRACKETS
-
-
-def protocol(results: Results) -> str:
+def protocol(results: Findings) -> str:
     if any(is_sampled(match.lineup) for match in results.plan.matches):
         return (
             "Each table plays each deal in every seating order or, where those are too many, "
@@ -59,25 +31,25 @@ def protocol(results: Results) -> str:
     return "Each table plays each deal in every seating order."
 
 
-def headline(results: Results) -> str:
+def headline(results: Findings) -> str:
     plan = results.plan
     return f"{results.variant}: {plan.games:,} games on {plan.deals:,} deals, seed {plan.seed}"
 
 
-def matches(results: Results) -> Section:
+def matches(results: Findings) -> Table:
     def row(score: Score) -> list[str]:
         name = score.agent if results.plan.players == 2 else f"{score.seats} x {score.agent}"
-        return [name, percent(score.win_rate), signed(score.payoff, 3), percent(score.stalls)]
+        return [name, score.win_rate.percent(), f"{score.payoff:+z.3f}", score.stalls.percent()]
 
     note = f"Par is {results.variant.par:.1%}. All still playing lose a stall."
     if not results.variant.game.payoffs_are_wins:
         note += " A scaled payoff runs from 0% for the worst payoff to 100% for the best."
     rows = [row(score) for score in results.scores]
     header = ["Agent", results.variant.rate_name.capitalize(), "Payoff", "Stalls"]
-    return Section("Matches", note, header, rows, [len(m.scores) for m in results.matches])
+    return Table(header, rows, "Matches", note, sizes=[len(m.scores) for m in results.matches])
 
 
-def comparisons(results: Results) -> Section:
+def comparisons(results: Findings) -> Table:
     ordered = [one if one.difference.mean >= 0 else one.swapped() for one in results.comparisons]
     rows = [
         [one.agent, one.other, points(one), p_value(one).removeprefix("= "), f"{one.games:,}"]
@@ -87,36 +59,36 @@ def comparisons(results: Results) -> Section:
         f"The agent's {results.variant.rate_name} less the other's, in points, at the tables that "
         "seat both. p is how often equal agents would differ by as much."
     )
-    return Section("Comparisons", note, ["Agent", "Against", "Lead", "p", "Games"], rows)
+    return Table(["Agent", "Against", "Lead", "p", "Games"], rows, "Comparisons", note, labels=2)
 
 
-def cross_play(results: Results) -> Section:
+def cross_play(results: Findings) -> Table:
     names, others = results.plan.names, results.plan.players - 1
     against = "the column's" if others == 1 else f"{others} copies of the column's"
     rows = [
-        [name, *(percent(cell).replace(" ", "\n", 1) if cell else "" for cell in cells)]
+        [name, *(cell.percent() if cell else "" for cell in cells)]
         for name, cells in zip(names, results.cross_play(), strict=True)
     ]
     note = f"The {results.variant.rate_name} of the row's agent against {against}."
-    return Section("Cross-play", note, ["", *names], rows)
+    return Table(["", *names], rows, "Cross-play", note)
 
 
-def has_cross_play(results: Results) -> bool:
+def has_cross_play(results: Findings) -> bool:
     """Whether some table had one agent against copies of another."""
     return any(map(any, results.cross_play()))
 
 
-def ranked(results: Results) -> list[Standing]:
+def ranked(results: Findings) -> list[Standing]:
     return sorted(results.agents, key=lambda agent: -agent.rating.mean if agent.rating else 0)
 
 
-def agents(results: Results) -> Section:
+def agents(results: Findings) -> Table:
     rated = len(results.agents) > 2
     has_nash = results.agents[0].nash_average is not None
     rows = [
         [
             agent.name,
-            *([signed(agent.rating, 0)] if agent.rating else []),
+            *([f"{agent.rating:+z.0f}"] if agent.rating else []),
             *(
                 [f"{100 * (agent.nash_average or 0):+z.1f} ({agent.nash_weight:.0%})"]
                 if has_nash
@@ -142,10 +114,10 @@ def agents(results: Results) -> Section:
         )
     elif rated:
         note += " There is no Nash average, since some of the agents shared no table."
-    return Section("Agents", note, header, rows)
+    return Table(header, rows, "Agents", note)
 
 
-def cycles(results: Results) -> list[str]:
+def cycles(results: Findings) -> list[str]:
     """A line for each cycle, or one to say that there is none. Two agents cannot form one."""
     if len(results.agents) == 2:
         return []
@@ -153,20 +125,20 @@ def cycles(results: Results) -> list[str]:
     return lines or ["No cycle was found, such as A beats B beats C beats A."]
 
 
-def agents_by_seat(results: Results) -> Section:
-    rows = [[agent.name, *map(percent, agent.seat_win_rates)] for agent in ranked(results)]
+def agents_by_seat(results: Findings) -> Table:
+    rows = [[agent.name, *map(Interval.percent, agent.seat_win_rates)] for agent in ranked(results)]
     header = ["Agent", *(f"Seat {seat}" for seat in range(results.plan.players))]
     note = f"Each agent's {results.variant.rate_name} in each seat, over all its tables."
-    return Section("Agents by seat", note, header, rows)
+    return Table(header, rows, "Agents by seat", note)
 
 
-def seats(results: Results) -> Section:
-    rows = [[f"Seat {seat}", percent(rate)] for seat, rate in enumerate(results.seat_win_rates)]
+def seats(results: Findings) -> Table:
+    rows = [[f"Seat {seat}", rate.percent()] for seat, rate in enumerate(results.seat_win_rates)]
     header = ["Seat", results.variant.rate_name.capitalize()]
-    return Section("Seats", "Every agent sat in each equally often.", header, rows)
+    return Table(header, rows, "Seats", "Every agent sat in each equally often.")
 
 
-def warnings(results: Results) -> list[str]:
+def warnings(results: Findings) -> list[str]:
     lines = failures(results.scores)
     if results.until and results.widest > results.until:
         lines.append(
@@ -190,7 +162,7 @@ def failures(scores: Sequence[Score]) -> list[str]:
     return lines
 
 
-def provenance(results: Results) -> dict[str, str]:
+def provenance(results: Findings) -> dict[str, str]:
     """What it takes to run this arena again."""
     variant = results.variant
     options = variant.spec()["options"].items()
@@ -207,51 +179,28 @@ def provenance(results: Results) -> dict[str, str]:
     return {key: value for key, value in facts.items() if value}
 
 
-def _narrowed(section: Section) -> Section:
-    """A table of intervals for the terminal: turned if that helps, and with brackets below."""
-    header, rows = section.header, section.rows
-    if len(rows) + 1 < len(header):
-        turned = list(zip(["", *header[1:]], *rows, strict=True))
-        header, rows = turned[0], turned[1:]
-    if len(header) > 4:
-        rows = [[name, *(cell.replace(" ", "\n", 1) for cell in cells)] for name, *cells in rows]
-    return section._replace(header=header, rows=rows)
+TABLES = {"matches": matches, "comparisons": comparisons, "agents": agents, "seats": agents_by_seat}
 
 
-def print_section(section: Section, console: "Console") -> None:
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
+def print_results(results: Findings, console: "Console | None" = None) -> None:
+    """Show an arena's results as tables in the terminal.
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for place, title in enumerate(section.header):
-        table.add_column(Text(title), justify="right" if place else "left", overflow="fold")
-    for group in section.groups():
-        for number in group:
-            table.add_row(*map(Text, section.rows[number]), end_section=number == group[-1])
-    console.print(Text.assemble("\n", (f"{section.title}. ", "bold"), section.note), table)
-
-
-def print_results(results: Results, console: "Console | None" = None) -> None:
-    """Show results as tables in the terminal."""
+    Args:
+        results: What `run_arena` returned.
+        console: The Rich console to print to. By default it is standard output.
+    """
     from rich.console import Console
     from rich.text import Text
 
-    console = console or Console()
-    sentence, brackets = opening(results)
-    console.print(Text(sentence, "bold"), Text(brackets), "", Text(headline(results)), sep="\n")
-    print_section(matches(results), console)
+    shown: list[Any] = [Text(verdict(results), "bold"), Text(f"{BRACKETS}\n\n{headline(results)}")]
+    shown.append(matches(results))
     if len(results.agents) > 2 and results.comparisons:
-        print_section(comparisons(results), console)
-        if has_cross_play(results):
-            print_section(cross_play(results), console)
-    print_section(agents(results), console)
-    for line in cycles(results):
-        console.print(Text(line))
-    print_section(_narrowed(agents_by_seat(results)), console)
-    print_section(seats(results), console)
-    console.print()
-    for line in warnings(results):
-        console.print(Text(line, "red"))
-    for key, value in provenance(results).items():
-        console.print(Text(f"{key}: {value}", "dim"))
+        shown += [comparisons(results), *[cross_play(results)] * has_cross_play(results)]
+    by_seat = agents_by_seat(results)
+    if len(by_seat.rows) + 1 < len(by_seat.header):  # it is narrower when turned
+        header, *rows = zip(["", *by_seat.header[1:]], *by_seat.rows, strict=True)
+        by_seat = by_seat._replace(header=header, rows=rows)
+    shown += [agents(results), *map(Text, cycles(results)), by_seat, seats(results), ""]
+    shown += [Text(line, "red") for line in warnings(results)]
+    shown += [Text(f"{key}: {value}", "dim") for key, value in provenance(results).items()]
+    (console or Console()).print(*shown, sep="\n")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bunny_envs.arena.comparisons import Comparison
+from bunny_envs.arena.stats.comparisons import Comparison
 
 
 def find_cycles(

@@ -12,8 +12,8 @@ import numpy as np
 
 from bunny_envs.agents import Agent
 from bunny_envs.agents.search.playouts import Playouts, has_values
-from bunny_envs.arena.plan import Block, Plan
-from bunny_envs.arena.referee import BlockResult
+from bunny_envs.arena.matches.plan import Block, Plan
+from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.search.futures import sample_futures
 from bunny_envs.runtime.state.states import States

@@ -13,10 +13,10 @@ import numpy as np
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import Agent
 from bunny_envs.agents.seating import ask_on_device, ask_seated, seat_agents
-from bunny_envs.arena.entrants import Entrant
-from bunny_envs.arena.plan import Block, Plan
+from bunny_envs.arena.matches.entrants import Entrant
+from bunny_envs.arena.matches.plan import Block, Plan
 from bunny_envs.envs.factories import make_vec
-from bunny_envs.errors import ForfeitError
+from bunny_envs.errors import ForfeitError, OutageError
 from bunny_envs.runtime.state.states import States
 
 _NO_ACTION = -1
@@ -63,6 +63,8 @@ class _Side:
     def _ask(self, states: States, rows: np.ndarray) -> np.ndarray:
         try:
             return self._choose(states, rows)
+        except OutageError:
+            raise  # it is nobody's loss, so the run stops, and plays this block when it goes on
         except (Exception, SystemExit) as error:
             if len(rows) == 1:
                 self.reasons[int(rows[0])] = one_line(f"{type(error).__name__}: {error}")

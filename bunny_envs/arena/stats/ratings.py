@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bunny_envs._support.intervals import Interval
-from bunny_envs.arena.bootstrap import PRIOR_DEALS, Bootstrap, around
-from bunny_envs.arena.scores import MatchTotals
+from bunny_envs.arena.stats.bootstrap import PRIOR_DEALS, Bootstrap, around
+from bunny_envs.arena.stats.totals import MatchTotals
 
 ELO_POINTS = 400 / np.log(10)  # a lead of 400 is odds of ten to one
 _REFITS = 1000

@@ -1,13 +1,17 @@
 """From a match's games to its figures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bunny_envs._support.intervals import Interval
-from bunny_envs.arena.bootstrap import Bootstrap, Sums
-from bunny_envs.arena.plan import Block, Plan
-from bunny_envs.arena.referee import BlockResult
+from bunny_envs.arena.matches.blocks import BlockStore
+from bunny_envs.arena.matches.entrants import Entrant
+from bunny_envs.arena.matches.plan import Block, Plan
+from bunny_envs.arena.matches.referee import BlockResult
+from bunny_envs.arena.matches.runner import Fixture
+from bunny_envs.arena.stats.bootstrap import Bootstrap, Sums
 from bunny_envs.runtime.state.variant import Variant
 
 
@@ -174,3 +178,20 @@ class MatchTotals:
             scores=tuple(score(number, side) for number, side in enumerate(self.sides)),
             seat_win_rates=tuple(map(bootstrap.mean, self.seat_wins())),
         )
+
+
+class Tally(Fixture):
+    """A fixture that adds up its games."""
+
+    def __init__(
+        self, plan: Plan, entrants: Sequence[Entrant], store: BlockStore | None = None
+    ) -> None:
+        super().__init__(plan, entrants, store)
+        self.matches = [MatchTotals(entrants[0].variant, plan, n) for n in range(len(plan.matches))]
+
+    def add(self, block: Block, played: BlockResult) -> None:
+        self.matches[block.match].add(block, played)
+
+    def bootstrap(self) -> Bootstrap:
+        """The same weights for the deals each time. They take up to 16 MB, so none are kept."""
+        return Bootstrap(self.plan.deals, self.plan.bootstrap_seed)

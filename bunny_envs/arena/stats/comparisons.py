@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bunny_envs._support.intervals import Interval
-from bunny_envs.arena.bootstrap import Bootstrap
-from bunny_envs.arena.scores import MatchTotals
+from bunny_envs.arena.stats.bootstrap import Bootstrap
+from bunny_envs.arena.stats.totals import MatchTotals
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """Which agent is best, and how surely, in a sentence."""
 
-from bunny_envs.arena.comparisons import Comparison
-from bunny_envs.arena.results import Results
+from bunny_envs.arena.stats.comparisons import Comparison
+from bunny_envs.arena.stats.findings import Findings
 
 BRACKETS = (
     "Brackets hold 95% confidence intervals: the true figure lies inside 19 out of 20 of them."
 )
 
 
-def verdict(results: Results) -> str:
+def verdict(results: Findings) -> str:
     """An agent is called best only if it clearly beats every other, where the two met."""
     met: dict[str, list[Comparison]] = {name: [] for name in results.plan.names}
     for one in results.comparisons:
@@ -36,8 +36,7 @@ def verdict(results: Results) -> str:
 
 
 def points(comparison: Comparison) -> str:
-    mean, low, high = (f"{100 * value:+z.1f}" for value in comparison.difference)
-    return f"{mean} [{low}, {high}]"
+    return format(comparison.difference, "+z.1%").replace("%", "")
 
 
 def p_value(comparison: Comparison) -> str:

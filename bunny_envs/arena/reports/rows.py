@@ -3,21 +3,23 @@
 import codecs
 import csv
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bunny_envs._support.files import atomic_file
 from bunny_envs._support.text import escape
-from bunny_envs.arena.folder import GAMES_FILE, ArenaFolder
-from bunny_envs.arena.plan import Block, Plan
-from bunny_envs.arena.referee import BlockResult
+from bunny_envs.arena.matches.plan import Block, Plan
+from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.version import __version__
 
 
-def write_games(folder: ArenaFolder, variant: Variant, plan: Plan) -> None:
+def write_games(
+    path: Path, variant: Variant, plan: Plan, read: Callable[[Block], BlockResult]
+) -> None:
     """Copy every block to the CSV file, holding one at a time."""
     seats = range(plan.players)
     shared = {
@@ -30,11 +32,11 @@ def write_games(folder: ArenaFolder, variant: Variant, plan: Plan) -> None:
     header = ["index", "match", "deal", "seed", *(f"agent_{seat}" for seat in seats)]
     header += [*(f"payoff_{seat}" for seat in seats), "stalled", "forfeiter", "forfeit_reason"]
     numerals = np.array([str(action) for action in range(variant.num_actions)], object)
-    with atomic_file(folder.path / GAMES_FILE) as file:
+    with atomic_file(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file, "replace"), lineterminator="\n")
         writer.writerow([*header, "actions", *shared])
         for block in plan.blocks():
-            rows = _rows(plan, block, folder.finished(block), numerals)
+            rows = _rows(plan, block, read(block), numerals)
             writer.writerows([*row, *shared.values()] for row in rows)
 
 

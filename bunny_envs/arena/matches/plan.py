@@ -11,8 +11,8 @@ import pydantic
 
 from bunny_envs._support.settings import Settings, Whole, choice, validate
 from bunny_envs._support.text import one_line
-from bunny_envs.arena.entrants import Entrant
-from bunny_envs.arena.seatings import all_orders, balanced_orders, count_orders, is_sampled
+from bunny_envs.arena.matches.entrants import Entrant
+from bunny_envs.arena.matches.seatings import all_orders, balanced_orders, count_orders, is_sampled
 from bunny_envs.engine.rng import SEED_BITS, derive_seeds
 from bunny_envs.errors import InputError
 
@@ -21,14 +21,13 @@ MAX_DEALS = 100_000_000
 MAX_BLOCK = 2000
 MAX_BLOCK_GAMES = 32_000
 MAX_TABLES = 1000
-_MAX_PLAYERS = 1000  # only so that a damaged plan is quick to refuse
+MAX_PLAYERS = 1000  # only so that a damaged plan is quick to refuse
 
 # Families of seeds. Chance and the agents never share one.
 _DEALS, _AGENTS, _BOOTSTRAP, _SEATINGS, _LUCK = range(0xA7E0, 0xA7E5)
 _DEAL_SEED_BITS = 48  # 15 digits, which spreadsheets and JavaScript keep exactly
 
 BlockSize = Annotated[Whole, pydantic.Field(ge=1, le=MAX_BLOCK)]
-Seats = Annotated[int, pydantic.Field(ge=2, le=_MAX_PLAYERS)]
 Tables = Sequence[Sequence[str]]
 """Line-ups, each with an agent's name for every seat."""
 
@@ -38,7 +37,7 @@ class Match(Settings):
 
     # An agent for each seat, numbered as in `Plan.names`.
     table: Annotated[
-        tuple[pydantic.NonNegativeInt, ...], pydantic.Field(max_length=_MAX_PLAYERS, fail_fast=True)
+        tuple[pydantic.NonNegativeInt, ...], pydantic.Field(max_length=MAX_PLAYERS, fail_fast=True)
     ]
     block: BlockSize  # deals in each block
 
@@ -46,15 +45,6 @@ class Match(Settings):
     def agents(self) -> tuple[int, ...]:
         """The agent of each side, in the order in which they first appear."""
         return tuple(dict.fromkeys(self.table))
-
-    @property
-    def agent(self) -> int:
-        return self.table[0]
-
-    @property
-    def opponent(self) -> int:
-        """The second side's agent, or the only one."""
-        return self.agents[:2][-1]
 
     @cached_property
     def lineup(self) -> tuple[int, ...]:
@@ -84,7 +74,7 @@ class _ArenaSettings(Settings):
 class Plan(_ArenaSettings):
     """All that fixes a run's games, but for the variant and the agents themselves."""
 
-    players: Seats
+    players: Annotated[int, pydantic.Field(ge=2, le=MAX_PLAYERS)]
     names: Annotated[tuple[str, ...], pydantic.FailFast()]
     matches: Annotated[
         tuple[Match, ...], pydantic.Field(min_length=1, max_length=MAX_TABLES, fail_fast=True)

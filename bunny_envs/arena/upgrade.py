@@ -1,42 +1,37 @@
-"""A saved block's file, and the proof that it holds the games that its name says."""
+"""Reading the folders of earlier releases. Nothing else knows how they differ."""
 
-import zipfile
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from bunny_envs._support.files import atomic_file
-from bunny_envs._support.tensors import checksum
-from bunny_envs.arena.referee import BlockResult
+from bunny_envs.agents.pretrained import FIRST
+from bunny_envs.arena.matches.plan import MAX_PLAYERS, MAX_TABLES, one_against_copies
+from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.errors import BunnyError
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
 
-def write_block(path: Path, played: BlockResult, about: dict[str, object]) -> None:
-    """Save games, with a checksum that ties them to `about`: their run and their place in it."""
-    arrays = played._asdict()
-    with atomic_file(path) as file:
-        np.savez(file, sha256=checksum(about, arrays), **arrays)
-
-
-def read_block(path: Path, about: dict[str, object]) -> tuple[BlockResult, bool] | None:
-    """The games, and whether a checksum vouches for them; None if they are unreadable or wrong."""
-    try:
-        with path.open("rb") as file, np.load(file) as arrays:
-            if any(part.compress_type != zipfile.ZIP_STORED for part in arrays.zip.infolist()):
-                return None  # it could unpack to any size
-            played = BlockResult(*(np.asarray(arrays[field]) for field in BlockResult._fields))
-            stored = str(arrays["sha256"]) if "sha256" in arrays else None
-    except Exception:  # zipfile and NumPy raise a dozen kinds of error for damaged bytes
-        return None
-    if stored not in (None, checksum(about, played._asdict())):
-        return None
-    return played, stored is not None
+def upgraded(data: dict[str, Any]) -> dict[str, Any]:
+    """A plan file's data, as today's format has it. A damaged one is left for the check."""
+    if data["format"] == 1:  # each match was of one agent against copies of another
+        try:
+            players = min(data["plan"]["players"], MAX_PLAYERS)
+            matches = [
+                {
+                    "table": one_against_copies(m["agent"], m["opponent"], players),
+                    "block": m["block"],
+                }
+                for m in data["plan"]["matches"][: MAX_TABLES + 1]
+            ]
+        except (KeyError, TypeError, OverflowError):
+            return data
+        data = data | {"plan": data["plan"] | {"matches": matches}, "pretrained": FIRST}
+    return data
 
 
 def plays_out(played: BlockResult, variant: Variant, seeds: np.ndarray, sides: int) -> bool:
-    """Whether the actions lead from these deals to the stored results."""
+    """Format 1 has no checksums, so this asks whether the actions lead to the stored results."""
     if not _well_formed(played, len(seeds), variant.players, sides):
         return False
     states = States(variant, len(seeds))

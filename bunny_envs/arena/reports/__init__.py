@@ -1,0 +1,1 @@
+"""An arena's figures for the terminal, a web page, a paper and a spreadsheet."""
