@@ -9,11 +9,12 @@ from typing import Any
 
 from bunny_envs._support.tables import markdown_table
 from bunny_envs.agents import SearchAgent, make_agent
+from bunny_envs.agents.pretrained import newest_set
 from bunny_envs.agents.search.lookahead import self_play_positions
 from bunny_envs.arena import search_gain
 from bunny_envs.runtime.state.variant import Variant
 
-POLICY, WORLDS, PEER_ITERATIONS = "pretrained-1", 128, 2000
+WORLDS, PEER_ITERATIONS = 128, 2000
 SEED = 0  # the search's constants were chosen on other seeds
 DEALS = {  # at the smaller and the larger table
     "badass_bunnies": (600, 150),
@@ -28,9 +29,10 @@ Row = Mapping[str, Any]
 
 def figures(variant: Variant) -> dict[str, Any]:
     deals = DEALS[variant.game.name][variant.game.benchmark_players.index(variant.players)]
-    found = search_gain(variant, POLICY, worlds=WORLDS, deals=deals, seed=SEED)
+    found = search_gain(variant, "pretrained", worlds=WORLDS, deals=deals, seed=SEED)
     score = found.score
     return {
+        "agent": newest_set(variant),
         "games": score.games,
         "par": score.par,
         "win_rate": score.win_rate,
@@ -44,8 +46,8 @@ def figures(variant: Variant) -> dict[str, Any]:
 
 def _move_times(variant: Variant) -> dict[str, float]:
     """On one thread, at the same positions of the policy's games against itself."""
-    states, _ = self_play_positions(make_agent(POLICY, variant))
-    ours = make_agent(f"lookahead:{WORLDS}:{POLICY}", variant, SEED)
+    states, _ = self_play_positions(make_agent("pretrained", variant))
+    ours = make_agent(f"lookahead:{WORLDS}:pretrained", variant, SEED)
     peer = SearchAgent(variant, SEED, PEER_ITERATIONS, threads=1)
     peer.act_batch(states, [0])  # so that compiling is not timed
 
@@ -59,22 +61,6 @@ def _move_times(variant: Variant) -> dict[str, float]:
         "alone": timed(lambda: [ours.act_batch(states, [row]) for row in states.all_rows]),
         "ismcts": timed(lambda: peer.act_batch(states)),
     }
-
-
-def strength_table(rows: Iterable[Row], wins: Callable[[Row], str]) -> str:
-    cells = (
-        [
-            f"`{row['task']}`",
-            f"{100 * row['par']:.0f}",
-            wins(row),
-            f"{row['games']:,}",
-            str(row["turns"]),
-            *(f"{1e3 * seconds:.1f}" for seconds in row["cpu_seconds_per_move"].values()),
-        ]
-        for row in rows
-    )
-    times = "ms a move, batched", "ms a move, alone", f"ms for `ismcts:{PEER_ITERATIONS}`"
-    return markdown_table(("Task", "Par", "Win rate", "Games", "Turns a rollout", *times), cells)
 
 
 def control_variate_table(rows: Iterable[Row], percent: Callable[..., str]) -> str:

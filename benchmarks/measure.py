@@ -20,12 +20,11 @@ from benchmarks import (
     tables,
 )
 from benchmarks import shipped_figures as shipped
-from benchmarks.shipped_figures import NEWEST, match
+from benchmarks.shipped_figures import match
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.workers import map_jobs
-from bunny_envs.agents.pretrained import FIRST, pretrained_path
+from bunny_envs.agents.pretrained import SETS, newest_set, pretrained_path
 from bunny_envs.bench.report import machine
-from bunny_envs.games import GAMES
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score import Task, benchmark_tasks, run_score
 from bunny_training import Job, Summary, run_exploit, train
@@ -48,23 +47,24 @@ LADDER_DEALS = {  # at 100, 1,000 and 10,000 iterations
 EXPLOIT: dict[str, Any] = {
     "steps": 4_000_000,
     "deals": 5000,
-    "ppo": {"start_from": FIRST, "learning_rate": 3e-4, "entropy": 0, "final_entropy": 0},
+    "ppo": {"start_from": "pretrained", "learning_rate": 3e-4, "entropy": 0, "final_entropy": 0},
     "curriculum": [],
     "evaluations": 0,
     "evaluation_deals": 2,
 }
-RELEASED = (FIRST, "pretrained-2", "pretrained-3")
-FIRST_SECONDS, LAST_SECONDS = 2, 600
+RELEASED = ("pretrained-1", "pretrained-2", "pretrained-3")
+NEWEST = [*SETS][-1]
 KUHN_SEEDS = (0, 1, 2)
-LEADERBOARD = ("heuristic", FIRST, NEWEST)
+LEADERBOARD = ("heuristic", NEWEST)
 LEADERBOARD_FRACTION = 0.1
 
 Row = dict[str, Any]
 
 
 SUITE = list(benchmark_tasks().values())
-TASKS = [task for task in SUITE if task.game in GAMES]
-"""The tasks of version 0 of each game."""
+_VERSIONS = sorted({(task.variant.game.name, task.variant.game.version) for task in SUITE})
+TASKS = [t for t in SUITE if dict(_VERSIONS)[t.variant.game.name] == t.variant.game.version]
+"""The tasks of each game's newest version."""
 SMALLEST = TASKS[::2]
 
 
@@ -75,9 +75,9 @@ def in_workers(jobs: Iterable[Callable[[], Row]], workers: int) -> list[Row]:
 
 def ladder(workers: int) -> list[Row]:
     jobs = (
-        partial(match, task, f"ismcts:{iterations}", "heuristic", LADDER_DEALS[task.game][rung])
-        for rung, iterations in enumerate((100, 1000, 10_000))
+        partial(match, task, f"ismcts:{10**rung}", "heuristic", deals)
         for task in SMALLEST
+        for rung, deals in enumerate(LADDER_DEALS[task.variant.game.name], 2)
     )
     return in_workers(jobs, workers)
 
@@ -109,7 +109,7 @@ def policies(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
 
 
 def table_sizes(workers: int) -> list[Row]:
-    games = dict.fromkeys(task.game for task in SUITE)
+    games = dict.fromkeys(task.game for task in TASKS)
     return in_workers((job for game in games for job in shipped.size_matches(game)), workers)
 
 
@@ -149,8 +149,9 @@ def _training(task: Task, folder: str) -> dict[str, Any]:
 
 
 def _exploit(task: Task) -> Row:
-    found = run_exploit(task.variant.game, FIRST, **EXPLOIT, **_training(task, "exploits"))
-    return {"task": task.name, "steps": found.steps, "gain": found.gain}
+    agent = newest_set(task.variant)
+    found = run_exploit(task.variant.game, agent, **EXPLOIT, **_training(task, "exploits"))
+    return {"task": task.name, "agent": agent, "steps": found.steps, "gain": found.gain}
 
 
 def exploits(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
@@ -212,20 +213,6 @@ def recipes(workers: int) -> list[Row]:
     return in_workers((partial(_scored_recipe, task) for task in SMALLEST), workers)
 
 
-def strength(workers: int) -> list[Row]:
-    """The least budget, of a doubling series, that beats the heuristic. It is timed alone."""
-    rows = []
-    for task in SMALLEST:
-        seconds = FIRST_SECONDS
-        while True:
-            row = _trained(task, f"strength-{seconds}", minutes=seconds / 60, evaluations=0)
-            seconds *= 2
-            if row["win_rate"][1] > row["par"] or seconds > LAST_SECONDS:
-                break
-        rows.append(row)
-    return rows
-
-
 def kuhn(workers: int) -> list[Row]:
     from examples.kuhn_poker.exact import figures
 
@@ -252,7 +239,6 @@ PARTS: dict[str, Callable[[int], list[Row] | None]] = {
     for part in (
         kuhn,
         intervals,
-        strength,
         recipes,
         tuning,
         algorithms,
@@ -273,9 +259,9 @@ PARTS: dict[str, Callable[[int], list[Row] | None]] = {
 
 def with_other_tasks(part: str, rows: list[Row]) -> list[Row]:
     """A part's published rows, with these in place of their tasks' own."""
-    measured, order = {row["task"] for row in rows}, [task.name for task in TASKS]
+    measured = {row["task"] for row in rows}
     kept = [row for row in tables.results(part)["rows"] if row["task"] not in measured]
-    return sorted(kept + rows, key=lambda row: order.index(row["task"]))
+    return sorted(kept + rows, key=lambda row: row["task"])
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.lookahead_figures import WORLDS
-from bunny_envs.agents.pretrained import FIRST
+from bunny_envs.agents.pretrained import newest_set, oldest_set
 from bunny_envs.arena import run_arena, search_gain
 from bunny_envs.games import load_game
 from bunny_envs.score import Task
@@ -15,7 +15,6 @@ from bunny_training.runs.folder import score_figures
 WORK = Path("runs/benchmark/matches")
 SEARCH, STRONG_SEARCH = "ismcts:1000", "ismcts:10000"
 
-NEWEST = "pretrained-3"
 GAMES = 12_000
 SIZE_GAMES = {"heuristic": 6000, "random": 2400}  # by the opponent
 # Search is slow, so its matches are shorter, and shortest where a game is long.
@@ -51,23 +50,26 @@ def match(task: Task, agent: str, opponent: str, deals: int) -> Row:
 
 
 def benchmark_matches(task: Task) -> Jobs:
-    larger = load_game(task.game).benchmark_players.index(task.players)
-    yield partial(match, task, NEWEST, SEARCH, SEARCH_DEALS[task.game][larger])
-    for pair in [(NEWEST, FIRST), (FIRST, NEWEST)][: 1 + (task.players > 2)]:
-        yield partial(match, task, *pair, GAMES // task.players)
+    game, newest, oldest = task.variant.game, newest_set(task.variant), oldest_set(task.variant)
+    larger = game.benchmark_players.index(task.players)
+    yield partial(match, task, newest, SEARCH, SEARCH_DEALS[game.name][larger])
+    if oldest != newest:
+        yield partial(match, task, newest, oldest, GAMES // task.players)
 
 
 def size_matches(game: str) -> Jobs:
-    for players in load_game(game).players:
-        for pair in (NEWEST, "heuristic"), (NEWEST, "random"), ("heuristic", "random"):
-            yield partial(match, Task(game, players), *pair, SIZE_GAMES[pair[1]] // players)
+    for task in (Task(game, players) for players in load_game(game).players):
+        newest = newest_set(task.variant)
+        for pair in (newest, "heuristic"), (newest, "random"), ("heuristic", "random"):
+            yield partial(match, task, *pair, SIZE_GAMES[pair[1]] // task.players)
 
 
 def strong_search_match(task: Task) -> Row:
-    ours = f"lookahead:{WORLDS}:{NEWEST}"
-    return match(task, ours, STRONG_SEARCH, STRONG_SEARCH_DEALS[task.game])
+    ours = f"lookahead:{WORLDS}:{newest_set(task.variant)}"
+    return match(task, ours, STRONG_SEARCH, STRONG_SEARCH_DEALS[task.variant.game.name])
 
 
 def gain(task: Task) -> Row:
-    found = search_gain(task.variant, NEWEST, worlds=WORLDS, deals=GAIN_DEALS)
-    return {"task": task.name, "games": found.score.games, "gain": found.gain}
+    agent = newest_set(task.variant)
+    found = search_gain(task.variant, agent, worlds=WORLDS, deals=GAIN_DEALS)
+    return {"task": task.name, "agent": agent, "games": found.score.games, "gain": found.gain}

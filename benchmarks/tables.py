@@ -1,7 +1,7 @@
 """Writes the docs' tables of results from `benchmarks/results/`: `python -m benchmarks.tables`."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,10 @@ from benchmarks import (
     rooney_tables,
     score_tables,
 )
-from benchmarks.shipped_figures import NEWEST
 from bunny_envs._support.tables import markdown_table
-from bunny_envs.agents.pretrained import FIRST
 from bunny_envs.bench.report import cell, load
 from bunny_envs.conformance.docs import BALANCE, fill_sections
-from bunny_envs.games import GAMES, load_game
+from bunny_envs.games import GAMES, load_game, shortest_name
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
@@ -74,49 +72,72 @@ def _millions(row: Row) -> str:
     return f"{row['steps'] / 1e6:.1f} M"
 
 
-def policies() -> str:
-    rows = []
-    for task, found in _by_task("policies", "agent", "opponent").items():
-        ours, search = found[NEWEST, FIRST], found[NEWEST, "ismcts:1000"]
-        theirs = _wins(found[FIRST, NEWEST]) if (FIRST, NEWEST) in found else "-"
-        rows.append([f"`{task}`", _par(ours), _wins(ours), theirs, _wins(search), _games(search)])
-    first = f"Against `{FIRST}`", f"`{FIRST}` against it"
-    second = "Against `ismcts:1000`", "Games against search"
-    return markdown_table(("Task", "Par", *first, *second), rows)
+def _split(task: str) -> tuple[str, int]:
+    """A task's game, and its number of players."""
+    game, _, players = task.removesuffix("p").rpartition("-")
+    return game, int(players)
+
+
+def _agents(rows: Iterable[Row]) -> str:
+    return " or ".join(f"`{name}`" for name in dict.fromkeys(row["agent"] for row in rows))
+
+
+def _against_heuristic() -> dict[str, dict[int, Row]]:
+    """The shipped policies' rows, by game and number of players."""
+    games: dict[str, dict[int, Row]] = {}
+    for row in _rows("table_sizes"):
+        if row["opponent"] == "heuristic":
+            game, players = _split(row["task"])
+            games.setdefault(game, {})[players] = row
+    return games
 
 
 def table_sizes() -> str:
     rows = (
-        [f"`{task}`", _par(found[NEWEST, "heuristic"]), _wins(found[NEWEST, "heuristic"])]
-        + [_percent(*found[agent, "random"]["win_rate"]) for agent in (NEWEST, "heuristic")]
-        for task, found in _by_task("table_sizes", "agent", "opponent").items()
+        [f"`{game}`", _agents(found.values())]
+        + [f"{_wins(found[n])}, par {_par(found[n])}" for n in (min(found), 4, max(found))]
+        for game, found in _against_heuristic().items()
     )
-    against = "Against `heuristic`", "Against `random`", "`heuristic` against `random`"
-    return markdown_table(("Table", "Par", *against), rows)
+    return markdown_table(("Game", "Policy", "Fewest players", "Four", "Most"), rows)
+
+
+def policies() -> str:
+    rows = []
+    for task, found in _by_task("policies", "opponent").items():
+        search = found.pop("ismcts:1000")
+        older = ", ".join(f"{_wins(row)} `{name}`" for name, row in found.items())
+        rows.append([f"`{task}`", _par(search), _wins(search), _games(search), older or "-"])
+    headings = "Task", "Par", "Against `ismcts:1000`", "Games", "Against its oldest set"
+    return f"The policy is {_agents(_rows('policies'))}.\n\n{markdown_table(headings, rows)}"
 
 
 def strong_search() -> str:
-    rows = (
-        [f"`{row['task']}`", _par(row), _wins(row), _games(row)]
-        + [cell(1000 * row[key]) for key in ("seconds_per_move", "their_seconds")]
-        for row in _rows("strong_search")
-    )
-    times = "ms a move for `lookahead`", "ms a move for `ismcts`"
-    return markdown_table(("Task", "Par", "Win rate", "Games", *times), rows)
+    def times(row: Row) -> str:
+        return f"{cell(1000 * row['seconds_per_move'])} against {cell(1000 * row['their_seconds'])}"
+
+    found = _rows("strong_search")
+    rows = ([f"`{row['task']}`", _par(row), _wins(row), _games(row), times(row)] for row in found)
+    table = markdown_table(("Task", "Par", "Win rate", "Games", "ms a move"), rows)
+    return f"{_agents(found)} against a far longer tree search, `ismcts:10000`:\n\n{table}"
 
 
 def search_gain() -> str:
-    rows = ([f"`{r['task']}`", _signed(*r["gain"]), _games(r)] for r in _rows("search_gain"))
-    return markdown_table(("Task", "Search's gain", "Games"), rows)
-
-
-def _game_and_players(row: Row) -> tuple[str, str]:
-    game, _, players = row["task"].removesuffix("p").rpartition("-")
-    return game, players
+    return "".join(
+        f"Against `{row['agent']}` in `{row['task']}`, search gains {_signed(*row['gain'])} in "
+        f"{_games(row)} games.\n"
+        for row in _rows("search_gain")
+    )
 
 
 def lookahead() -> str:
-    return lookahead_figures.strength_table(_rows("lookahead"), _wins)
+    found = _rows("lookahead")
+    rows = (
+        [f"`{row['task']}`", _par(row), _wins(row), _games(row)]
+        + [cell(1000 * row["cpu_seconds_per_move"][key]) for key in ("batched", "ismcts")]
+        for row in found
+    )
+    headings = "Task", "Par", "Win rate", "Games", "ms a move", "ms for `ismcts:2000`"
+    return f"The policy is {_agents(found)}.\n\n{markdown_table(headings, rows)}"
 
 
 def control_variate() -> str:
@@ -124,12 +145,14 @@ def control_variate() -> str:
 
 
 def exploits() -> str:
-    responses = {row["task"]: row["gain"] for row in _rows("exploits")}
-    rows = (
-        [f"`{row['task']}`", _signed(*responses[row["task"]]), _signed(*row["gain"])]
-        for row in _rows("lookahead")
-    )
-    return markdown_table(("Task", "A trained response's gain", "Search's gain"), rows)
+    responses, found = _by_task("exploits", "agent"), _rows("lookahead")
+    rows = []
+    for row in found:
+        response = responses.get(row["task"], {}).get(row["agent"])
+        trained = _signed(*response["gain"]) if response else "-"
+        rows.append([f"`{row['task']}`", trained, _signed(*row["gain"])])
+    headings = "Task", "A trained response's gain", "Search's gain"
+    return f"The policy is {_agents(found)}.\n\n{markdown_table(headings, rows)}"
 
 
 def leaderboard() -> str:
@@ -141,14 +164,9 @@ def differences() -> str:
 
 
 def ladder() -> str:
-    rows = []
-    for task, rungs in _by_task("ladder", "agent").items():
-        for agent, row in rungs.items():
-            time = cell(1000 * row["seconds_per_move"])
-            rows.append(
-                [f"`{task}`", f"`{agent}`", _wins(row), _par(row), cell(row["games"]), time]
-            )
-    return markdown_table(("Task", "Agent", "Win rate", "Par", "Games", "ms per move"), rows)
+    found = _by_task("ladder", "agent")
+    rows = ([f"`{task}`", *map(_wins, rungs.values())] for task, rungs in found.items())
+    return markdown_table(("Task", *(f"`{name}`" for name in next(iter(found.values())))), rows)
 
 
 def openspiel() -> str:
@@ -177,15 +195,15 @@ def longer_runs() -> str:
 
 
 def memory() -> str:
-    runs: dict[tuple[str, int], dict[str, Row]] = {}
-    for row in _rows("memory"):
-        runs.setdefault((row["task"], row["seed"]), {})[row["setup"]] = row
+    def seeds(found: dict[Any, Row], setup: str) -> str:
+        rates = (row["win_rate"][0] for row in found.values() if row["setup"] == setup)
+        return ", ".join(f"{100 * rate:.1f}" for rate in rates)
+
     rows = (
-        [f"`{task}`", _par(found["flat"]), str(seed)]
-        + [_percent(*found[setup]["win_rate"]) for setup in ("flat", "history", "gru")]
-        for (task, seed), found in sorted(runs.items())
+        [f"`{task}`", *(seeds(found, setup) for setup in ("flat", "history", "gru"))]
+        for task, found in _by_task("memory", "setup", "seed").items()
     )
-    return markdown_table(("Task", "Par", "Seed", "Flat", "History", "GRU"), rows)
+    return markdown_table(("Task", "Flat", "History", "GRU"), rows)
 
 
 def recipes() -> str:
@@ -198,14 +216,6 @@ def recipes() -> str:
     )
     rates = "Score", "Against the heuristic", "Stalls"
     return markdown_table(("Task", "Par", "Steps", *rates), rows)
-
-
-def strength() -> str:
-    rows = (
-        [f"`{row['task']}`", f"{row['seconds']:.0f}", _millions(row), _wins(row), _par(row)]
-        for row in _rows("strength")
-    )
-    return markdown_table(("Task", "Seconds", "Steps", "Win rate", "Par"), rows)
 
 
 def kuhn() -> str:
@@ -255,41 +265,54 @@ def _speed_rows(part: str) -> list[list[Any]]:
     return list(results("speed")["tables"][part]["rows"])
 
 
+def environments() -> str:
+    table = results("speed")["tables"]["environments"]
+    return markdown_table(table["columns"][:5], ([*map(cell, row[:5])] for row in table["rows"]))
+
+
+def _newest(name: str, measured: Iterable[str]) -> str:
+    """The newest version of a game among those that were measured."""
+    own = (game for game in measured if load_game(game).name == name)
+    return max(own, key=lambda game: load_game(game).version)
+
+
+def _title(game: str) -> str:
+    """With its version, unless that is the one which the plain name means."""
+    found = load_game(game)
+    return found.title + f", version {found.version}" * (shortest_name(found) != found.name)
+
+
 def headline_speed() -> str:
-    rows = (
-        [name.removesuffix(", batch"), f"{speed / 1e6:.1f} million", f"{spiel:.0f}x", f"{pgx:.1f}x"]
-        for name, _, speed, spiel, pgx, *_ in _speed_rows("environments")[: len(GAMES)]
-    )
-    headings = ("Steps per second", "Compared with OpenSpiel", "Compared with Pgx")
-    return markdown_table(("Game", *headings), rows)
+    batches = (row for row in _speed_rows("environments") if "-v" in row[0] and "batch" in row[0])
+    speeds = {name.removesuffix(", batch"): rest for name, _, *rest in batches}
+    rows = []
+    for game in (_newest(name, speeds) for name in GAMES):
+        speed, spiel, pgx, *_ = speeds[game]
+        rows.append([_title(game), f"{speed / 1e6:.1f} million", f"{spiel:.0f}x", f"{pgx:.1f}x"])
+    return markdown_table(("Game", "Steps per second", "Against OpenSpiel", "Against Pgx"), rows)
 
 
 def headline_strength() -> str:
-    shipped = _by_task("table_sizes", "agent", "opponent")
+    shipped, trained = _against_heuristic(), {row["task"]: row for row in _rows("recipes")}
     rows = []
-    for row in _rows("recipes"):
-        game, players = _game_and_players(row)
-        newest = shipped[row["task"]][NEWEST, "heuristic"]
-        rates = row["par"], row["win_rate"][0], newest["win_rate"][0]
-        rows.append([load_game(game).title, players, *(f"{rate:.0%}" for rate in rates)])
-    agents = ("An equally strong player", "PPO after 2 minutes", "The `pretrained` agent")
+    for game in (_newest(name, shipped) for name in GAMES):
+        players, row = min(shipped[game].items())
+        short = trained.get(row["task"])
+        rates = f"{short['win_rate'][0]:.0%}" if short else "-", f"{row['win_rate'][0]:.0%}"
+        rows.append([_title(game), str(players), f"{row['par']:.0%}", *rates])
+    agents = ("An equally strong player", "PPO after 2 minutes", "`pretrained`")
     return markdown_table(("Game", "Players", *agents), rows)
 
 
 def threads() -> str:
-    """Ratios only, as in `sizes`, so that a game's speed stands once."""
-    rows = ([game, *map(cell, ratios)] for game, _, *ratios in _speed_rows("threads"))
-    return markdown_table(("Game", "Speed-up on two threads", "Speed-up in two processes"), rows)
-
-
-def sizes() -> str:
+    """Ratios only, so that a game's speed stands once."""
+    pairs = zip(_speed_rows("threads"), _speed_rows("sizes"), strict=True)
     rows = (
-        [game, cell(medium / small), cell(large / small), *map(cell, memory)]
-        for game, small, medium, large, *memory in _speed_rows("sizes")
+        [game, *map(cell, (*ratios, large / small, memory))]
+        for (game, _, *ratios), (_, small, _, large, _, memory) in pairs
     )
-    times = ("Time at 10,000 games", "Time at 100,000 games")
-    memory = ("Bytes per game at 1,000", "Bytes per game at 100,000")
-    return markdown_table(("Game", *times, *memory), rows)
+    headings = "Game", "Two threads", "Two processes", "Time at 100,000 games", "Bytes a game"
+    return markdown_table(headings, rows)
 
 
 def _speed(part: str) -> str:
@@ -335,10 +358,10 @@ def language_model() -> str:
 SECTIONS: dict[str, Callable[[], str]] = {
     section.__name__: section
     for section in (
-        *(policies, ladder, algorithms, memory, recipes, strength, kuhn, openspiel),
+        *(policies, ladder, algorithms, memory, recipes, kuhn, openspiel),
         *(tuning, longer_runs, language_model, lookahead, exploits, control_variate),
         *(table_sizes, strong_search, search_gain, leaderboard, differences),
-        *(coverage, widths, machine, headline_speed, headline_strength, threads, sizes),
+        *(coverage, widths, machine, headline_speed, headline_strength, threads, environments),
     )
 }
 
