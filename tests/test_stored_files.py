@@ -143,7 +143,7 @@ def test_a_stopped_arena_goes_on_to_the_games_of_one_that_never_stopped(name, co
 
 SCORES = {
     "dumb-bunny": ("pretrained", "dumb_bunny-2p", True),
-    "rooney": ("heuristic", "rooneys_emporium-2p", False),
+    "rooney": ("heuristic", "rooneys_emporium-v0-2p", False),
 }
 
 

@@ -30,7 +30,7 @@ class TaskEntry(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.task.name}_{self.number}"
+        return f"{self.task.key}_{self.number}"
 
     @property
     def identity(self) -> str:
@@ -38,7 +38,7 @@ class TaskEntry(NamedTuple):
 
     def seed_for(self, match: str, seed: int) -> int:
         """Every match has deals of its own, so that the matches' luck is independent."""
-        stream = zlib.crc32(f"{PROTOCOL} {self.task.name} {self.number} {match}".encode())
+        stream = zlib.crc32(f"{PROTOCOL} {self.task.key} {self.number} {match}".encode())
         return int(derive_seeds(seed, 1, stream)[0])
 
 

@@ -27,7 +27,7 @@ def record_entries(folder: Path, entries: Sequence[TaskEntry], seed: int) -> Non
     """A later run in a folder may add tasks, seeds or games, but not change an agent."""
     file = folder / PLAN_FILE
     terms: dict[str, object] = {"protocol": PROTOCOL, "seed": seed}
-    terms |= {f"agent {one.number + 1} of {one.task.name}": one.identity for one in entries}
+    terms |= {f"agent {one.number + 1} of {one.task.key}": one.identity for one in entries}
     before = FORMAT.read_json(file, MAX_BYTES) if file.exists() else {}
     check_same(folder, "a score", before, terms)
     FORMAT.write_json(file, before | terms)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bunny_envs.agents import Agent, SearchAgent, make_agent
-from bunny_envs.games import load_game, make_variant, stored_id
+from bunny_envs.games import GAMES, load_game, make_variant, stored_id
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score.styles import StyleAgent
 
@@ -39,27 +39,32 @@ class Task:
         """Such as `dumb_bunny-4p`."""
         return f"{self.game}-{self.players}p"
 
+    @property
+    def key(self) -> str:
+        """Its name in the protocol, which leaves out `-v0`. Its seeds derive from this."""
+        return self.name.replace("-v0-", "-")
+
     @cached_property
     def variant(self) -> Variant:
-        game = load_game(stored_id(self.game))  # a task's name leaves out `-v0`
+        game = load_game(self.game)
         return make_variant(game, num_players=self.players, **game.benchmark_options)
 
     def weights(self, member: str) -> Path:
-        """The file of one of its trained opponents."""
-        return FOLDER / self.name / f"{member}.safetensors"
+        """The file of the trained opponent called `member`."""
+        return FOLDER / self.key / f"{member}.safetensors"
 
     def population(self) -> dict[str, Agent]:
         """Its held-out opponents, by name. Do not train, tune or choose anything against them."""
         variant, listed = self.variant, _protocol()
         members = {name: make_agent(self.weights(name), variant, 0) for name in listed["trained"]}
-        for name, style in listed["styles"][self.game].items():
+        for name, style in listed["styles"][self.game.removesuffix("-v0")].items():
             members[name] = StyleAgent(variant, style.get("prefer", ()), style.get("avoid", ()), 0)
         return members | {SEARCH: SearchAgent(variant, 0, self._listed["search_iterations"])}
 
     def lineups(self) -> Iterator[Lineup]:
         """Copies of each member and, at a table of three or more, mixed tables."""
         listed, others = _protocol(), self.players - 1
-        styles = list(listed["styles"][self.game])
+        styles = list(listed["styles"][self.game.removesuffix("-v0")])
         for name in (*listed["trained"], *styles):
             yield Lineup(name, (name,) * others, listed["games"])
         yield Lineup(SEARCH, (SEARCH,) * others, self._listed["search_games"])
@@ -70,13 +75,19 @@ class Task:
 
     @property
     def _listed(self) -> dict[str, int]:
-        return dict(_protocol()["tasks"][self.name])
+        return dict(_protocol()["tasks"][self.key])
 
 
 def benchmark_tasks() -> dict[str, Task]:
     """Every task, by its name."""
-    parts = (name.removesuffix("p").rpartition("-") for name in _protocol()["tasks"])
-    return {task.name: task for task in (Task(game, int(seats)) for game, _, seats in parts)}
+    return {task.name: task for task in map(task_of, _protocol()["tasks"])}
+
+
+def task_of(key: str) -> Task:
+    """The task with this `key`. Its game has a plain name only while that means the same."""
+    name, _, players = key.removesuffix("p").rpartition("-")
+    is_outdated = name in GAMES and load_game(name).version > 0
+    return Task(stored_id(name) if is_outdated else name, int(players))
 
 
 @cache

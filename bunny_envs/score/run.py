@@ -15,7 +15,7 @@ from bunny_envs.agents.search.playouts import has_values
 from bunny_envs.arena.gains import default_deals, gain_over, search_duel
 from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
-from bunny_envs.games import GAMES, VERSIONS, load_game, stored_id
+from bunny_envs.games import GAMES, VERSIONS, load_game
 from bunny_envs.score.entries import TaskEntry, enter_tasks, plan_matches
 from bunny_envs.score.folder import (
     PLAN_FILE,
@@ -125,7 +125,7 @@ def _chosen(names: str | Sequence[str] | None) -> list[Task]:
     if not wanted:
         raise InputError("Name at least one task, or leave tasks out to play them all.")
     wanted |= {load_game(name).id for name in wanted - tasks.keys()}
-    return [task for task in tasks.values() if wanted & {task.name, stored_id(task.game)}]
+    return [task for task in tasks.values() if wanted & {task.name, task.variant.game.id}]
 
 
 def _shared_name(entries: Sequence[TaskEntry]) -> str:

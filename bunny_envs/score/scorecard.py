@@ -23,6 +23,10 @@ MAX_BYTES = 50_000_000
 Figure = Annotated[Interval, pydantic.PlainSerializer(Interval._asdict)]
 
 
+def _todays_name(stored: str) -> str:
+    return {task.key: name for name, task in benchmark_tasks().items()}.get(stored, stored)
+
+
 class OpponentScore(Settings):
     """How one seat did in one match."""
 
@@ -70,7 +74,7 @@ class TaskScore(Settings):
         runs: The matches of each seed's agent.
     """
 
-    task: str
+    task: Annotated[str, pydantic.AfterValidator(_todays_name)]
     par: float
     score: Figure
     mean: Figure

@@ -20,7 +20,7 @@ PACKAGE = Path(bunny_envs.__file__).parent
 
 def test_every_version_of_every_game_has_its_two_tasks():
     games = map(bunny_envs.games.load_game, bunny_envs.games.VERSIONS)
-    assert set(TASKS) == {
+    assert {task.key for task in TASKS.values()} == {
         f"{g.id}-{n}p".replace("-v0", "") for g in games for n in g.benchmark_players
     }
 
@@ -42,7 +42,7 @@ def test_a_task_has_eight_opponents_or_more_and_mixed_tables(task):
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_every_pattern_of_a_style_names_an_action(task):
-    for style in LISTED["styles"][task.game].values():
+    for style in LISTED["styles"][task.game.removesuffix("-v0")].values():
         for pattern in (*style.get("prefer", ()), *style.get("avoid", ())):
             assert matching(task.variant.action_names, pattern), pattern
 
