@@ -1,11 +1,15 @@
 """The processes that train one policy together: those of `torchrun`, or this one alone."""
 
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import distributed
+
+from bunny_envs.errors import BunnyError
+
+T = TypeVar("T")
 
 
 class ProcessGroup:
@@ -38,6 +42,19 @@ class ProcessGroup:
         if self.size > 1:
             distributed.all_gather_object(values, value)
         return values
+
+    def on_main(self, work: Callable[[], T]) -> T:
+        """Only the main process does the work. All of them get its result, or its error."""
+        outcome: Any = None
+        if self.is_main:
+            try:
+                outcome = work()
+            except (BunnyError, OSError) as error:
+                outcome = error
+        outcome = self.gather(outcome)[0]
+        if isinstance(outcome, Exception):
+            raise outcome
+        return cast(T, outcome)
 
     def destroy(self) -> None:
         if self.size > 1:

@@ -66,6 +66,7 @@ class Job:
         return encoder_for(self.variant, self.config.encoder).size
 
     def build_module(self, seed_offset: int = 0) -> CheckedModule:
+        """A new module from the run's `factory`. `seed_offset` varies its first weights."""
         assert self.factory
         sizes, seed = (self.inputs, self.variant.num_actions), self.config.seed + seed_offset
         return CheckedModule(self.config.network, self.factory, *sizes, seed)
@@ -116,16 +117,17 @@ class Job:
             return job
 
     def allocating_rollout(self, rows: int) -> AbstractContextManager[None]:
-        """Guards the allocation of that many decisions."""
+        """Guards the allocation of a buffer for `rows` decisions."""
         each = self.inputs * self.dtype.itemsize + 4 * self.memory_size + self.variant.num_actions
         sizes = f"num_envs x horizon = {self.config.num_envs:,} x {self.config.horizon:,}"
         return allocating(rows * (each + _OTHER_COLUMNS_BYTES), f"A rollout of {sizes}")
 
     def stage_at(self, progress: float) -> int:
-        """The curriculum's stage; one past the last stands for the real rules."""
+        """The curriculum's stage at this `progress`. One past the last is the real rules."""
         return sum(stage.until <= progress for stage in self.config.curriculum)
 
     def stage_variant(self, stage: int) -> Variant:
+        """The game with the options of this `stage` of the curriculum."""
         stages = self.config.curriculum
         return make_variant(self.variant, **(stages[stage].options if stage < len(stages) else {}))
 

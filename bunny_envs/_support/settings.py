@@ -56,6 +56,14 @@ def validate(model: type[M], values: Mapping[str, Any], what: str) -> M:
         raise InputError(f"Bad {what} {key!r}: {problem}." if key else f"{problem}.") from None
 
 
+def validate_stored(model: type[M], values: object, source: object) -> M:
+    """Build a model from what a file holds, or raise an `InputError` that calls it damaged."""
+    try:
+        return model.model_validate(values)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{source} is damaged ({': '.join(first_problem(error))}).") from None
+
+
 def first_problem(error: pydantic.ValidationError) -> tuple[str, str]:
     """The dotted key of a validation error's first fault (or ""), and what is wrong there."""
     first = error.errors(include_url=False)[0]

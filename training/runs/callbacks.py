@@ -14,7 +14,7 @@ from .code import name_of
 
 
 class Update:
-    """What a callback is given after each update."""
+    """What a callback is given after each update: the `figures`, and the policy from `export`."""
 
     figures: dict[str, float]
     """The update's logged figures, with the run's `updates`, `steps` and `seconds` so far."""

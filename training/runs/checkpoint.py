@@ -1,7 +1,6 @@
 """All that a run needs to go on, in one safetensors file."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ import pydantic
 import torch
 
 from bunny_envs._support.files import FileFormat
-from bunny_envs._support.settings import first_problem
+from bunny_envs._support.settings import validate_stored
 from bunny_envs._support.tensors import read_tensors, write_tensors
 from bunny_envs.errors import InputError
 
@@ -27,7 +26,7 @@ _Count = Annotated[int, pydantic.Field(ge=0, lt=2**63, strict=True)]
 _Seconds = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False, strict=True)]
 
 
-class _StoredPoint(pydantic.BaseModel):
+class CurvePoint(pydantic.BaseModel):
     steps: _Count
     seconds: _Seconds
     win_rate: Rate
@@ -35,23 +34,13 @@ class _StoredPoint(pydantic.BaseModel):
     high: Rate
 
 
-class StoredProgress(pydantic.BaseModel):
-    """What a `Progress` that is read from a file must hold."""
+class Progress(pydantic.BaseModel):
+    """How far a run has come."""
 
     updates: _Count
     steps: _Count
-    seconds: _Seconds
-    curve: list[_StoredPoint]
-
-
-@dataclass
-class Progress:
-    """How far a run has come."""
-
-    updates: int = 0
-    steps: int = 0
-    seconds: float = 0.0  # of training alone
-    curve: list[dict[str, float]] = field(default_factory=list)
+    seconds: _Seconds  # of training alone
+    curve: list[CurvePoint]
 
     def spent(self, config: Config) -> float:
         """The share of the budget that is gone."""
@@ -76,7 +65,7 @@ def save_checkpoint(path: Path, algorithm: Algorithm, progress: Progress) -> Non
             "layout": algorithm.variant.layout_key,
             "algo": algorithm.job.config.algo,
             "processes": group.size,
-            "progress": asdict(progress),
+            "progress": progress.model_dump(),
             **record_of(algorithm.job),
         }
         write_tensors(path, FORMAT, about, tensors)
@@ -102,15 +91,11 @@ def load_checkpoint(path: Path, algorithm: Algorithm) -> Progress:
             keys = (key for key in tensors if key.startswith(prefix))
             _load_part(name, part, {key.removeprefix(prefix): tensors[key] for key in keys})
         algorithm.check_loaded()
-        StoredProgress.model_validate(about["progress"])
-        progress = Progress(**about["progress"])
-    except pydantic.ValidationError as error:
-        raise InputError(f"{path} is damaged ({': '.join(first_problem(error))}).") from None
     except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:
         reason = " ".join(str(error).split())[:200]
         raise InputError(f"{path} does not fit this run's config: {reason}") from None
     check_record(job, about, path)
-    return progress
+    return validate_stored(Progress, about.get("progress"), path)
 
 
 def _tensor(key: str, array: Any) -> torch.Tensor:

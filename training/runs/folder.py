@@ -11,16 +11,17 @@ import tomli_w
 
 from bunny_envs._support.files import FileFormat, write_atomically
 from bunny_envs._support.folders import check_folder, claim_folder
-from bunny_envs._support.settings import first_problem
+from bunny_envs._support.settings import validate_stored
 from bunny_envs.agents.policies.policy import POLICY_FILE
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.arena import Score
+from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
 from bunny_envs.games import shortest_name
 
 from ..job import Job
 from ..networks import AnyPolicy
-from .checkpoint import Rate, StoredProgress, read_header
+from .checkpoint import Progress, Rate, read_header
 from .records import check_record, check_settings
 from .resolve import read_config
 from .upgrade import upgraded_record
@@ -47,14 +48,10 @@ class _StoredScore(pydantic.BaseModel):
     stall_rate: Rate
 
 
-class _StoredSettings(pydantic.BaseModel):
-    seed: int
-
-
-class _StoredResults(StoredProgress):
+class _StoredResults(Progress):
     """The parts of `results.json` that are read back."""
 
-    settings: _StoredSettings
+    settings: dict[str, Any]
     scores: dict[str, _StoredScore] = pydantic.Field(min_length=1)
 
 
@@ -94,7 +91,7 @@ class RunFolder:
                 f"{self.path} is not empty. Go on with it by --resume, or choose another --out."
             )
         game, table = job.variant.game, job.variant.table
-        check_settings(job, read_config(self.config, game), self.path)
+        check_settings(job, self.stored_config(game), self.path)
         if table and game.table and game.table.load(self.cards).fingerprint != table.fingerprint:
             raise InputError(f"The run in {self.path} used another card table: {self.cards}.")
 
@@ -129,6 +126,10 @@ class RunFolder:
             write_atomically(self.cards, table.csv)
         write_atomically(self.config, tomli_w.dumps(settings))
 
+    def stored_config(self, game: Game) -> dict[str, Any]:
+        """The settings that its run was begun with. Empty if it has no run."""
+        return read_config(self.config, game) if self.config.is_file() else {}
+
     def _read_policy(self, job: Job) -> AnyPolicy:
         return load_policy(self.policy, job.variant, job.factory)  # type: ignore[no-any-return]
 
@@ -151,11 +152,7 @@ class RunFolder:
     def read_finished(self, job: Job) -> tuple[AnyPolicy, dict[str, Any]]:
         """The weights and results of a finished run, if they are sound and this job made them."""
         results = self.latest_record(job)
-        try:
-            _StoredResults.model_validate(results)
-        except pydantic.ValidationError as error:
-            reason = ": ".join(first_problem(error))
-            raise InputError(f"{self.results} is damaged ({reason}).") from None
+        validate_stored(_StoredResults, results, self.results)
         check_record(job, results, self.results)
         if not results["scores"].keys() & {"random", *job.fingerprints}:
             raise InputError(f"{self.results} is damaged (its scores are against unknown agents).")

@@ -24,7 +24,7 @@ from ..algorithms.base import Algorithm, DivergedError
 from ..job import Job
 from ..networks import AnyPolicy
 from .callbacks import Callback, call_back
-from .checkpoint import Progress, check_parts, load_checkpoint, save_checkpoint
+from .checkpoint import CurvePoint, Progress, check_parts, load_checkpoint, save_checkpoint
 from .code import is_code
 from .folder import RunFolder
 from .monitor import Monitor
@@ -125,20 +125,13 @@ def _call_back(
     folder: RunFolder,
 ) -> bool:
     """The main process calls them, and tells the others whether to finish."""
-    group = algorithm.job.group
-    outcome: bool | BunnyError = False
-    if group.is_main:
-        so_far = {"updates": progress.updates, "steps": progress.steps, "seconds": progress.seconds}
-        export = partial(_labelled_policy, algorithm, progress)
-        try:
-            outcome = call_back(callbacks, {**metrics, **so_far}, export)
-        except BunnyError as error:
-            outcome = error
-    outcome = group.gather(outcome)[0]
-    if isinstance(outcome, BunnyError):
+    figures = {**metrics, **progress.model_dump(exclude={"curve"})}
+    export = partial(_labelled_policy, algorithm, progress)
+    try:
+        return algorithm.job.group.on_main(lambda: call_back(callbacks, figures, export))
+    except BunnyError:
         _save(algorithm, progress, folder)  # the update itself was sound
-        raise outcome
-    return bool(outcome)
+        raise
 
 
 def _start(algorithm: Algorithm, folder: RunFolder) -> Progress:
@@ -147,7 +140,7 @@ def _start(algorithm: Algorithm, folder: RunFolder) -> Progress:
     if not folder.checkpoint.exists():
         if job.group.is_main:
             folder.set_policy_aside()
-        return Progress()
+        return Progress(updates=0, steps=0, seconds=0.0, curve=[])
     progress = load_checkpoint(folder.checkpoint, algorithm)
     folder.check_policy(job)
     if job.group.is_main and progress.spent(job.config) >= 1:  # no later update will save them
@@ -174,9 +167,10 @@ def evaluate(job: Job, policy: AnyPolicy, opponent: Any, deals: int, number: int
 def _extend_curve(algorithm: Algorithm, progress: Progress, opponent: Any) -> float:
     deals = algorithm.job.config.evaluation_deals
     score = evaluate(algorithm.job, algorithm.policy(), opponent, deals, progress.updates)
-    point = dict(zip(("win_rate", "low", "high"), score.win_rate, strict=True))
-    progress.curve.append({"steps": progress.steps, "seconds": progress.seconds, **point})
-    return score.win_rate.mean
+    rate, low, high = score.win_rate
+    spent = progress.model_dump(include={"steps", "seconds"})
+    progress.curve.append(CurvePoint(**spent, win_rate=rate, low=low, high=high))
+    return rate
 
 
 def _labelled_policy(algorithm: Algorithm, progress: Progress) -> AnyPolicy:

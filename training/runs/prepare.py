@@ -15,7 +15,7 @@ from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.engine.game import Game
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError, users_code
-from bunny_envs.games import load_game, make_variant
+from bunny_envs.games import GAMES, VERSIONS, load_game, make_variant
 from bunny_envs.runtime.device.names import named_device
 from bunny_envs.runtime.state.variant import Variant
 
@@ -32,7 +32,7 @@ from .code import (
     name_of,
 )
 from .resolve import Layer, merged, resolve, table_in
-from .upgrade import is_old
+from .upgrade import kept_settings
 
 MAX_ROLLOUT_NUMBERS = 1_000_000_000
 
@@ -63,9 +63,7 @@ def make_job(
     objects = {k: next((x for x in named[k] if name_of(x) == names[k]), names[k]) for k in names}
     algorithm = find_algorithm(objects.get("algo", "ppo"))
 
-    # An earlier release had other defaults, so its run keeps whatever is not given again.
-    keys = [*Config.model_fields, algorithm.table()] if is_old(begun) else []
-    kept = {key: begun[key] for key in keys if key in begun and not is_code(begun[key])}
+    kept = kept_settings(begun, algorithm.table())
     config, hparams = resolve(game, algorithm, kept, chosen, names)
     named_device(config.device)
     job = Job(make_variant(game, **config.options), config, hparams, algorithm)
@@ -84,6 +82,13 @@ def make_job(
 def names_game(name: object, game: Game) -> bool:
     """Whether a file's name for a game fits this one. A plain name fits every version."""
     return name in (game.name, game.id, f"{game.name}_v{game.version}")
+
+
+def version_meant(game: str | Game, config: Layer) -> Game:
+    """A plain name stands for the version that this config names, or else for the newest."""
+    stored = str(config.get("game"))
+    is_open = game in GAMES and stored in VERSIONS and stored.startswith(f"{game}-v")
+    return load_game(stored if is_open else game)
 
 
 def agents_in(table: Layer, key: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Which settings a run gets: the defaults, under the game's recipe, a file, and the flags."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -38,26 +38,22 @@ def resolve(
 
 
 def recipe(game: Game, algorithm: type[Algorithm]) -> dict[str, Any]:
-    """Our settings for a game, with the table of the algorithm or of the one that it extends."""
+    """Our settings for a game. An algorithm also gets the tables of those that it extends."""
     file = RECIPES / f"{game.name}.toml"
     tuned = tomllib.loads(file.read_text("utf-8")) if file.is_file() else {}
-    own: dict[str, Any] = {}
+    hparams, own = algorithm.hparams_class(), {}
     for name, base in ALGORITHMS.items():
-        if issubclass(algorithm, base):
-            own |= _inherited(table_in(tuned, name), base, algorithm)
-    return {key: x for key, x in tuned.items() if key not in ALGORITHMS} | {algorithm.table(): own}
-
-
-def _inherited(table: Layer, base: type[Algorithm], algorithm: type[Algorithm]) -> dict[str, Any]:
-    """A default that a subclass has changed is its author's choice, and beats the recipe."""
-    ours, theirs = (each.hparams_class().model_fields for each in (base, algorithm))
-    # Thinning biases any average that is not `batch.mean`, so a user's code must ask for it.
-    withheld = () if algorithm in ALGORITHMS.values() else ("keep",)
-    return {
-        key: value
-        for key, value in table.items()
-        if key in theirs and theirs[key].default == ours[key].default and key not in withheld
-    }
+        table, defaults = tuned.pop(name, {}), base.hparams_class().model_fields
+        if issubclass(hparams, base.hparams_class()):
+            # A default that a subclass has changed is its author's choice, and beats the recipe.
+            own |= {
+                key: value
+                for key, value in table.items()
+                if hparams.model_fields[key].default == defaults[key].default
+            }
+    if algorithm not in ALGORITHMS.values():
+        own.pop("keep", None)  # it biases any average but `batch.mean`, so users must ask for it
+    return tuned | {algorithm.table(): own}
 
 
 def merged(*layers: Layer) -> dict[str, Any]:
@@ -81,19 +77,15 @@ def table_in(layer: Layer, key: str) -> Layer:
     return table
 
 
-def table_names(algos: Iterable[Any]) -> list[str]:
-    """The names of our algorithms' tables, and of those of these that are a user's code."""
-    return [*ALGORITHMS, *(find_algorithm(algo).table() for algo in algos if is_code(algo))]
-
-
 def from_flags(flags: Layer, dotted: Layer) -> dict[str, Any]:
     """Flags, which are None if not given, and pairs such as `ppo.clip=0.1`, as one layer."""
     parts = ((*key.partition("."), value) for key, value in dotted.items())
-    tables = [{head: {rest: value} if dot else value} for head, dot, rest, value in parts]
-    settings = merged(*tables, {key: x for key, x in flags.items() if x is not None})
-    allowed = [key for key in Config.model_fields if key != "game"]
+    layers = [{head: {rest: value} if dot else value} for head, dot, rest, value in parts]
+    settings = merged(*layers, {key: x for key, x in flags.items() if x is not None})
+    algo = settings.get("algo")
+    tables = [*ALGORITHMS, *([find_algorithm(algo).table()] if is_code(algo) else [])]
     for key in settings:  # or `--tune out=...` would reach the keywords of `train`
-        choice("config key", key, allowed + table_names([settings.get("algo")]))
+        choice("config key", key, [x for x in (*Config.model_fields, *tables) if x != "game"])
     return settings
 
 

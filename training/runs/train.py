@@ -1,14 +1,13 @@
 """`train`: claim a folder, train in it, and write the results."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bunny_envs.engine.game import Game
-from bunny_envs.errors import BunnyError, InputError
-from bunny_envs.games import GAMES, VERSIONS, load_game
+from bunny_envs.errors import InputError
+from bunny_envs.games import load_game
 from bunny_envs.version import __version__
 
 from ..job import Job
@@ -16,7 +15,7 @@ from ..networks import AnyPolicy
 from .callbacks import Callback, checked_callbacks
 from .folder import RESULTS, RunFolder, score_figures
 from .loop import evaluate, run_updates
-from .prepare import make_job
+from .prepare import make_job, version_meant
 from .records import record_of
 from .resolve import read_config
 
@@ -85,17 +84,13 @@ def job_and_folder(
     if resume and out is None:
         raise InputError("To resume a run, name its folder with --out.")
     folder = None if out is None else RunFolder(Path(out))
-    found, begun = load_game(game), {}
-    if resume and folder:
-        if folder.config.exists():
-            begun = read_config(folder.config, found)
-        elif not (config or settings or any(folder.path.glob("[!.]*"))):  # or it is a first start
-            raise InputError(f"There is no run in {folder.path} to go on with.")
+    found = load_game(game)
+    begun = folder.stored_config(found) if resume and folder else {}
+    # With settings and no run, it is a job script's first start.
+    if resume and folder and not (begun or config or settings or any(folder.path.glob("[!.]*"))):
+        raise InputError(f"There is no run in {folder.path} to go on with.")
     filed = begun if config is None else read_config(Path(config), found)
-    stored = str((begun or filed).get("game"))
-    if game in GAMES and stored in VERSIONS and stored.startswith(f"{game}-v"):
-        found = load_game(stored)
-    return make_job(found, settings, filed, begun=begun), folder
+    return make_job(version_meant(game, begun or filed), settings, filed, begun=begun), folder
 
 
 def run_job(
@@ -118,7 +113,10 @@ def run_job(
     if not (folder and folder.results.exists()):
         job.on_this_machine()  # a bad device is refused before anything is written
 
-    with _claimed(job, folder, resume) as folder:
+    with ExitStack() as held:
+        wanted = folder or job.group.on_main(lambda: RunFolder.fresh(job))
+        job.group.on_main(lambda: held.enter_context(wanted.claim(job, resume)))
+        folder = wanted
         if folder.results.exists():
             return TrainingRun(folder.path, *folder.read_finished(job))
         job = job.on_this_machine()  # only now, so that the stored config keeps `auto`
@@ -131,25 +129,12 @@ def run_job(
             name: score_figures(evaluate(job, policy, opponent, deals, 0))
             for name, opponent in opponents.items()
         }
-        about = {"bunny_envs": __version__, **record_of(job), **asdict(progress), "scores": scores}
+        about = {
+            "bunny_envs": __version__,
+            **record_of(job),
+            **progress.model_dump(),
+            "scores": scores,
+        }
         RESULTS.write_json(folder.results, about)
         folder.checkpoint.unlink(missing_ok=True)
         return TrainingRun(folder.path, policy, folder.read_finished(job)[1])
-
-
-@contextmanager
-def _claimed(job: Job, folder: RunFolder | None, resume: bool) -> Iterator[RunFolder]:
-    """The main process claims the folder, and tells the others how that went."""
-    outcome: RunFolder | Exception | None = None
-    with ExitStack() as held:
-        if job.group.is_main:
-            try:
-                outcome = folder or RunFolder.fresh(job)
-                held.enter_context(outcome.claim(job, resume))
-            except (BunnyError, OSError) as error:
-                outcome = error
-        outcome = job.group.gather(outcome)[0]
-        if isinstance(outcome, Exception):
-            raise outcome
-        assert outcome
-        yield outcome

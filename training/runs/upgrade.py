@@ -12,7 +12,8 @@ from bunny_envs.agents.spec import parse_agent
 from bunny_envs.engine.game import Game
 from bunny_envs.games import GAMES, VERSIONS, make_variant, stored_id
 
-from ..config import AGENT_KEYS
+from ..config import AGENT_KEYS, Config
+from .code import is_code
 
 # A stored config lists all of these, unlike a hand-written one that says `version = 1`.
 _ALWAYS_STORED = {
@@ -24,14 +25,14 @@ _ABSENT = {"network": "mlp", "encoder": "flat", "unroll": 16, "games_on_device":
 _ABSENT_IN_PPO = {"keep": 1.0}
 
 
-def is_old(settings: Mapping[str, Any]) -> bool:
+def _is_old(settings: Mapping[str, Any]) -> bool:
     """Whether an earlier release stored these settings. Upgrading them does not change this."""
     return settings.get("version") == 1 and settings.keys() >= _ALWAYS_STORED
 
 
 def upgraded_settings(settings: Mapping[str, Any], game: Game) -> dict[str, Any]:
     """Stored settings, complete and with explicit ids. Hand-written ones are left as they are."""
-    if not is_old(settings):
+    if not _is_old(settings):
         return dict(settings)
     upgraded = _ABSENT | {key: value for key, value in settings.items() if key != "recipe"}
     if settings["game"] == game.name:  # which for an outside game left the version open
@@ -43,9 +44,15 @@ def upgraded_settings(settings: Mapping[str, Any], game: Game) -> dict[str, Any]
     return upgraded
 
 
+def kept_settings(begun: Mapping[str, Any], table: str) -> dict[str, Any]:
+    """What a begun run keeps unless it is given again: all, if its release had other defaults."""
+    keys = [*Config.model_fields, table] if _is_old(begun) else []
+    return {key: begun[key] for key in keys if key in begun and not is_code(begun[key])}
+
+
 def upgraded_record(record: Mapping[str, Any], game: Game) -> dict[str, Any]:
     """What a run's results, checkpoint or weights say about it."""
-    if not (isinstance(record.get("settings"), dict) and is_old(record["settings"])):
+    if not (isinstance(record.get("settings"), dict) and _is_old(record["settings"])):
         return dict(record)
     settings = upgraded_settings(record["settings"], game)
     by_agent = {

@@ -12,14 +12,13 @@ from pydantic import Field
 from bunny_envs._support.settings import Settings, validate
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
-from bunny_envs.games import GAMES, load_game, make_variant, shortest_name, stored_id
+from bunny_envs.games import GAMES, load_game, make_variant, shortest_name
 
 from ..config import Seed
 from ..job import Job
-from ..runs.code import find_algorithm, is_code, name_of
-from ..runs.prepare import make_job, names_game
-from ..runs.resolve import anchored, merged, read_config, read_toml, table_in, table_names
-from ..runs.upgrade import is_old
+from ..runs.code import is_code
+from ..runs.prepare import make_job, names_game, version_meant
+from ..runs.resolve import anchored, merged, read_config, read_toml, table_in
 
 _ONE_THREAD = {"threads": 1}  # a sweep spends its cores on runs side by side
 MAX_RUNS = 10_000
@@ -91,14 +90,9 @@ def _trials(
     _check_names([name for name, *_ in tasks], "task")
     _check_names([name for name, _ in algorithms], "algorithm")
 
-    all_tables = table_names(code.get("algo", ()))
-    used = {table["algo"]: _table_of(table["algo"], code) for table in tables}
-    for name in {key for *_, layer in tasks for key in layer if key in all_tables} - {
-        *used.values()
-    }:
-        raise InputError(f"There are settings under `{name}`, but that algorithm is not listed.")
+    listed = {_short(table["algo"]) for table in tables}
     for (task, game, task_layer), (algorithm, own_layer) in product(tasks, algorithms):
-        others = {*used.values()} - {used[own_layer["algo"]]}
+        others = listed - {_short(own_layer["algo"])}
         try:
             common = {key: value for key, value in task_layer.items() if key not in others}
             begun = _begun(root, f"{task}/{algorithm}", game)
@@ -116,14 +110,8 @@ def _begun(root: Path | None, cell: str, game: Game) -> dict[str, Any]:
     return next((read_config(file, game) for file in files if file.is_file()), {})
 
 
-def _table_of(algo: str, code: Code) -> str:
-    """The name of an algorithm's table. Code that the caller has not named stays unimported."""
-    named = (each for each in code.get("algo", ()) if name_of(each) == algo)
-    return next((find_algorithm(each).table() for each in named), _short(algo))
-
-
 def _short(algo: str) -> str:
-    """`module:Class` as the class's name in lower case, which can name a folder."""
+    """`module:Class` as the class's name in lower case, which names its table and its folder."""
     return re.split("[:.]", algo)[-1].lower() if is_code(algo) else algo
 
 
@@ -161,10 +149,11 @@ def _task(
     seats = make_variant(game, num_players=options.get("num_players", game.players[0])).players
     plain = f"{game.name}-{seats}p" if name is None else name
     _check_names([plain], "task")
-    old = is_old(_begun(root, f"{plain}/*", game))
-    if old and wanted in GAMES:
-        game = load_game(stored_id(wanted))  # as the plain name meant when the sweep began
-    is_plain = name or (game.version == 0 and (old or shortest_name(game) == game.name))
+    begun = _begun(root, f"{plain}/*", game)
+    game = version_meant(wanted, begun) if wanted in GAMES else game
+    # A folder has the game's plain name only while that cannot be mistaken for another version.
+    is_only = game.version == 0 and shortest_name(game) == game.name
+    is_plain = name or is_only or begun.get("game") == game.id
     return plain if is_plain else f"{game.id}-{seats}p", game, layer
 
 

@@ -14,9 +14,8 @@ import pydantic
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.intervals import Interval, over_seeds
-from bunny_envs._support.settings import Settings, first_problem
+from bunny_envs._support.settings import Settings, validate_stored
 from bunny_envs._support.tables import Table
-from bunny_envs.errors import InputError
 from bunny_envs.version import __version__
 
 from .file import Trial
@@ -103,11 +102,8 @@ class Summary(Settings):
 
     @classmethod
     def load(cls, path: str | Path) -> "Summary":
-        """Read a `summary.json`. Raises `InputError` if it is damaged or of another format."""
-        try:
-            return cls.model_validate(FORMAT.read_json(Path(path), MAX_BYTES))
-        except pydantic.ValidationError as error:
-            raise InputError(f"{path} is damaged ({': '.join(first_problem(error))}).") from None
+        """Read the `summary.json` at `path`. Raises `InputError` if it is damaged."""
+        return validate_stored(cls, FORMAT.read_json(Path(path), MAX_BYTES), path)
 
 
 def summarise(runs: Sequence[tuple[Trial, RunResults]]) -> Summary:

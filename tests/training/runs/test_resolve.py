@@ -58,6 +58,7 @@ def test_a_subclass_gets_ppos_recipe_but_for_keep_and_its_own_defaults():
     ours = settings()["ppo"]
     assert ours["keep"] < 1
     assert ours["gae_lambda"] != PPOConfig().gae_lambda
+    assert settings(algo="shared")["shared"].items() > ours.items()
     assert settings(algo=Mine)["mine"] == ours | {"keep": 1}
     assert settings(algo=Mine, mine={"keep": 0.5})["mine"]["keep"] == 0.5
     assert settings(algo=Opinionated)["opinionated"]["gae_lambda"] == 1

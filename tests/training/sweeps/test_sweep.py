@@ -142,7 +142,7 @@ def test_an_algorithms_settings_win_over_a_tasks_and_those_over_the_rest(tmp_pat
         ({"algorithms": ["ppo", "dcm"]}, "Unknown algorithm 'dcm'"),
         ({"algorithms": [{"algo": "dmc", "dmc": {"epsilon": 2}}]}, "dmc on kuhn_poker-2p: Bad"),
         ({"settings": {"ppo": {"league": 1, "opponents": ["this:s"]}}}, "cannot name code"),
-        ({"settings": {"mmd": {"clip": 1}}}, "under `mmd`, but that algorithm is not listed"),
+        ({"settings": {"mmd": {"clip": 1}}}, "under `mmd` are not for ppo"),
         ({"algorithms": ["ppo", {"algo": "dmc", "ppo": {"clip": 1}}]}, "are not for dmc"),
         ({"settings": {"seed": 3}}, "comes from `seeds`"),
         ({"seeds": 3}, "should be a valid list"),
