@@ -17,6 +17,10 @@ theme:
     - {media: "(prefers-color-scheme: light)", scheme: default}
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
 
+extra:
+  # docs/hooks.py writes this. Without a script of this name, `offline` loads one from another host.
+  polyfills: [assets/javascripts/iframe-worker.js]
+
 validation:
   omitted_files: warn
   absolute_links: warn
@@ -29,7 +33,8 @@ markdown_extensions:
   - toc: {permalink: true, toc_depth: 3}
 
 plugins:
-  - search
+  - search: {separator: '[\s\-.,:()="]+'}  # so that a dotted name is found by its last part
+  - offline
   - mkdocstrings:
       handlers:
         python:

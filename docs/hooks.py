@@ -1,9 +1,11 @@
 """MkDocs hooks that let the same Markdown work on a git host and on the site.
 
 The pages link to each other, and to any file of the repository, by relative paths. The site makes
-the README its home page, and gets a copy of each linked file that lies outside `docs/`.
+the README its home page, and gets a copy of each linked file that lies outside `docs/`. Its
+search also works when the pages are opened from the disk.
 """
 
+import json
 import logging
 import os
 from pathlib import Path
@@ -15,6 +17,14 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 log = logging.getLogger("mkdocs.hooks")
 
 PICTURES = {".gif", ".png", ".svg"}
+UNSEARCHED = "---\nsearch:\n  exclude: true\n---\n"
+
+# A page on the disk may not start a worker from a file, but it may start one from a text.
+WORKER_FROM_TEXT = """if (location.protocol === "file:") {
+  const script = URL.createObjectURL(new Blob([%s]));
+  window.Worker = class extends Worker { constructor() { super(script); } };
+}
+"""
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
@@ -44,6 +54,13 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     return files
 
 
+def on_post_build(config: MkDocsConfig) -> None:
+    scripts = Path(config.site_dir) / "assets" / "javascripts"
+    (worker,) = scripts.glob("workers/search.*.js")
+    shim = WORKER_FROM_TEXT % json.dumps(worker.read_text("utf-8"))
+    (scripts / "iframe-worker.js").write_text(shim, "utf-8")
+
+
 def _relative_links(text: str) -> set[str]:
     """The paths that a page's links and pictures lead to, without their anchors."""
     tokens = (token for block in MarkdownIt().parse(text) for token in block.children or ())
@@ -58,7 +75,7 @@ def _add_copy(target: Path, root: Path, files: Files, config: MkDocsConfig) -> s
     if target.suffix in PICTURES:
         place, content = f"repository/{name}", target.read_bytes()
     else:
-        place, content = f"repository/{name}.md", f"# `{name}`\n\n{_listing(target)}"
+        place, content = f"repository/{name}.md", f"{UNSEARCHED}# `{name}`\n\n{_listing(target)}"
     if place not in files.src_uris:
         unlisted = InclusionLevel.NOT_IN_NAV
         files.append(File.generated(config, place, content=content, inclusion=unlisted))

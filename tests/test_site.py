@@ -10,6 +10,7 @@ import sys
 import pytest
 from checkout import ROOT
 from mkdocstrings import Inventory
+from playwright.sync_api import sync_playwright
 
 EXPORTING = ["", ".agents", ".arena", ".conformance", ".engine", ".play", ".replays"]
 EXPORTING += [".bridges.minari", ".bridges.openspiel", ".bridges.textarena"]
@@ -55,6 +56,19 @@ def test_the_pages_load_nothing_from_other_hosts(site):
     }
     assert addresses
     assert [address for address in addresses if "//" in address] == []
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_search_works_from_the_disk_and_finds_the_reference_first(site):
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page = browser.new_context(offline=True).new_page()
+        page.goto((site / "index.html").as_uri())
+        page.get_by_role("textbox", name="Search").press_sequentially("make_vec")
+        found = page.locator(".md-search-result__link")
+        assert "/reference/environments.html" in found.first.get_attribute("href")
+        assert not page.locator(".md-search-result__link[href*='/repository/']").count()
 
 
 def build_small(folder, readme="", guide=""):

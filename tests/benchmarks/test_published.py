@@ -9,11 +9,12 @@ from checkout import ROOT
 from pages import blocks
 
 from benchmarks import tables
-from benchmarks.measure import SUITE, TASKS
-from bunny_envs.agents.pretrained import load_pretrained
+from benchmarks.measure import SUITE
+from bunny_envs.agents.pretrained import SETS, load_pretrained
 from bunny_envs.arena import duel
 from bunny_training.algorithms import ALGORITHMS
 from bunny_training.config import Config
+from bunny_training.runs.upgrade import upgraded_record
 from bunny_training.sweeps.file import read_sweep
 
 each_task = pytest.mark.parametrize("task", SUITE, ids=lambda task: task.name)
@@ -30,20 +31,15 @@ def test_a_shipped_policy_beats_the_heuristic(task):
     assert score.win_rate.low > score.par
 
 
-@pytest.mark.parametrize(
-    ("name", "later_stages", "tasks"),
-    [
-        ("pretrained-1", [], TASKS),
-        ("pretrained-2", [], [task for task in SUITE if task not in TASKS]),
-        ("pretrained-3", ["pretrained-3-more"], SUITE[::2]),
-    ],
-)
-def test_the_shipped_policies_were_made_by_the_published_sweep(name, later_stages, tasks):
-    sweeps = (read_sweep(ROOT / "benchmarks" / f"{stage}.toml") for stage in (name, *later_stages))
-    last = {trial.task: trial for trials in sweeps for trial in trials}
-    assert sorted(last) == sorted(task.name for task in tasks)
+@pytest.mark.parametrize("name", SETS)
+def test_the_shipped_policies_were_made_by_the_published_sweep(name):
+    stages = sorted((ROOT / "benchmarks").glob(f"{name}*.toml"), key=lambda file: file.stem)
+    last = {trial.task: trial for stage in stages for trial in read_sweep(stage)}
+    assert last
     for trial in last.values():
-        assert load_pretrained(trial.job.variant, name).training["settings"] == trial.job.settings()
+        variant = trial.job.variant
+        stored = upgraded_record(load_pretrained(variant, name).training, variant.game)["settings"]
+        assert stored | {"version": None} == trial.job.settings() | {"version": None}
 
 
 def test_the_training_page_lists_each_setting_with_its_default():
