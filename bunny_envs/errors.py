@@ -2,8 +2,6 @@
 
 import difflib
 import importlib
-import json
-import os
 import re
 import shlex
 import subprocess
@@ -136,30 +134,14 @@ def _quote_for_windows(word: str) -> str:
 
 
 def install_command(extra: str) -> str:
-    """The command that adds an extra to this very installation."""
-    return shell_command(sys.executable, "-m", "pip", "install", *_requirement(f"[{extra}]"))
+    """The command that adds an extra to this very installation.
 
-
-def _requirement(extra: str) -> list[str]:
-    """What pip needs to find this package: the place that it recorded, since PyPI lacks it."""
-    from importlib import metadata
-    from urllib.parse import urlsplit
-    from urllib.request import url2pathname
-
+    The name is not on PyPI, but an installed copy satisfies it, so pip fetches only the extra.
+    """
     home = Path(__file__).resolve().parents[1]
-    found = next(iter(metadata.distributions(name="bunny-envs", path=[str(home)])), None)
-    origin = json.loads((found and found.read_text("direct_url.json")) or "{}")
-    if not origin and (home / "pyproject.toml").exists():
-        return ["-e", f"{home}{extra}"]
-    url = origin.get("url", "")
-    path = url2pathname(urlsplit(url).path) if url.startswith("file:") else None
-    if not url or (path and not os.path.exists(path)):
-        # The installed copy satisfies this, so pip fetches only what the extra needs.
-        return [f"bunny-envs{extra}=={__version__}"]
-    if vcs := origin.get("vcs_info"):
-        url = url.replace("file:///", "file://localhost/")  # older pips need a host here
-        return [f"bunny-envs{extra} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"]
-    return [f"{path}{extra}" if path else f"bunny-envs{extra} @ {url}"]
+    in_checkout = (home / "pyproject.toml").exists()
+    wanted = ["-e", f"{home}[{extra}]"] if in_checkout else [f"bunny-envs[{extra}]=={__version__}"]
+    return shell_command(sys.executable, "-m", "pip", "install", *wanted)
 
 
 def import_attribute(reference: str) -> object:

@@ -1,7 +1,6 @@
 """What a wheel holds, and what the package says about itself. tests/install installs it."""
 
 import ast
-import json
 import re
 import shlex
 import subprocess
@@ -112,39 +111,13 @@ print(*sys.modules)
     assert not extras & set(loaded)
 
 
-GIT = {"url": "https://example.org/b.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
-BY_NAME = f"bunny-envs[web]=={bunny_envs.__version__}"
-
-
-@pytest.mark.parametrize(
-    ("origin", "wanted"),
-    [
-        (GIT, "bunny-envs[web] @ git+https://example.org/b.git@abc"),
-        (GIT | {"url": "file://HOME"}, "bunny-envs[web] @ git+file://localhostHOME@abc"),
-        ({"url": "https://example.org/b.whl"}, "bunny-envs[web] @ https://example.org/b.whl"),
-        ({"url": "file://HOME/my%20clone"}, "HOME/my clone[web]"),
-        ({"url": "file://HOME/deleted.whl"}, BY_NAME),
-        (None, BY_NAME),
-    ],
-)
-def test_a_missing_extra_names_where_this_copy_came_from(origin, wanted, tmp_path, monkeypatch):
-    record = tmp_path / "bunny_envs-0.dist-info"
-    record.mkdir()
-    (record / "METADATA").write_text("Name: bunny-envs\nVersion: 0\n")
-    (tmp_path / "my clone").mkdir()
-    if origin:
-        (record / "direct_url.json").write_text(json.dumps(origin).replace("HOME", str(tmp_path)))
+def test_a_missing_extra_is_added_to_the_installed_copy(tmp_path, monkeypatch):
     monkeypatch.setattr(errors, "__file__", str(tmp_path / "bunny_envs" / "errors.py"))
     with pytest.raises(bunny_envs.MissingExtraError, match="absent_module is not") as caught:
         errors.import_extra("absent_module", "web")
     command = shlex.split(str(caught.value).partition("Install it with: ")[2])
-    assert command == [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        wanted.replace("HOME", str(tmp_path)),
-    ]
+    wanted = f"bunny-envs[web]=={bunny_envs.__version__}"
+    assert command == [sys.executable, "-m", "pip", "install", wanted]
 
 
 def test_a_missing_extra_in_a_checkout_keeps_the_install_editable():

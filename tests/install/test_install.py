@@ -104,7 +104,6 @@ def test_it_plays_with_no_extra_and_trains_after_the_command_it_suggests(
     machine.run("bunny arena dumb_bunny heuristic random ismcts:2 --deals 2 --out arena")
 
     refusal = machine.run(f"{TRAIN} run", status=2)
-    assert source.removeprefix("git+file://") in refusal
     machine.run(refusal.partition("Install it with: ")[2])
     assert "heuristic" in machine.run(f"{TRAIN} run")
     settings = [(run / "config.toml").read_text() for run in (machine.folder / "run", weights)]
