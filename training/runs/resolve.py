@@ -41,7 +41,8 @@ def recipe(game: Game, algorithm: type[Algorithm]) -> dict[str, Any]:
     """Our settings for a game. An algorithm also gets the tables of those that it extends."""
     file = RECIPES / f"{game.name}.toml"
     tuned = tomllib.loads(file.read_text("utf-8")) if file.is_file() else {}
-    hparams, own = algorithm.hparams_class(), {}
+    hparams = algorithm.hparams_class()
+    own: dict[str, Any] = {}
     for name, base in ALGORITHMS.items():
         table, defaults = tuned.pop(name, {}), base.hparams_class().model_fields
         if issubclass(hparams, base.hparams_class()):

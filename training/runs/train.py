@@ -129,12 +129,7 @@ def run_job(
             name: score_figures(evaluate(job, policy, opponent, deals, 0))
             for name, opponent in opponents.items()
         }
-        about = {
-            "bunny_envs": __version__,
-            **record_of(job),
-            **progress.model_dump(),
-            "scores": scores,
-        }
-        RESULTS.write_json(folder.results, about)
+        about = {"bunny_envs": __version__, **record_of(job), **progress.model_dump()}
+        RESULTS.write_json(folder.results, about | {"scores": scores})
         folder.checkpoint.unlink(missing_ok=True)
         return TrainingRun(folder.path, policy, folder.read_finished(job)[1])

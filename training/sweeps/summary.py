@@ -84,7 +84,7 @@ class Summary(Settings):
     def table(self) -> Table:
         """The table that `bunny sweep` prints. It has `to_markdown` and `to_latex` too."""
         rates = " or ".join(dict.fromkeys(cell.rate_name for cell in self.cells)).capitalize()
-        rows = [
+        rows: list[Sequence[str]] = [
             (
                 *(cell.task, cell.algorithm, cell.opponent, f"{cell.win_rate:.1%}"),
                 *(f"{cell.par:.0%}", f"{cell.payoff:+.2f}", f"{cell.stall_rate:.1%}"),
