@@ -97,4 +97,3 @@ benchmark:
 	$(MAKE) bench OUT=benchmarks/results
 	$(BIN)/python -m benchmarks.measure
 	$(BIN)/python -m benchmarks.playtests
-	$(BIN)/python -m benchmarks.rooney_balance

@@ -72,7 +72,6 @@ nav:
       - games/dumb_bunny.md
       - games/evil_baby_orphanage.md
       - games/kill_the_hippies.md
-      - games/rooneys_emporium_v1.md
       - games/rooneys_emporium.md
   - Results:
       - score.md

@@ -1,112 +1,114 @@
 """The sections of a game's page that show `benchmarks/results/playtests.json`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from bunny_envs._support.tables import markdown_table
-from bunny_envs.conformance.docs import TRAINED_PLAY
-from bunny_envs.conformance.runs import Playtest
+from bunny_envs.conformance.docs import fill_sections
 from bunny_envs.engine.game import Game
 
 SELDOM_PLAYED = 0.02  # of the games in which an action is legal
-SELDOM_LEGAL = 0.01  # of all games: too few to say whether it is liked
+SELDOM_LEGAL = 0.05  # of all games: too few to say whether it is liked
+NAMES_IN_FULL = 3
 
 Row = Mapping[str, Any]
 
 
-def section(name: str, old: str, game: Game, playtests: Sequence[Row]) -> str:
-    """Other sections describe the code and come from it, so they stay as they are."""
-    rows = [row for row in playtests if row["game"] == game.id]
-    if name == "figures":
-        cells = (Playtest(**row["heuristic"]).cells() for row in rows)
-        caption = old.partition("\n\n")[2]
-        return f"{markdown_table(Playtest.HEADINGS, cells)}\n{caption}"
-    if name == TRAINED_PLAY:
-        trained = [row for row in rows if row["trained"]]
-        if not trained:
-            return "No policy ships for this game.\n"
-        return "\n".join([_results(game, trained), _passed_over(trained), *_out_of_reach(trained)])
-    return old
+class Criterion(NamedTuple):
+    """A figure of self-play, and the bound that it keeps in a balanced game."""
 
+    key: str
+    figure: str
+    bound: float
+    is_floor: bool = False
+    most_players: int = 6  # a larger table is not held to it
 
-def seldom_legal(play: Row) -> list[str]:
-    fewest = SELDOM_LEGAL * play["games"]
-    return [name for name, games in play["legal_in"].items() if games < fewest]
-
-
-def seldom_played(play: Row) -> list[str]:
-    """The actions that are on offer often enough to judge, and are nearly always passed over."""
-    legal_in, too_rare = play["legal_in"], seldom_legal(play)
-    return [
-        name
-        for name, games in play["played_in"].items()
-        if name not in too_rare and games < SELDOM_PLAYED * legal_in[name]
-    ]
-
-
-def _results(game: Game, rows: Sequence[Row]) -> str:
-    def cells(row: Row) -> list[str]:
+    def cell(self, row: Row) -> str:
         play = row["trained"]
-        return [
-            str(row["players"]),
-            f"`{row['weights']['set']}`",
-            ", ".join(_rate(seat, play["par"]) for seat in play["seat_win_rates"]),
-            f"{100 * play['par']:.1f}",
-            "{:.1f} ({}-{})".format(play["turns"], *play["usual_turns"]),
-            f"{play['decisions']:.1f}",
-            f"{play['stall_rate']:.1%}",
-        ]
+        gap = max(abs(share - 1 / row["players"]) for share in play["seat_wins"])
+        value = {**play, "gap": gap}[self.key]
+        text = f"{value:.1%}" if self.bound < 0.1 else f"{value:.0%}"
+        is_met = value > self.bound if self.is_floor else value < self.bound
+        return text if is_met or row["players"] > self.most_players else f"**{text}**"
 
-    headings = ("Players", "Policy", "Wins by seat (%)", "Par", "Turns", "Decisions", "Stalls")
-    options = "".join(f", with `{key}={value}`" for key, value in game.benchmark_options.items())
+
+CRITERIA = [
+    Criterion("first_carrot", "Share of the median game before a carrot is taken", 0.25),
+    Criterion("half_gone", "Share of it before half the carrots are taken", 0.75),
+    Criterion("empty_ring", "Turns with no bunny in the ring", 0.3),
+    Criterion("defense", "Games in which Defense is bought", 0.5, is_floor=True),
+    Criterion("on_sale", "Games in which it is still on sale at halfway", 0.5, is_floor=True),
+    Criterion("weapon", "Games in which a used weapon is bought", 0.5, is_floor=True),
+    Criterion("fed", "Games in which a bunny is fed", 0.25, is_floor=True, most_players=4),
+    Criterion("gap", "Widest gap between a seat's wins and par", 0.03),
+    Criterion("no_winner", "Games with no winner", 0.01),
+]
+
+
+def filled(page: str, game: Game, rows: Sequence[Row]) -> str:
+    """The page with its measured sections written afresh."""
+    sections = {"play": lambda: play(game, rows), "balance": lambda: balance(rows)}
+    return fill_sections(page, lambda name, old: sections[name]() if name in sections else old)
+
+
+def balance(rows: Sequence[Row]) -> str:
+    cells = []
+    for each in CRITERIA:
+        bound = f"{'Over' if each.is_floor else 'Under'} {each.bound:.0%}"
+        if each.most_players < rows[-1]["players"]:
+            bound += f", up to {each.most_players} players"
+        cells.append([each.figure, bound, *map(each.cell, rows)])
+    return markdown_table(["Figure", "Balanced", *(f"{r['players']} players" for r in rows)], cells)
+
+
+def play(game: Game, rows: Sequence[Row]) -> str:
+    plays = [(row, row["weights"]["set"], row["trained"]) for row in rows]
+    plays += [(row, "heuristic", row["heuristic"]) for row in rows]
+    cells = (
+        [
+            f"`{agent}`",
+            str(row["players"]),
+            "{:.0f} ({}-{})".format(figures["turns"], *figures["usual_turns"]),
+            f"{figures['decisions']:.0f}",
+            f"{figures['stalls']:.1%}",
+            "/".join(f"{100 * share:.0f}" for share in figures["seat_wins"]),
+        ]
+        for row, agent, figures in plays
+    )
+    headings = ("Agent", "Players", "Turns", "Decisions", "Stalls", "Wins by seat (%)")
+    options = "".join(f" and `{key}={value}`" for key, value in game.benchmark_options.items())
+    margin = max(figures["margin"] for _, _, figures in plays)
     return (
-        f"{markdown_table(headings, map(cells, rows))}\n"
-        f"Means over {rows[0]['trained']['games']:,} games in which every seat samples from the "
-        f"same policy{options}. Seats are listed from seat 0, with 95% intervals, in bold where "
-        "the interval leaves out par. Nine games in ten have a number of turns in the range shown. "
-        f"`python -m benchmarks.playtests {game.id}` measures this section.\n"
+        f"{markdown_table(headings, cells)}\n"
+        f"These are means over {rows[0]['trained']['games']:,} games with one agent in every "
+        f"seat{options}, from `python -m benchmarks.playtests {game.name}`. Nine games in ten have "
+        "their turns in the range shown. Decisions leave out forced moves. Wins start from seat 0, "
+        f"and are within {100 * margin:.1f} points (95%).\n{_passed_over(rows)}"
     )
 
 
-def _rate(interval: Sequence[float], par: float) -> str:
-    mean, low, high = interval
-    figure = f"{100 * mean:.1f}" if low <= par <= high else f"**{100 * mean:.1f}**"
-    return f"{figure} ({100 * low:.1f}-{100 * high:.1f})"
+def seldom_played(figures: Row) -> list[str]:
+    """The actions that are on offer often enough to judge, and are nearly always passed over."""
+    return [
+        name
+        for name, games in figures["legal_in"].items()
+        if games >= SELDOM_LEGAL * figures["games"]
+        and figures["played_in"][name] < SELDOM_PLAYED * games
+    ]
 
 
 def _passed_over(rows: Sequence[Row]) -> str:
-    plays = {f"With {row['players']} players": row["trained"] for row in rows}
-    unused = {name for play in plays.values() for name in seldom_played(play)}
-    rule = f"played in under {SELDOM_PLAYED:.0%} of the games in which it is legal"
-    if not unused:
-        return f"No action is {rule}.\n"
-    in_order = dict.fromkeys(name for row in rows[::-1] for name in row["trained"]["legal_in"])
-    cells = (
-        [f"`{name}`", *(_use(play, name) for play in plays.values())]
-        for name in in_order
-        if name in unused
-    )
-    return (
-        'The policies hardly ever use these actions. "3 of 500" means that an action was legal at '
-        "some point of 500 games, and was played in 3 of them. Bold marks an action that is "
-        f"{rule}.\n\n{markdown_table(['Action', *plays], cells)}"
-    )
-
-
-def _out_of_reach(rows: Sequence[Row]) -> list[str]:
-    """A paragraph for each list of actions that are seldom legal. Tables may share one."""
-    lists: dict[str, list[str]] = {}
+    lines = []
     for row in rows:
-        if names := ", ".join(f"`{name}`" for name in seldom_legal(row["trained"])):
-            lists.setdefault(names, []).append(str(row["players"]))
-    return [
-        f"Legal in under {SELDOM_LEGAL:.0%} of games with {' or '.join(counts)} players: {names}.\n"
-        for names, counts in lists.items()
-    ]
-
-
-def _use(play: Row, name: str) -> str:
-    if name not in play["legal_in"]:
-        return ""
-    text = f"{play['played_in'][name]:,} of {play['legal_in'][name]:,}"
-    return f"**{text}**" if name in seldom_played(play) else text
+        parts = []
+        for verb, family in groupby(seldom_played(row["trained"]), lambda name: name.split()[0]):
+            names = [f"`{name}`" for name in family]
+            parts += names if len(names) <= NAMES_IN_FULL else [f"{len(names)} `{verb}` actions"]
+        if parts:
+            lines.append(f"- With {row['players']} players: {', '.join(parts)}\n")
+    lead = (
+        f"\nThe policy plays these actions in under {SELDOM_PLAYED:.0%} of the games in which they "
+        "are legal, so an agent that trains against it will seldom meet them:\n\n"
+    )
+    return lead + "".join(lines) if lines else ""

@@ -9,13 +9,11 @@ from typing import Any
 from benchmarks import (
     algorithm_tables,
     lookahead_figures,
-    playtest_tables,
-    rooney_tables,
     score_tables,
 )
 from bunny_envs._support.tables import markdown_table
 from bunny_envs.bench.report import cell, load
-from bunny_envs.conformance.docs import BALANCE, fill_sections
+from bunny_envs.conformance.docs import fill_sections
 from bunny_envs.games import GAMES, load_game, shortest_name
 
 ROOT = Path(__file__).parent.parent
@@ -24,7 +22,6 @@ PAGES = [
     ROOT / "README.md",
     *(ROOT / "docs" / f"{name}.md" for name in ("benchmark", "evaluating", "performance")),
     *(ROOT / "docs" / f"{name}.md" for name in ("score", "bridges", "language-models")),
-    *sorted((ROOT / "docs" / "games").glob("*.md")),
 ]
 
 Row = Mapping[str, Any]
@@ -370,10 +367,6 @@ def filled(page: Path) -> str:
     """Any other section is the part of `bunny bench` with its name."""
 
     def written(name: str, old: str) -> str:
-        if name == BALANCE:
-            return rooney_tables.section(_rows("rooney_balance"))
-        if page.parent.name == "games":
-            return playtest_tables.section(name, old, load_game(page.stem), _rows("playtests"))
         return SECTIONS[name]() if name in SECTIONS else _speed(name)
 
     return fill_sections(page.read_text("utf-8"), written)

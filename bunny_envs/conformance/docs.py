@@ -6,20 +6,17 @@
 
 import argparse
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
 
 from bunny_envs._support.tables import markdown_table
-from bunny_envs.conformance.runs import Playtest, playtest
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError, InputError, unknown
 from bunny_envs.games import load_game, make_variant
 from bunny_envs.runtime.state.layout import Layout
 from bunny_envs.runtime.state.variant import Variant
 
-FIGURE_GAMES = 10_000
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n)((?:(?!<!-- generated).)*?)(<!-- end -->)", re.S)
 _NAMES_IN_FULL = 6
 
@@ -56,13 +53,26 @@ def _span(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}-{last}"
 
 
-def _variants(game: Game, **options: object) -> list[Variant]:
-    counts = game.benchmark_players or game.players[:1]
-    return [make_variant(game, num_players=players, **options) for players in counts]
+def described_tables(game: Game) -> list[int]:
+    """The numbers of players that a page describes: the fewest, four and the most."""
+    return sorted({game.players[0], _usual(game).players, game.players[-1]})
 
 
-def _by_table(variants: Sequence[Variant], value: Callable[[Variant], int]) -> str:
-    return " and ".join(f"{value(v):,} with {v.players} players" for v in variants)
+def _usual(game: Game) -> Variant:
+    """The table whose actions and observation a page lists: that of four, or the nearest."""
+    return make_variant(game, num_players=min(game.players, key=lambda count: abs(count - 4)))
+
+
+def specs(game: Game) -> str:
+    variants = [make_variant(game, num_players=count) for count in described_tables(game)]
+    sizes = {
+        "Actions": [variant.num_actions for variant in variants],
+        "Observation's length": [variant.observation_size for variant in variants],
+        "Length of `state()`": [variant.state_size for variant in variants],
+        "Turn limit": [variant.max_turns for variant in variants],
+    }
+    rows = ([name, *(f"{size:,}" for size in row)] for name, row in sizes.items())
+    return markdown_table([f"`{game.id}`", *(f"{v.players} players" for v in variants)], rows)
 
 
 def options(game: Game) -> str:
@@ -71,89 +81,42 @@ def options(game: Game) -> str:
 
 
 def actions(game: Game) -> str:
-    variants = _variants(game)
-    families = [_families(variant) for variant in variants]
-    rows = []
-    for key, numbers in families[-1].items():
-        names = [f"`{variants[-1].action_names[number]}`" for number in numbers]
+    variant, rows = _usual(game), []
+    for _, family in groupby(enumerate(variant.action_names), lambda pair: pair[1].split()[0]):
+        numbers, names = zip(*((number, f"`{name}`") for number, name in family), strict=True)
         if len(names) > _NAMES_IN_FULL:
-            names = [*names[:3], "...", names[-1]]
-        spans = [_span(f[key][0], f[key][-1]) if key in f else "" for f in families]
-        rows.append([*spans, ", ".join(names)])
-    headings = [*(f"With {variant.players} players" for variant in variants), "Actions"]
-    return (
-        f"The number of actions is {_by_table(variants, lambda v: v.num_actions)}. "
-        f"`env.unwrapped.action_names` lists them all.\n\n{markdown_table(headings, rows)}"
-    )
-
-
-def _families(variant: Variant) -> dict[tuple[str, int], list[int]]:
-    """Runs of actions whose names start with the same word."""
-    words = [name.split()[0] for name in variant.action_names]
-    families = {}
-    runs: Counter[str] = Counter()
-    for word, numbers in groupby(range(len(words)), words.__getitem__):
-        runs[word] += 1
-        families[word, runs[word]] = list(numbers)
-    return families
+            names = (*names[:2], "...", names[-1])
+        rows.append([_span(numbers[0], numbers[-1]), ", ".join(names)])
+    return markdown_table([f"With {variant.players} players", "Actions"], rows)
 
 
 def observation(game: Game) -> str:
-    variants = _variants(game)
+    variant = _usual(game)
     return (
-        f"The vector's length is {_by_table(variants, lambda v: v.observation_size)}. "
-        "Each number is a count divided by the field's highest value, given under High. "
-        "An axis of `players` lists the seats in order of play from the viewer's own, "
-        "and `others` does the same without the viewer.\n\n"
-        f"{_fields(variants, [variant.view for variant in variants])}\n"
-        "`state()` is the mover's observation, then the fields below, then its seat one-hot. "
-        f"Its length is {_by_table(variants, lambda v: v.state_size)}.\n\n"
-        f"{_fields(variants, [variant.secrets for variant in variants], after_view=True)}"
+        f"The vector holds these fields in order, shown for {variant.players} players. Each number "
+        "is a count divided by its High. `players` lists the seats in order of play from the "
+        f"viewer's own, and `others` leaves that one out.\n\n{_fields(variant.view)}\n"
+        "`state()` is the mover's observation, then these fields, then its seat one-hot.\n\n"
+        f"{_fields(variant.secrets)}"
     )
 
 
-def _fields(variants: list[Variant], layouts: list[Layout], after_view: bool = False) -> str:
-    named = [{field.name: field for field in layout.fields} for layout in layouts]
-    starts = [variant.observation_size * after_view for variant in variants]
+def _fields(layout: Layout) -> str:
     rows = []
-    for name, field in named[-1].items():
-        found = [fields.get(name) for fields in named]
-        spans = [
-            _span(start + f.start, start + f.stop - 1) if f else ""
-            for start, f in zip(starts, found, strict=True)
-        ]
+    for field in layout.fields:
         axes = [
             axis if axis in ("players", "others") else f"{length} {axis}"
             for axis, length in zip(field.axes, field.shape, strict=True)
         ]
-        highs = " or ".join(dict.fromkeys(str(f.high) for f in found if f))
-        rows.append([f"`{name}`", *spans, " x ".join(axes), highs, field.meaning])
-    tables = (f"With {variant.players} players" for variant in variants)
-    return markdown_table(["Field", *tables, "Axes", "High", "Meaning"], rows)
-
-
-def figures(game: Game) -> str:
-    variants = list(_variants(game, **game.benchmark_options))
-    results = [playtest(variant, FIGURE_GAMES) for variant in variants]
-    headings = Playtest.headings(variants[0])
-    rate = "share of wins" if game.payoffs_are_wins else variants[0].rate_name
-    sets = "".join(f" --set {key}={value}" for key, value in game.benchmark_options.items())
-    return (
-        f"{markdown_table(headings, (result.cells() for result in results))}\n"
-        f"Means over {FIGURE_GAMES:,} games between heuristics; decisions leave out forced moves. "
-        f"The last two columns are the {rate} of one heuristic among random players, and "
-        f"what an equal player would get. Rates are within {100 * results[0].margin:.1f} points "
-        f"(95%). `bunny check {game.id}{sets} --playtest {FIGURE_GAMES}` measures them.\n"
-    )
+        rows.append([f"`{field.name}`", " x ".join(axes), str(field.high), field.meaning])
+    return markdown_table(["Field", "Axes", "High", "Meaning"], rows)
 
 
 SECTIONS: dict[str, Callable[[Game], str]] = {
-    section.__name__: section for section in (options, actions, observation, figures)
+    section.__name__: section for section in (specs, options, actions, observation)
 }
-TRAINED_PLAY = "trained_play"
-"""A section that is left as it is: the repository's `benchmarks.playtests` writes it."""
-BALANCE = "balance"
-"""Another such, which only a game with criteria of balance has."""
+MEASURED = ("play", "balance")
+"""Sections that are left as they are: the repository's `benchmarks.playtests` writes them."""
 
 
 def fill(page: str, game: Game, sections: Iterable[str] = SECTIONS) -> str:
@@ -161,7 +124,7 @@ def fill(page: str, game: Game, sections: Iterable[str] = SECTIONS) -> str:
     wanted = set(sections)
 
     def written(name: str, old: str) -> str:
-        if name not in (*SECTIONS, TRAINED_PLAY, BALANCE):
+        if name not in (*SECTIONS, *MEASURED):
             raise unknown("generated section", name, SECTIONS)
         return SECTIONS[name](game) if name in wanted else old
 

@@ -275,3 +275,6 @@ def _refuses(env: Any, action: object) -> bool:
     except IllegalActionError:
         return True
     return False
+
+
+ENVIRONMENT_CHECKS = (contract, credit, copies, drift, buffers, illegal, parallel, pettingzoo)

@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from bunny_envs.conformance.faults import Fault, require, rows_that_differ
+from bunny_envs.conformance.faults import Fault, first_alike, require, rows_that_differ
 from bunny_envs.conformance.sample import Sample, resampled
 from bunny_envs.engine.play import BaseState
 from bunny_envs.engine.records import dtype_of, field_notes, leaves
@@ -67,16 +67,12 @@ def _nothing_clipped(sample: Sample) -> None:
 
 
 def _observation_fixes_mask(sample: Sample) -> None:
-    states = sample.states
-    observations, masks = states.observe(), states.masks()
-    seen: dict[bytes, int] = {}
-    for row in np.flatnonzero(~states.over).tolist():
-        other = seen.setdefault(observations[row].tobytes(), row)
-        if (masks[row] != masks[other]).any():
-            problem = (
-                f"The mover observes the same as at {sample.line(other)}, with other legal moves"
-            )
-            raise Fault(problem, sample.line(row))
+    live = np.flatnonzero(~sample.states.over)
+    alike, masks = first_alike(sample.states.observe(live)), sample.states.masks(live)
+    for row in np.flatnonzero(rows_that_differ(masks, masks[alike]))[:1]:
+        other = sample.line(live[alike[row]])
+        problem = f"The mover observes the same as at {other}, with other legal moves"
+        raise Fault(problem, sample.line(live[row]))
 
 
 def _scenes_read(sample: Sample) -> None:

@@ -44,7 +44,7 @@ class Line:
 
 
 class Fault(AssertionError):
-    """A way in which a game breaks the contract."""
+    """A `problem` by which a game breaks the contract, and the `line` of play that shows it."""
 
     def __init__(self, problem: str, line: Line | None = None) -> None:
         super().__init__(problem + (f" ({line})" if line else ""))
@@ -75,6 +75,13 @@ def require(condition: object, problem: str, line: Line | None = None) -> None:
 
 def rows_that_differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.asarray((first != second).any(axis=tuple(range(1, first.ndim))))
+
+
+def first_alike(*arrays: np.ndarray) -> np.ndarray:
+    """For each row, the first row that equals it in all these arrays."""
+    firsts: dict[bytes, int] = {}
+    keys = (b"".join(part.tobytes() for part in row) for row in zip(*arrays, strict=True))
+    return np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)], np.int64)
 
 
 def state_differences(first: States, second: States) -> dict[str, np.ndarray]:

@@ -159,7 +159,7 @@ class Soak:
 
 
 def soak(variant: Variant, games: int, seed: int = 0) -> Soak:
-    """Play audited games between mixed random and heuristic agents, or raise a `Fault`."""
+    """Play this many audited `games` of a `variant`, from `seed` up, or raise a `Fault`."""
     games, seed = whole_number("games", games, 1, MAX_SOAK), usable_seed(seed)
     run = AuditedRun(variant)
     totals = np.zeros(len(Count), np.int64)
@@ -221,7 +221,7 @@ class Playtest:
 
 
 def playtest(variant: Variant, games: int = 2000, seed: int = 0) -> Playtest:
-    """Measure what play looks like at one table."""
+    """Measure what play looks like in this many `games` of a `variant`, from `seed` up."""
     games, seed = whole_number("games", games, 1, MAX_PLAYTEST), usable_seed(seed)
     counts, payoffs = AuditedRun(variant, HEURISTIC).play(seed, games)
     means = counts.mean(axis=0)

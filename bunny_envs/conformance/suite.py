@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bunny_envs._support.settings import choice, whole_number
-from bunny_envs.conformance import environments, facts, hiding, twins, windows
+from bunny_envs.conformance.environments import ENVIRONMENT_CHECKS
+from bunny_envs.conformance.facts import facts
 from bunny_envs.conformance.faults import Fault, in_debug_mode, source_of
+from bunny_envs.conformance.hiding import agents, leaks, resamples
 from bunny_envs.conformance.runs import soak, usable_seed
 from bunny_envs.conformance.sample import Sample
+from bunny_envs.conformance.twins import twins
+from bunny_envs.conformance.windows import windows
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError, KernelError
 from bunny_envs.games import load_game, make_variant
@@ -29,28 +33,10 @@ def rules(sample: Sample) -> None:
             raise Fault(f"With max_turns={max_turns}: {fault}") from fault
 
 
+_GAME_CHECKS = (rules, leaks, resamples, twins, windows, agents, facts)
 CHECKS: dict[str, Callable[[Sample], None]] = {
-    check.__name__: check
-    for check in (
-        rules,
-        hiding.leaks,
-        hiding.resamples,
-        twins.twins,
-        windows.windows,
-        hiding.agents,
-        facts.facts,
-        environments.contract,
-        environments.credit,
-        environments.copies,
-        environments.drift,
-        environments.buffers,
-        environments.illegal,
-        environments.parallel,
-        environments.pettingzoo,
-    )
+    check.__name__: check for check in (*_GAME_CHECKS, *ENVIRONMENT_CHECKS)
 }
-
-
 _NEEDS = {
     "leaks": ["resampling"],
     "resamples": ["resampling"],
@@ -76,7 +62,7 @@ class Report:
 def check_variant(
     variant: Variant, *, seed: int = 0, games: int = DEFAULT_GAMES, only: Iterable[str] = ()
 ) -> Report:
-    """Run the checks, or those named, on positions from this many games at one table."""
+    """Run all checks, or those in `only`, on this many `games` of a `variant`, from `seed` up."""
     names = [choice("check", name, CHECKS) for name in only] or list(CHECKS)
     sample = Sample(variant, whole_number("games", games, 1, MAX_GAMES), usable_seed(seed))
     report = Report(variant, sample.seed, notes=sample.notes, skipped=sample.skipped)
@@ -133,7 +119,15 @@ def check(
     only: Iterable[str] = (),
     **options: Any,
 ) -> list[Report]:
-    """Check a game at every player count, or at `num_players`. Raises the first `Fault`."""
+    """Check a game at every player count, and raise the first `Fault`.
+
+    Args:
+        game: A name, `module:attribute` or `Game`.
+        seed: The seed of the first deal.
+        games: How many games the positions come from, at each player count.
+        only: The names of the checks to run. By default, all.
+        **options: The game's options. With `num_players`, only that table is checked.
+    """
     names, reports = list(only), []
     for variant in tables(game, **options)[0]:
         reports.append(check_variant(variant, seed=seed, games=games, only=names))

@@ -5,6 +5,7 @@ import numpy as np
 from bunny_envs.conformance.faults import (
     Fault,
     Line,
+    first_alike,
     first_difference,
     rows_that_differ,
     state_differences,
@@ -35,12 +36,8 @@ def _twin_deals(sample: Sample) -> None:
     deals = States(sample.variant, _DEALS_FOR_EACH_GAME * len(sample.games), log=True)
     deals.start(sample.seed + deals.all_rows)
     for seat in sorted({0, sample.variant.players - 1}):
-        seats = np.full(len(deals), seat)
-        first_like: dict[bytes, int] = {}
-        looks = zip(deals.observe(seats=seat), recent_events(deals, seats), strict=True)
-        alike = np.array(
-            [first_like.setdefault(a.tobytes() + b.tobytes(), n) for n, (a, b) in enumerate(looks)]
-        )
+        events = recent_events(deals, np.full(len(deals), seat))
+        alike = first_alike(deals.observe(seats=seat), events)
         rows = np.flatnonzero(alike != deals.all_rows)
         if len(rows) and (found := _told_apart(deals.take(rows), deals.take(alike[rows]), seat)):
             row, problem = found

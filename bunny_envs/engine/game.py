@@ -97,7 +97,7 @@ class Game:
     table: TableFormat[Any] | None = None
     """The format of the game's card table, if users may change the cards."""
     benchmark_players: tuple[int, ...] = ()
-    """The table sizes that `bunny check` playtests and the docs describe."""
+    """The table sizes that `bunny check` playtests and the benchmark uses."""
     benchmark_options: Mapping[str, Any] = field(default_factory=dict)
     """The options of the figures on the game's page."""
 

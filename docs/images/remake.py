@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from bunny_envs.games import VERSIONS, make_variant
+from bunny_envs.games import GAMES, make_variant
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import Moment, moments
 from bunny_envs.render.animation import animate
@@ -23,12 +23,12 @@ def first_seat_moments(game: str) -> list[Moment]:
 
 
 def remake(folder: Path) -> None:
-    for game in VERSIONS:
+    for game in GAMES:
         seen = first_seat_moments(game)
         middle = seen[len(seen) // 3 : 2 * len(seen) // 3]
         richest = max(middle, key=lambda moment: len(moment.moves()))
         picture = paint_picture(richest.frame(), richest.moves())
-        picture.save(folder / f"{game.removesuffix('-v0')}.png", optimize=True)
+        picture.save(folder / f"{game}.png", optimize=True)
     demo = first_seat_moments(DEMO_GAME)[-DEMO_STEPS:]
     pictures = (paint_picture(moment.frame(), moment.moves()) for moment in demo)
     (folder / "demo.gif").write_bytes(animate(pictures, 1400))
