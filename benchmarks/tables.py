@@ -12,7 +12,7 @@ from benchmarks import (
     score_tables,
 )
 from bunny_envs._support.tables import markdown_table
-from bunny_envs.bench.report import cell, load
+from bunny_envs.bench.report import cell
 from bunny_envs.conformance.docs import fill_sections
 from bunny_envs.games import GAMES, load_game, shortest_name
 
@@ -29,7 +29,7 @@ Row = Mapping[str, Any]
 
 def results(part: str) -> Any:
     file = RESULTS / f"{part}.json"
-    return load(file) if part == "speed" else json.loads(file.read_text("utf-8"))
+    return json.loads(file.read_text("utf-8"))
 
 
 def _rows(part: str) -> list[Row]:

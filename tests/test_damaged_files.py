@@ -16,7 +16,6 @@ from bunny_envs._support.tensors import read_tensors, write_tensors
 from bunny_envs.agents import Policy
 from bunny_envs.agents.policies import policy
 from bunny_envs.arena import read_game, run_arena
-from bunny_envs.bench import report
 from bunny_envs.games import make_variant
 from bunny_envs.replays import load_replay
 
@@ -185,12 +184,11 @@ def test_an_arena_goes_on_after_the_disk_filled_at_any_write(writes, sound, tmp_
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_replay_a_policy_and_a_benchmark(damage, tmp_path):
+def test_a_replay_and_a_policy(damage, tmp_path):
     variant = make_variant("dumb_bunny")
     readers = {
         shutil.copy(SAMPLES / "replay-v1.json", tmp_path): load_replay,
         save_policy(tmp_path / "policy", variant): lambda file: Policy.load(file, variant),
-        shutil.copy(SAMPLES / "bench-v1.json", tmp_path): report.load,
     }
     for file, read in readers.items():
         read(tmp_path / file)

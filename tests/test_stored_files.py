@@ -221,9 +221,9 @@ def test_a_transcript_opens_whole():
     assert_holds(found["exchanges"], calls)
 
 
-def test_a_speed_report_opens_whole():
-    file = SAMPLES / "bench" / "speed.json"
-    assert report.load(file) == read_json(file)
+@pytest.mark.parametrize("file", [SAMPLES / "bench/speed.json", SAMPLES.parent / "bench-v1.json"])
+def test_a_speed_report_opens_whole(file):
+    assert report.FORMAT.read_json(file, 10_000) == read_json(file)
 
 
 @pytest.mark.parametrize(("name", "agents"), [("flat", "heuristic random"), ("dict", "heuristic")])

@@ -1,8 +1,6 @@
 """Random legal play through our public interfaces."""
 
-import copy
 from collections.abc import Callable
-from itertools import count
 from random import Random
 from typing import Any
 
@@ -35,7 +33,7 @@ def searches(variant: Variant, simulations: int) -> tuple[Contender, Contender]:
     agent, heuristic = SearchAgent(variant, 0, simulations, 1), make_agent("heuristic", vec, 0)
 
     def count_simulations() -> int:
-        for _ in range(37):  # on to unrelated positions
+        for _ in range(_STRIDE):  # on to unrelated positions
             vec.step(heuristic.act_batch(vec))
         agent.act_batch(vec)
         return vec.num_envs * simulations
@@ -52,8 +50,8 @@ def aec(variant: Variant) -> Contender:
     return Contender(aec_games(make(variant)), variant.observation_size)
 
 
-def copies(variant: Variant) -> dict[str, Contender]:
-    """Ways to copy an AEC environment, at positions from all through random games."""
+def copies(variant: Variant, way: Callable[[CardEnv], object]) -> Contender:
+    """One way to copy an AEC environment, at positions from all through random games."""
     positions = [make(variant) for _ in range(_POSITIONS)]
     agent = make_agent("random", positions[0], seed=0)
     for seed, env in enumerate(positions):
@@ -62,20 +60,7 @@ def copies(variant: Variant) -> dict[str, Contender]:
             env.step(agent.act(env))
             if env.states.over[0]:
                 env.reset()
-
-    def each(way: Callable[[CardEnv], object]) -> Contender:
-        def work() -> int:
-            for position in positions:
-                way(position)
-            return len(positions)
-
-        return Contender(work)
-
-    seeds = count()
-    ways = {"clone": each(CardEnv.clone), "deepcopy": each(copy.deepcopy)}
-    if variant.game.has("resampling"):
-        ways["resample"] = each(lambda env: env.resample(env.agent_selection, next(seeds)))
-    return ways
+    return Contender(lambda: sum(way(position) is not None for position in positions))
 
 
 def aec_games(env: Any) -> Any:

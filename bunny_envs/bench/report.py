@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from bunny_envs._support.files import FileFormat, atomic_file
-from bunny_envs._support.text import MAX_BYTES
 from bunny_envs._support.threads import usable_cores
 from bunny_envs.bench.sections import OPEN_SPIEL, PETTINGZOO, PGX, SpeedTable
 from bunny_envs.errors import import_extra
@@ -38,11 +37,6 @@ def save(tables: Mapping[str, SpeedTable], folder: Path) -> None:
     FORMAT.write_json(folder / "speed.json", {"machine": machine(), "tables": plain})
     if "environments" in tables:
         _chart(tables["environments"], folder / "speed.png")
-
-
-def load(path: Path) -> dict[str, Any]:
-    """The data of a `speed.json`."""
-    return FORMAT.read_json(path, MAX_BYTES)
 
 
 def _chart(table: SpeedTable, path: Path) -> None:

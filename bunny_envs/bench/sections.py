@@ -1,5 +1,6 @@
 """Each part of the benchmark, as a function that measures and returns a table."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -14,7 +15,8 @@ from typing import Any, NamedTuple
 import loky
 
 from bunny_envs.bench import ours, peers
-from bunny_envs.bench.meter import ROUNDS, Contender, best_rates, one_core, rate
+from bunny_envs.bench.meter import ROUNDS, best_rates, rate
+from bunny_envs.envs.aec import CardEnv
 from bunny_envs.errors import import_extra
 from bunny_envs.runtime.state.variant import Variant
 
@@ -25,6 +27,7 @@ PGX = "Pgx Leduc, batch"
 BATCH_SIZES = (1000, 10_000, 100_000)
 THREADED_BATCH = 8192
 SIMULATIONS = 1000
+_SEARCHED = ("simulations", "playouts", "batch")
 
 
 class BenchSettings(NamedTuple):
@@ -40,7 +43,7 @@ class SpeedTable(NamedTuple):
 
 
 def environments(setting: BenchSettings) -> SpeedTable:
-    with one_core(), ExitStack() as stack:
+    with ExitStack() as stack:
         contenders = {f"{v.game.id}, batch": ours.batch(v) for v in setting.games.values()}
         contenders |= {f"{v.game.id}, AEC": ours.aec(v) for v in setting.games.values()}
         if setting.pgx:
@@ -99,10 +102,7 @@ def sizes(setting: BenchSettings) -> SpeedTable:
             tracemalloc.stop()
             for _ in range(100):  # past the opening, which all games play in step
                 contenders[games].work()
-        with one_core():
-            times = [
-                round(1e9 / speed) for speed in best_rates(contenders, setting.seconds).values()
-            ]
+        times = [round(1e9 / speed) for speed in best_rates(contenders, setting.seconds).values()]
         rows.append([variant.game.id, *times, used[0], used[-1]])
     memory = [f"Bytes a game at {games:,}" for games in (BATCH_SIZES[0], BATCH_SIZES[-1])]
     columns = ["Game", *(f"ns at {games:,}" for games in BATCH_SIZES), *memory]
@@ -110,46 +110,41 @@ def sizes(setting: BenchSettings) -> SpeedTable:
 
 
 def search(setting: BenchSettings) -> SpeedTable:
-    contenders: dict[tuple[str, str], Contender] = {}
-    for name, variant in setting.games.items():
-        contenders[name, "simulations"], contenders[name, "playout"] = ours.searches(
-            variant, SIMULATIONS
-        )
-        contenders[name, "batch"] = ours.batch(variant)
-    contenders["peer", "simulations"] = peers.open_spiel_search(SIMULATIONS)
-    with one_core():
-        rates = best_rates(contenders, setting.seconds)
-    rows: list[list[Any]] = [
-        [
-            variant.game.id,
-            round(rates[name, "simulations"]),
-            round(rates[name, "playout"]),
-            rates[name, "playout"] / rates[name, "batch"],
-        ]
-        for name, variant in setting.games.items()
-    ]
+    contenders = {("peer", "simulations"): peers.open_spiel_search(SIMULATIONS)}
+    ids = {variant.game.id: variant for variant in setting.games.values()}
+    for name, variant in ids.items():
+        own = *ours.searches(variant, SIMULATIONS), ours.batch(variant)
+        contenders |= {(name, kind): each for kind, each in zip(_SEARCHED, own, strict=True)}
+    rates = best_rates(contenders, setting.seconds)
+    rows: list[list[Any]] = []
+    for name in ids:
+        simulations, playouts, batch = (rates[name, kind] for kind in _SEARCHED)
+        rows.append([name, round(simulations), round(playouts), playouts / batch])
     rows.append(["OpenSpiel's C++ ISMCTS on Hearts", round(rates["peer", "simulations"]), "", ""])
     columns = ["Game", "Simulations/s", "Playout decisions/s", "x the batch"]
     return SpeedTable(f"Search with {SIMULATIONS} iterations on one core", columns, rows)
 
 
 def copying(setting: BenchSettings) -> SpeedTable:
-    ways = {"clone": "env.clone()", "resample": "env.resample()", "deepcopy": "copy.deepcopy(env)"}
+    ways: dict[str, Callable[[CardEnv], object]] = {
+        "env.clone()": CardEnv.clone,
+        "env.resample()": lambda env: env.resample(env.agent_selection, 0),
+        "copy.deepcopy(env)": copy.deepcopy,
+    }
     rows = []
     for variant in setting.games.values():
-        contenders = {"step": ours.aec(variant), **ours.copies(variant)}
-        with one_core():
-            rates = best_rates(contenders, setting.seconds)
+        usable = [name for name in ways if "resample" not in name or variant.game.has("resampling")]
+        contenders = {name: ours.copies(variant, ways[name]) for name in usable}
+        rates = best_rates(contenders | {"step": ours.aec(variant)}, setting.seconds)
         costs = (rates["step"] / rates[way] if way in rates else "" for way in ways)
         rows.append([variant.game.id, *costs])
-    return SpeedTable("The cost of copying a game, in AEC steps", ["Game", *ways.values()], rows)
+    return SpeedTable("The cost of copying a game, in AEC steps", ["Game", *ways], rows)
 
 
 def training(setting: BenchSettings) -> SpeedTable:
     variant = setting.games.get("dumb_bunny") or next(iter(setting.games.values()))
     contenders = import_extra("bunny_training.speed", "train").contenders(variant)
-    with one_core():
-        rates = best_rates(contenders, setting.seconds)
+    rates = best_rates(contenders, setting.seconds)
     rows = []
     for name, speed in rates.items():
         bare = rates["bare network," + name.partition(",")[2]]

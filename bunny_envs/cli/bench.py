@@ -3,6 +3,7 @@
 import importlib.util
 import shutil
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,7 @@ def command(
 ) -> None:
     """Measure speed beside OpenSpiel, PettingZoo, RLCard and Pgx, in one run."""
     from bunny_envs.bench import report
+    from bunny_envs.bench.meter import one_core
     from bunny_envs.bench.peers import PLAYERS
     from bunny_envs.bench.sections import SECTIONS, BenchSettings
 
@@ -51,7 +53,8 @@ def command(
 
     tables = {}
     for name in SECTIONS if "all" in parts else parts:
-        found = tables[name] = SECTIONS[name](BenchSettings(variants, seconds, pgx))
+        with nullcontext() if name in ("threads", "startup") else one_core():
+            found = tables[name] = SECTIONS[name](BenchSettings(variants, seconds, pgx))
         rows = [[*map(report.cell, row)] for row in found.rows]
         console().print(Table(found.columns, rows, found.title))
     if out:

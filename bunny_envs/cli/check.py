@@ -19,6 +19,10 @@ from bunny_envs.runtime.state.variant import Variant
 _PLAYTEST = 1000
 
 
+def _count(most: int, purpose: str) -> object:
+    return typer.Option(min=1, max=most, help=f"Games {purpose}.")
+
+
 def command(
     context: typer.Context,
     game: GameName,
@@ -26,31 +30,12 @@ def command(
     sets: Sets = None,
     seed: Seed = 0,
     only: Annotated[
-        list[str] | None,
-        typer.Option("--only", metavar="CHECK", help="Run this check alone; repeatable."),
+        list[str] | None, typer.Option(metavar="CHECK", help="Run this check alone; repeatable.")
     ] = None,
-    games: Annotated[
-        int | None,
-        typer.Option(
-            "--games", min=1, max=suite.MAX_GAMES, help="Games to take positions from (24)."
-        ),
-    ] = None,
-    playtest: Annotated[
-        int | None,
-        typer.Option(
-            "--playtest", min=1, max=runs.MAX_PLAYTEST, help="Only measure this many games."
-        ),
-    ] = None,
-    soak: Annotated[
-        int | None,
-        typer.Option(
-            "--soak", min=1, max=runs.MAX_SOAK, help="Only audit this many games, in all."
-        ),
-    ] = None,
-    debug: Annotated[
-        bool,
-        typer.Option("--debug", help="Run the rules as plain Python, to print or step in them."),
-    ] = False,
+    games: Annotated[int | None, _count(suite.MAX_GAMES, "to take positions from (24)")] = None,
+    playtest: Annotated[int | None, _count(runs.MAX_PLAYTEST, "to measure, with no checks")] = None,
+    soak: Annotated[int | None, _count(runs.MAX_SOAK, "to audit in all, with no checks")] = None,
+    debug: Annotated[bool, typer.Option("--debug", help="Run the rules as plain Python.")] = False,
 ) -> None:
     """Check a game or a card table for faults, and playtest it, at every player count."""
     if sum(bool(mode) for mode in (soak, playtest, only or games)) > 1:

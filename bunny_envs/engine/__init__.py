@@ -28,8 +28,8 @@ from bunny_envs.engine.play import (
 )
 from bunny_envs.engine.records import Array, Grid, Int8, Int32, Int64, Record
 from bunny_envs.engine.rng import Rng, random_below, random_unit
-from bunny_envs.engine.scene import Area, Card, Scene, Zone, grouped
-from bunny_envs.engine.spec import GameSpec
+from bunny_envs.engine.scene import Area, Scene, Zone, grouped
+from bunny_envs.engine.spec import Card, GameSpec
 from bunny_envs.engine.views import Axis, Fact
 
 __all__ = [

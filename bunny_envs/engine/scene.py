@@ -3,31 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Literal, Protocol
 
-Tone = Literal["plain", "red", "orange", "yellow", "green", "blue", "purple"]
-"""The colour of a card."""
-
-
-@dataclass(frozen=True)
-class Card:
-    """A face-up card, or several alike."""
-
-    name: str
-    text: str = ""  # what it does, in a sentence or two
-    badge: str = ""  # its printed numbers, in a few characters
-    tone: Tone = "plain"
-    note: str = ""  # how it stands now, in a few words: "owes 2 water"
-    copies: int = 1
-    moves: tuple[str, ...] = ()  # the names of the viewer's actions that use it, legal or not
-    caution: str = ""  # why the viewer cannot play it, or what a click on it would cost
-
-
-class _GameSpec(Protocol):
-    @property
-    def cards(self) -> Sequence[Card]: ...
-    @property
-    def actions(self) -> Mapping[int, str]: ...
+from bunny_envs.engine.spec import Card as Card
+from bunny_envs.engine.spec import GameSpec
+from bunny_envs.engine.spec import Tone as Tone
 
 
 @dataclass(frozen=True)
@@ -93,19 +72,19 @@ def on_top(cards: Sequence[Card], name: str) -> list[Card]:
     return [*(card for card in rest if card.copies), replace(top, copies=1)]
 
 
-def card_face(spec: _GameSpec, kind: int, codes: Iterable[int] = (), note: str = "") -> Card:
+def card_face(spec: GameSpec, kind: int, codes: Iterable[int] = (), note: str = "") -> Card:
     """The card of this `kind` in `spec`, with a `note`, and with the action `codes` as moves."""
     moves = tuple(spec.actions[code] for code in codes if code in spec.actions)
     return replace(spec.cards[kind], moves=moves, note=note or spec.cards[kind].note)
 
 
-def card_faces(spec: _GameSpec, kinds: Iterable[int], actions: Sequence[int] = ()) -> list[Card]:
+def card_faces(spec: GameSpec, kinds: Iterable[int], actions: Sequence[int] = ()) -> list[Card]:
     """The cards of these `kinds` in `spec`. Each one's moves are `actions` plus its kind."""
     return grouped(card_face(spec, kind, [action + kind for action in actions]) for kind in kinds)
 
 
 def face_down(
-    name: str, spec: _GameSpec, kinds: Sequence[int], viewer: int | None, *, stack: bool = True
+    name: str, spec: GameSpec, kinds: Sequence[int], viewer: int | None, *, stack: bool = True
 ) -> Zone:
     """A zone whose cards are hidden from every seat.
 

@@ -13,6 +13,7 @@ HEADER_ROWS = 1000  # how far down the header is looked for
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 _PADDING = "\ufeff\u200b"  # invisible, but not white space to `str.strip`
+_BLANKS = str.maketrans("\xa0", " ", _PADDING)
 
 
 def keyword(text: str) -> str:
@@ -80,17 +81,10 @@ def _split(text: str, separator: str, source: str, limit: int | None = None) -> 
     try:
         lines = io.StringIO(text, newline=None)
         for cells in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), limit):
-            rows.append([_trim(cell) for cell in cells])
+            rows.append([cell.translate(_BLANKS).strip() for cell in cells])
     except (csv.Error, ValueError) as error:
         raise InputError(f"{place(source, len(rows) + 1)}: not CSV ({error}).") from None
     return rows
-
-
-def _trim(cell: str) -> str:
-    shown = cell.replace("\xa0", " ")
-    for invisible in _PADDING:
-        shown = shown.replace(invisible, "")
-    return shown.strip()
 
 
 def _read_header(cells: list[str], known: dict[str, str], source: str, row: int) -> dict[int, str]:

@@ -2,9 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from bunny_envs.engine.scene import Card
+Tone = Literal["plain", "red", "orange", "yellow", "green", "blue", "purple"]
+"""The colour of a card."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A face-up card, or several alike."""
+
+    name: str
+    text: str = ""  # what it does, in a sentence or two
+    badge: str = ""  # its printed numbers, in a few characters
+    tone: Tone = "plain"
+    note: str = ""  # how it stands now, in a few words: "owes 2 water"
+    copies: int = 1
+    moves: tuple[str, ...] = ()  # the names of the viewer's actions that use it, legal or not
+    caution: str = ""  # why the viewer cannot play it, or what a click on it would cost
 
 
 @dataclass(frozen=True)
