@@ -106,7 +106,7 @@ def test_in_kuhn_poker_it_calls_with_a_king_and_folds_a_jack():
 
 def test_a_compiled_perceptron_searches_as_numpy_does():
     class Uncompiled(Policy):
-        def outputs(self, observations):
+        def outputs(self, observations, memory=None):
             return super().outputs(observations)
 
     policy, states = make_agent("pretrained-1", DUMB).policy, positions(DUMB)

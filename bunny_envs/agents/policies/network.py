@@ -16,9 +16,9 @@ from bunny_envs._support.settings import whole_number
 from bunny_envs._support.tensors import write_tensors
 from bunny_envs._support.text import one_line
 from bunny_envs.agents.base import Opinion, _meet
-from bunny_envs.agents.policies.policy import PolicyAgent
+from bunny_envs.agents.policies.policy import BasePolicy, PolicyAgent
 from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHeader
-from bunny_envs.agents.policies.softmax import masked_softmax, sample
+from bunny_envs.agents.policies.softmax import sample
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError, users_code
 from bunny_envs.runtime.state.states import States
@@ -112,7 +112,7 @@ class CheckedModule:
 
 
 @dataclass(frozen=True)
-class NetworkPolicy:
+class NetworkPolicy(BasePolicy):
     """A trained GRU, or a network of your own. Like `Policy`, it takes raw observations.
 
     If its `memory_size` is above zero, its methods also need the seat's `memory`: zeros at the
@@ -141,12 +141,7 @@ class NetworkPolicy:
 
     def step(self, observations: Any, memory: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The `outputs` for one observation or a batch, and the memory for the next decision."""
-        values = encoder_for(self.variant, self.encoder).flatten(observations)
-        if values.shape[-1:] != self.scale.shape:
-            raise InputError(
-                f"This policy takes observations of {len(self.scale)} numbers, in the encoder "
-                f"{self.encoder}; got the shape {values.shape}."
-            )
+        values = self._flat(observations)
         batch, size = values.shape[:-1], self.memory_size
         if size and np.shape(memory) != (*batch, size):
             raise InputError(
@@ -162,7 +157,7 @@ class NetworkPolicy:
         return outputs if self.has_values else outputs[..., :-1], after
 
     def on_device(self, device: torch.device) -> Callable[..., tuple[Tensor, Tensor]]:
-        """A function from observations and memory on a PyTorch device to outputs and memory."""
+        """A function from observations and memory to outputs and memory, on this `device`."""
         network = self.network.frozen_copy()
         network.module.to(device)
         scale, shift = (torch.tensor(each, device=device) for each in (self.scale, self.shift))
@@ -174,21 +169,7 @@ class NetworkPolicy:
         return step
 
     def outputs(self, observations: Any, memory: Any = None) -> np.ndarray:
-        """The logits, then the value if there is one."""
         return self.step(observations, memory)[0]
-
-    def logits(self, observations: Any, memory: Any = None) -> np.ndarray:
-        return self.outputs(observations, memory)[..., : self.variant.num_actions]
-
-    def values(self, observations: Any, memory: Any = None) -> np.ndarray:
-        """The observing seat's expected payoff, from -1 to 1."""
-        if not self.has_values:
-            raise InputError("This policy has no output that estimates a value.")
-        return self.outputs(observations, memory)[..., -1].clip(-1, 1)
-
-    def probabilities(self, observations: Any, masks: np.ndarray, memory: Any = None) -> np.ndarray:
-        """The probability of each action."""
-        return masked_softmax(self.logits(observations, memory), masks)
 
     def arrays(self) -> dict[str, np.ndarray]:
         weights = {f"module.{key}": x.numpy() for key, x in self.module.state_dict().items()}
@@ -213,16 +194,8 @@ class NetworkPolicy:
 
     def save(self, path: str | Path) -> None:
         """Write the weights as safetensors. The file names the network, and holds no code."""
-        about = {
-            **self.variant.spec(),
-            "layout": self.variant.layout_key,
-            "network": self.network.name,
-            "encoder": self.encoder,
-            "hidden": self.hidden,
-            "temperature": self.temperature,
-            "has_values": self.has_values,
-            "training": dict(self.training),
-        }
+        own = {key: getattr(self, key) for key in ("hidden", "temperature", "has_values")}
+        about = self._header(network=self.network.name, **own)
         write_tensors(Path(path), NETWORK_FORMAT, about, self.arrays())
 
     @classmethod
@@ -287,6 +260,4 @@ class NetworkAgent(PolicyAgent):
     def explain(self, states: States, row: int = 0) -> Opinion:
         memory = self._room_for(states)[[row], states.movers[row]]
         outputs = self.policy.outputs(self.observe(states, [row]), memory)[0]
-        logits, value = np.split(outputs, [self.variant.num_actions])
-        estimate = float(value[0].clip(-1, 1)) if len(value) else None
-        return Opinion(masked_softmax(logits, states.masks([row])[0]), estimate)
+        return self._opinion(outputs, states, row)

@@ -1,5 +1,6 @@
 """A trained network that runs on NumPy alone, and its weights file."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +21,7 @@ from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
 if TYPE_CHECKING:
-    from torch import Tensor, device
+    from torch import Tensor
 
     from bunny_envs.runtime.device.states import DeviceStates
 
@@ -28,8 +29,50 @@ POLICY_FILE = "policy.safetensors"  # in a run's folder
 FORMAT = FileFormat("policy", 2)  # version 2 adds the activation "gated"
 
 
+class BasePolicy(ABC):
+    """What every trained network offers, for one observation or a batch of them."""
+
+    variant: Variant
+    encoder: str
+    training: Mapping[str, Any]
+
+    @abstractmethod
+    def outputs(self, observations: Any, memory: Any = None) -> np.ndarray:
+        """The logits for these `observations`, then the value if there is one.
+
+        Only a recurrent network needs the seat's `memory`, here and in the other methods.
+        """
+
+    def logits(self, observations: Any, memory: Any = None) -> np.ndarray:
+        """Each action's logit. The arguments are as for `outputs`."""
+        return self.outputs(observations, memory)[..., : self.variant.num_actions]
+
+    def values(self, observations: Any, memory: Any = None) -> np.ndarray:
+        """The observing seat's expected payoff, from -1 to 1. Arguments are as for `outputs`."""
+        if (outputs := self.outputs(observations, memory)).shape[-1] == self.variant.num_actions:
+            raise InputError("This policy has no output that estimates a value.")
+        return outputs[..., -1].clip(-1, 1)
+
+    def probabilities(self, observations: Any, masks: np.ndarray, memory: Any = None) -> np.ndarray:
+        """Each action's probability under these action `masks`. Otherwise as for `outputs`."""
+        return masked_softmax(self.logits(observations, memory), masks)
+
+    def _flat(self, observations: Any) -> np.ndarray:
+        encoder = encoder_for(self.variant, self.encoder)
+        if (values := encoder.flatten(observations)).shape[-1:] != (encoder.size,):
+            raise InputError(
+                f"This policy takes observations of {encoder.size} numbers, in the encoder "
+                f"{self.encoder}; got the shape {values.shape}."
+            )
+        return values
+
+    def _header(self, **more: Any) -> dict[str, Any]:
+        about = {"layout": self.variant.layout_key, "encoder": self.encoder}
+        return self.variant.spec() | about | more | {"training": dict(self.training)}
+
+
 @dataclass(frozen=True)
-class Policy:
+class Policy(BasePolicy):
     """A perceptron from an observation to a logit for each action.
 
     One more output, if there is one, estimates the seat's payoff.
@@ -45,43 +88,22 @@ class Policy:
 
     @classmethod
     def slice_of(cls, shared: SharedNetwork, variant: Variant, **fields: Any) -> "Policy":
-        """A shared network's policy at one of its tables."""
+        """The policy of a `shared` network at the table of `variant`, with any other `fields`."""
         return cls(variant, shared.layers_at(variant), shared.activation, shared=shared, **fields)
 
-    def outputs(self, observations: np.ndarray) -> np.ndarray:
-        """The last layer: the logits, then the value if there is one."""
-        encoder = encoder_for(self.variant, self.encoder)
-        values = encoder.flatten(observations)
-        if values.shape[-1:] != (encoder.size,):
-            raise InputError(
-                f"This policy takes observations of {encoder.size} numbers, in the encoder "
-                f"{self.encoder}; got the shape {values.shape}."
-            )
-        return outputs_of(self.layers, self.activation, values)
+    def outputs(self, observations: Any, memory: Any = None) -> np.ndarray:
+        return outputs_of(self.layers, self.activation, self._flat(observations))
 
-    def on_device(self, place: "device") -> Callable[..., tuple["Tensor", "Tensor"]]:
-        """A function from observations and memory on a PyTorch device to outputs and memory."""
+    def on_device(self, device: Any) -> Callable[..., tuple["Tensor", "Tensor"]]:
+        """A function from observations and memory to outputs and memory, on this `device`."""
         from bunny_envs.agents.policies import tensors
 
-        weights = tensors.parameters_of(self.layers, place)
+        weights = tensors.parameters_of(self.layers, device)
         return lambda values, memory: (tensors.forward(values, weights, self.activation), memory)
-
-    def logits(self, observations: np.ndarray) -> np.ndarray:
-        return self.outputs(observations)[..., : self.variant.num_actions]
-
-    def values(self, observations: np.ndarray) -> np.ndarray:
-        """The observing seat's expected payoff, from -1 to 1, for one observation or a batch."""
-        if not self.has_values:
-            raise InputError("This policy has no output that estimates a value.")
-        return self.outputs(observations)[..., -1].clip(-1, 1)
 
     @property
     def has_values(self) -> bool:
         return len(self.layers[-1].bias) > self.variant.num_actions
-
-    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """The probability of each action, for one observation or a batch."""
-        return masked_softmax(self.logits(observations), masks)
 
     @property
     def fits(self) -> bool:
@@ -93,22 +115,13 @@ class Policy:
         return arrays_of(self.layers)
 
     def save(self, path: str | Path) -> None:
-        """Write the weights, with the game and table that they are for, as safetensors.
+        """Write the weights to `path` as safetensors, with the table that they are for.
 
         A slice of a shared network writes the whole network, unless its own layers were changed.
-
-        Args:
-            path: The file to write.
         """
         if self.shared and self.shared.gives(self.layers, self.variant):
             return self.shared.save(Path(path), self.variant, self.training)
-        about = {
-            **self.variant.spec(),
-            "layout": self.variant.layout_key,
-            "activation": self.activation,
-            "training": dict(self.training),
-            **({} if self.encoder == "flat" else {"encoder": self.encoder}),
-        }
+        about = self._header(activation=self.activation)
         return write_tensors(Path(path), FORMAT, about, self.arrays())
 
     @classmethod
@@ -164,7 +177,9 @@ class PolicyAgent(Agent):
         return tensors.sample(outputs, states.masks(rows), self.seed, self.next_call())[0]
 
     def explain(self, states: States, row: int = 0) -> Opinion:
-        outputs = self.policy.outputs(self.observe(states, [row]))[0]
+        return self._opinion(self.policy.outputs(self.observe(states, [row]))[0], states, row)
+
+    def _opinion(self, outputs: np.ndarray, states: States, row: int) -> Opinion:
         logits, value = np.split(outputs, [self.variant.num_actions])
         estimate = float(value[0].clip(-1, 1)) if len(value) else None
         return Opinion(masked_softmax(logits, states.masks([row])[0]), estimate)
