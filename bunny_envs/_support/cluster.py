@@ -29,6 +29,7 @@ LOCAL_NODE: dict[str, Any] = {
 
 _CONNECT_SECONDS = 10
 _INSTALLED = {"site-packages", "dist-packages"}
+_unpickled = lru_cache(1)(pickle.loads)
 
 
 class Resources(NamedTuple):
@@ -36,9 +37,6 @@ class Resources(NamedTuple):
 
     cpus: int = 1
     gpus: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.cpus} CPU(s) and {self.gpus} GPU(s)"
 
 
 @contextmanager
@@ -138,7 +136,12 @@ def ray_session(
     if uploads := _uploads(modules):
         settings["runtime_env"] = {"py_modules": uploads}
     if address == "local":
-        settings |= _local_node(workers, needs)
+        largest = max(each.cpus for each in needs)
+        settings |= LOCAL_NODE | {
+            "num_cpus": workers * largest if workers else max(usable_cores(), largest),
+            "num_gpus": None if any(each.gpus for each in needs) else 0,  # None looks for them
+            "_node_ip_address": LOOPBACK,
+        }
     is_local = address.partition(":")[0] in ("local", "localhost", LOOPBACK)
     with on_loopback() if is_local else nullcontext():
         try:
@@ -152,23 +155,12 @@ def ray_session(
             ray.shutdown()
 
 
-def _local_node(workers: int | None, needs: set[Resources]) -> dict[str, Any]:
-    """Room for `workers` of the largest jobs. Ray looks for GPUs only if some job wants one."""
-    largest = max(each.cpus for each in needs)
-    return LOCAL_NODE | {
-        "num_cpus": workers * largest if workers else max(usable_cores(), largest),
-        "num_gpus": None if any(each.gpus for each in needs) else 0,
-        "_node_ip_address": LOOPBACK,
-    }
-
-
 def _check_room(ray: Any, needs: set[Resources], *, can_grow: bool) -> None:
     """Ray itself would leave a job that fits no node waiting in silence."""
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    for needed in sorted(needs):
-        cpus, gpus = needed
+    for cpus, gpus in sorted(needs):
         if not any(node.get("CPU", 0) >= cpus and node.get("GPU", 0) >= gpus for node in nodes):
-            problem = f"A job needs {needed}, and no Ray node has that."
+            problem = f"A job needs {cpus} CPU(s) and {gpus} GPU(s), and no Ray node has that."
             if not can_grow:
                 raise InputError(problem)
             warnings.warn(f"{problem} It waits for one to join.", stacklevel=1)
@@ -205,12 +197,6 @@ def _place(name: str, module: object) -> Path | None:
 
 def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
-
-
-@lru_cache(1)
-def _unpickled(work: bytes) -> Callable[[Any], Any]:
-    loaded: Callable[[Any], Any] = pickle.loads(work)
-    return loaded
 
 
 def _run(work: bytes, job: object, version: str) -> object:

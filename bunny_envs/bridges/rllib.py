@@ -15,11 +15,9 @@ _MOST_DEVICES = 4096
 
 
 def local_ray(cpus: int = 1, gpus: int = 0) -> AbstractContextManager[Any]:
-    """Ray on 127.0.0.1 alone, for a `with` block. If Ray is running already, that one is used.
+    """A Ray node with `cpus` and `gpus` on 127.0.0.1 alone, for a `with` block.
 
-    Args:
-        cpus: How many CPUs the node offers.
-        gpus: How many GPUs the work needs. With 0, the node offers none.
+    If Ray is running already, that one is used.
     """
     cpus = whole_number("cpus", cpus, 1, _MOST_DEVICES)
     gpus = whole_number("gpus", gpus, 0, _MOST_DEVICES)
@@ -27,11 +25,7 @@ def local_ray(cpus: int = 1, gpus: int = 0) -> AbstractContextManager[Any]:
 
 
 class RLlibWrapper(BaseWrapper):  # type: ignore[misc]
-    """Renames `observation` to `observations`, the key that RLlib's masking module reads.
-
-    Args:
-        env: An AEC environment, from `bunny_envs.make`.
-    """
+    """Renames the `observation` of an AEC `env` to `observations`, which RLlib's masking reads."""
 
     def __init__(self, env: AECEnv) -> None:
         if not isinstance(env, AECEnv):

@@ -203,7 +203,7 @@ def test_a_seat_remembers_a_view_that_no_event_tells_of():
 
 def test_a_seat_remembers_more_events_than_the_engines_log_holds():
     state = after(pyspiel.load_game("bunny_dumb_bunny(players=4)"), 500, seed=3)
-    count = int(state.position.chronicle.states.logs["count"][0])
+    count = int(state.chronicle.states.logs["count"][0])
     lines = state.information_state_string(2).split("\n")
     assert len([line for line in lines if not line.startswith("You ")]) == count
     assert count > LOG_LENGTH
@@ -220,7 +220,7 @@ def test_a_waiting_seat_cannot_tell_who_is_asked_or_how_many_decisions_others_ma
 
     for action in walk(asking, 200):
         before, child = knowledge(asking), asking.child(action)
-        log = [int(s.position.chronicle.states.logs["count"][0]) for s in (asking, child)]
+        log = [int(s.chronicle.states.logs["count"][0]) for s in (asking, child)]
         if asking.action_to_string(action) == "pass" and log[0] == log[1]:
             waiting = set(range(4)) - {asking.current_player(), child.current_player()}
             unchanged = [
@@ -250,7 +250,7 @@ def test_a_resample_keeps_the_seats_knowledge_and_nothing_else(name):
             assert world.history() == []
             for other in set(range(3)) - {seat}:
                 assert world.information_state_string(other) == world.observation_string(other)
-        assert len({world.position.chronicle.states.records.tobytes() for world in worlds}) == 4
+        assert len({world.chronicle.states.records.tobytes() for world in worlds}) == 4
         # Nothing of the true state is left, or this would differ.
         again = worlds[1].resample_from_infostate(seat, sampler(0))
         assert (str(again), knowledge(again)) == (str(worlds[0]), knowledge(worlds[0]))

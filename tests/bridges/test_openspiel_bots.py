@@ -142,7 +142,7 @@ def test_a_seated_bot_is_shown_the_same_whatever_is_hidden(name):
         spy = Spy()
         openspiel.BotAgent(variant, lambda *_, spy=spy: spy, seed=0).act(world)
         (state,) = spy.shown
-        inside = state.position.chronicle.states
+        inside = state.chronicle.states
         strings = [state.information_state_string(seat) for seat in range(3)]
         shown.append((inside.records.tobytes(), inside.slots["seed"][0], inside.events(None)))
         shown[-1] += (strings, state.history())

@@ -9,7 +9,7 @@ from open_spiel.python.algorithms import mcts
 from bunny_envs.agents import Agent
 from bunny_envs.bridges.chronicle import Chronicle, stepwise
 from bunny_envs.bridges.openspiel.game import load
-from bunny_envs.bridges.openspiel.state import SpielPosition, SpielState, decision_line
+from bunny_envs.bridges.openspiel.state import SpielState, decision_line
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import InputError
 from bunny_envs.play.story import Diary
@@ -21,10 +21,7 @@ from bunny_envs.runtime.state.variant import Variant
 class HeuristicEvaluator(mcts.Evaluator):  # type: ignore[misc]
     """For OpenSpiel's searches: one compiled playout, with the game's heuristic in every seat.
 
-    These are the playouts of our `ismcts`. The prior is uniform.
-
-    Args:
-        seed: Fixes the heuristic's random choices. By default, a fresh one.
+    These are the playouts of our `ismcts`. The prior is uniform. `seed` fixes the playouts.
     """
 
     def __init__(self, seed: int | None = None) -> None:
@@ -33,9 +30,9 @@ class HeuristicEvaluator(mcts.Evaluator):  # type: ignore[misc]
 
     def evaluate(self, state: Any) -> np.ndarray:
         """Each seat's payoff in one playout from a state that has been dealt."""
-        if not isinstance(state, SpielState) or state.position.chronicle is None:
+        if not isinstance(state, SpielState) or state.chronicle is None:
             raise InputError("This evaluates only states of our games, after the chance nodes.")
-        states = state.position.chronicle.states.take()
+        states = state.chronicle.states.take()
         states.variant.game.require("heuristic", purpose="HeuristicEvaluator")
         states.variant.link("heuristic")
         self._calls += 1
@@ -59,13 +56,9 @@ class _LastDecision(NamedTuple):
 class BotAgent(Agent):
     """An OpenSpiel bot as one of our agents.
 
-    The bot gets a state whose hidden cards are drawn afresh, so it cannot see the true ones.
-
-    Args:
-        variant: The game and options to play.
-        make_bot: Called as `make_bot(game, player, seed)` once for each seat. That bot's `step`
-            then serves all games.
-        seed: Fixes the bots' seeds and the redrawn cards. By default, a fresh one.
+    `make_bot(game, player, seed)` is called once for each seat of the `variant`, and that bot's
+    `step` then serves all games. It gets a state whose hidden cards are drawn afresh, so it cannot
+    see the true ones. `seed` fixes those cards and the bots' seeds.
     """
 
     encoder = "history"  # so that whoever seats it keeps the events
@@ -111,7 +104,7 @@ class BotAgent(Agent):
         memory = self._recall(world, self._memories.get((row, seat)))
 
         guess = Chronicle.guess(states.variant, world.take(), memory.diary, self._new_seed(2**53))
-        state = SpielState(self._game, SpielPosition(states.variant, None, guess))
+        state = SpielState(self._game, guess, origin=None)
         (action,) = world.check([self._bot(seat).step(state)], world.all_rows).tolist()
         decision = decision_line(world, world.legal(), action)
         self._memories[row, seat] = memory._replace(decision=decision)

@@ -21,9 +21,7 @@ _REGISTERED: dict[str, Game] = {}
 def register(game: str | Game | None = None) -> None:
     """Let `pyspiel.load_game` load our games as `bunny_NAME-vN`, and the newest as `bunny_NAME`.
 
-    Args:
-        game: The game to register, in place of any earlier one with its id. By default, every
-            version of every packaged game.
+    By default that is every packaged game. Given a `game`, it replaces any with the same id.
     """
     for each in map(load_game, VERSIONS if game is None else [game]):
         later = f"{each.name}-v{each.version + 1}"
@@ -35,12 +33,7 @@ def register(game: str | Game | None = None) -> None:
 
 
 def load(game: str | Game | Variant, /, **options: Any) -> Any:
-    """A `pyspiel.Game`, from the arguments that `bunny_envs.make` takes.
-
-    Args:
-        game: A game's name, `module:attribute`, a `Game` or a `Variant`.
-        **options: `num_players` and the game's own options.
-    """
+    """A `pyspiel.Game`, from the `game` and `options` that `bunny_envs.make` takes."""
     variant = make_variant(game, **options)
     return _named(variant, f"bunny_{variant.game.id}", to_parameters(variant))
 

@@ -25,13 +25,13 @@ class SpielObserver:
                 "There is no information-state tensor, since a seat's whole memory has no fixed "
                 "length. Use observation_tensor or information_state_string."
             )
-        chronicle = state.position.chronicle
+        chronicle = state.chronicle
         self.tensor[:] = chronicle.observe(player) if chronicle else 0
 
     def string_from(self, state: SpielState, player: int) -> str:
-        strings, key = state.position.strings, (player, self.recall)
+        strings, key = state.strings, (player, self.recall)
         if key not in strings:
-            strings[key] = self._string(state.position.chronicle, player)
+            strings[key] = self._string(state.chronicle, player)
         return strings[key]
 
     def _string(self, chronicle: Chronicle | None, player: int) -> str:

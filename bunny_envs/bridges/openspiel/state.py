@@ -34,133 +34,91 @@ def decision_line(states: States, legal: list[int], action: int) -> str:
     return f"You choose {states.variant.action_names[action]} (seeing {digest})"
 
 
-class SpielPosition:
-    """All that changes in a state, and the `steps` that make it again, if they are known."""
+class SpielState(pyspiel.State):  # type: ignore[misc]
+    """Chance nodes draw a seed, a byte at a time. The seed then fixes all chance in the game.
+
+    OpenSpiel clones a state by deep copies of its attributes. `origin` has the steps that came
+    before its `history()`, or is None if they are not known.
+    """
 
     def __init__(
-        self, variant: Variant, steps: Steps | None = (), chronicle: Chronicle | None = None
+        self, game: Any, chronicle: Chronicle | None = None, origin: Steps | None = ()
     ) -> None:
-        self.variant = variant
-        self.steps = steps
+        super().__init__(game)
+        self.variant: Variant = game.variant
         self.chronicle = chronicle  # None until the seed is drawn
+        self.origin = origin
         self.strings: dict[tuple[int, bool], str] = {}  # a search asks for each several times
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "SpielPosition":
-        return SpielPosition(self.variant, self.steps, self.chronicle and self.chronicle.copy())
+    def current_player(self) -> int:
+        if self.chronicle is None:
+            return int(pyspiel.PlayerId.CHANCE)
+        return self.chronicle.mover if self.chronicle.legal else int(pyspiel.PlayerId.TERMINAL)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _replayed, (self.variant, self.known_steps())
+    def is_terminal(self) -> bool:
+        return self.chronicle is not None and not self.chronicle.legal
 
-    def known_steps(self) -> Steps:
-        if self.steps is None:
-            raise InputError("A seated bot's state has no known past, so it cannot be serialised.")
-        return self.steps
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return [] if self.chronicle else list(_OUTCOMES)
 
-    def play(self, action: int) -> None:
-        chronicle = self.chronicle
+    def _legal_actions(self, player: int) -> list[int]:
+        assert self.chronicle
+        return self.chronicle.legal
+
+    def _apply_action(self, action: int) -> None:
         self.strings.clear()
-        if chronicle is None:
-            self._draw(action)
-            return
-        if action not in chronicle.legal:
-            chronicle.states.refuse(0, action)
-        line = decision_line(chronicle.states, chronicle.legal, action)
-        chronicle.diary(chronicle.mover).lines.append(line)
-        chronicle.play(action)
-        self.steps = self._steps_with(action)
+        if chronicle := self.chronicle:
+            if action not in chronicle.legal:
+                chronicle.states.refuse(0, action)
+            line = decision_line(chronicle.states, chronicle.legal, action)
+            chronicle.diary(chronicle.mover).lines.append(line)
+            chronicle.play(action)
+        elif not 0 <= action < BYTE_VALUES:
+            raise IllegalActionError(f"A chance outcome runs from 0 to 255; got {action}.")
+        elif len(drawn := [*self.history(), action]) == SEED_BYTES:
+            self.chronicle = Chronicle.deal(self.variant, int.from_bytes(drawn, "big"))
 
-    def _draw(self, byte: int) -> None:
-        if not 0 <= byte < BYTE_VALUES:
-            raise IllegalActionError(f"A chance outcome runs from 0 to 255; got {byte}.")
-        drawn: tuple[Any, ...] = (*self.known_steps(), byte)
-        if len(drawn) == SEED_BYTES:
-            seed = int.from_bytes(drawn, "big")
-            self.chronicle = Chronicle.deal(self.variant, seed)
-        self.steps = drawn
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == pyspiel.PlayerId.CHANCE:
+            return f"seed byte {action}"
+        names = self.variant.action_names
+        if not 0 <= action < len(names):
+            raise IllegalActionError(f"Actions run from 0 to {len(names) - 1}; got {action}.")
+        return names[action]
 
-    def resampled(self, seat: int, seed: int) -> "SpielPosition":
+    def returns(self) -> list[float]:
+        if self.chronicle is None or self.chronicle.legal:
+            return [0.0] * self.variant.players
+        return [float(payoff) for payoff in self.chronicle.states.payoffs()[0]]
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
+        return self.resampled(operator.index(player), int(sampler() * _SEEDS))
+
+    def resampled(self, seat: int, seed: int) -> "SpielState":
         self.variant.game.require("resampling", purpose="resample_from_infostate")
         if not 0 <= seat < self.variant.players:
             raise InputError(f"Seats run from 0 to {self.variant.players - 1}; got {seat}.")
         if not 0 <= seed <= _SEEDS:
             raise InputError("A sampler must give numbers from 0 to 1.")
         if self.chronicle is None:  # nobody knows anything yet
-            return SpielPosition(self.variant)
+            return SpielState(self.get_game())
         world, known = self.chronicle.states.take(), self.chronicle.diary(seat)
-        guess = Chronicle.guess(self.variant, world, known, seed)
-        return SpielPosition(self.variant, self._steps_with([seat, seed]), guess)
-
-    def _steps_with(self, step: int | list[int]) -> Steps | None:
-        return None if self.steps is None else (*self.steps, step)
-
-
-def _replayed(variant: Variant, steps: Steps) -> SpielPosition:
-    position = SpielPosition(variant)
-    for step in steps:
-        if isinstance(step, list):
-            position = position.resampled(*step)
-        else:
-            position.play(step)
-    return position
-
-
-class SpielState(pyspiel.State):  # type: ignore[misc]
-    """Chance nodes draw a seed, a byte at a time. The seed then fixes all chance in the game."""
-
-    def __init__(self, game: Any, position: SpielPosition | None = None) -> None:
-        super().__init__(game)
-        self.position = position or SpielPosition(game.variant)
-
-    def current_player(self) -> int:
-        chronicle = self.position.chronicle
-        if chronicle is None:
-            return int(pyspiel.PlayerId.CHANCE)
-        return chronicle.mover if chronicle.legal else int(pyspiel.PlayerId.TERMINAL)
-
-    def is_terminal(self) -> bool:
-        chronicle = self.position.chronicle
-        return chronicle is not None and not chronicle.legal
-
-    def chance_outcomes(self) -> list[tuple[int, float]]:
-        return [] if self.position.chronicle else list(_OUTCOMES)
-
-    def _legal_actions(self, player: int) -> list[int]:
-        assert self.position.chronicle
-        return self.position.chronicle.legal
-
-    def _apply_action(self, action: int) -> None:
-        self.position.play(action)
-
-    def _action_to_string(self, player: int, action: int) -> str:
-        if player == pyspiel.PlayerId.CHANCE:
-            return f"seed byte {action}"
-        names = self.position.variant.action_names
-        if not 0 <= action < len(names):
-            raise IllegalActionError(f"Actions run from 0 to {len(names) - 1}; got {action}.")
-        return names[action]
-
-    def returns(self) -> list[float]:
-        chronicle = self.position.chronicle
-        if chronicle is None or chronicle.legal:
-            return [0.0] * self.position.variant.players
-        return [float(payoff) for payoff in chronicle.states.payoffs()[0]]
-
-    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
-        position = self.position.resampled(operator.index(player), int(sampler() * _SEEDS))
-        return SpielState(self.get_game(), position)
+        steps = None if self.origin is None else (*self.origin, *self.history(), [seat, seed])
+        return SpielState(self.get_game(), Chronicle.guess(self.variant, world, known, seed), steps)
 
     def __str__(self) -> str:
-        chronicle = self.position.chronicle
-        if chronicle is None:
-            return f"Drawing the seed: {self.position.steps}"
-        if self.position.variant.game.has("scene"):
-            return paint_text(chronicle.states.frame(None))
+        if self.chronicle is None:
+            return f"Drawing the seed: {self.history()}"
+        if self.variant.game.has("scene"):
+            return paint_text(self.chronicle.states.frame(None))
         return "\n".join(self.observation_string(seat) for seat in range(self.num_players()))
 
     def serialize(self) -> str:
         """The steps as JSON, in place of OpenSpiel's pickle."""
-        table = _table_of(self.get_game().variant)
-        return json.dumps(FORMAT.header() | {"table": table, "steps": self.position.known_steps()})
+        if self.origin is None:
+            raise InputError("A seated bot's state has no known past, so it cannot be serialised.")
+        steps = [*self.origin, *self.history()]
+        return json.dumps(FORMAT.header() | {"table": _table_of(self.variant), "steps": steps})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return self.clone()
@@ -194,7 +152,7 @@ def deserialize(game: Any, text: str) -> SpielState:
             case int() if 0 <= step < 2**31:
                 state.apply_action(step)
             case [int(seat), int(seed)]:
-                state = SpielState(game, state.position.resampled(seat, seed))
+                state = state.resampled(seat, seed)
             case _:
                 raise InputError(f"This state is damaged: {step!r:.40} is not a step.")
     return state

@@ -7,11 +7,9 @@ import ast
 import base64
 import io
 import json
-import pickle
 import pickletools
 import re
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn
@@ -53,19 +51,6 @@ _STOCK_TENSOR = re.compile(
     r"(mlp_extractor\.(policy|value)_net\.\d*[02468]|action_net|value_net)\.(weight|bias)"
 )
 _FIELD = re.compile(r"'(\w+)': Box\(.*?(\([\d, ]*\)), \w+\)", re.DOTALL)
-_UNREADABLE = (
-    OSError,
-    EOFError,
-    zipfile.BadZipFile,
-    zlib.error,
-    pickle.UnpicklingError,
-    AttributeError,
-    KeyError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-)
 
 
 def load_saved_model(path: Path, variant: Variant) -> Policy:
@@ -82,7 +67,7 @@ def load_saved_model(path: Path, variant: Variant) -> Policy:
         layers = mlp_policy_layers(tensors)
     except InputError:
         raise
-    except _UNREADABLE as error:
+    except Exception as error:  # several libraries read the file, each with errors of its own
         reason = str(error).partition("\n")[0]
         raise InputError(f"{path} is not a model saved by MaskablePPO ({reason}).") from None
     policy = Policy(variant, layers, activation, encoder=encoder)

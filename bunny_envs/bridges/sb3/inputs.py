@@ -5,7 +5,6 @@ Nothing here imports Stable-Baselines3 until a live model shows that it is insta
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -24,7 +23,6 @@ USE_A_FUNCTION = (
 _LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.")
 _HARMLESS_WRAPPERS = {
     "ActionMasker",
-    "ClipReward",
     "FlattenObservation",  # the `dict` encoder flattens to the `flat` one
     "HumanRendering",
     "Monitor",
@@ -35,7 +33,6 @@ _HARMLESS_WRAPPERS = {
     "RecordVideo",
     "RenderCollection",
     "TimeLimit",
-    "TransformReward",
     "VecCheckNan",
     "VecMonitor",
     "VecVideoRecorder",
@@ -103,37 +100,10 @@ def warn_of_unmasked_training(who: str) -> None:
     )
 
 
-@dataclass(frozen=True)
-class Normaliser:
-    """A `VecNormalize`'s running statistics. The wrapper itself does not survive being copied."""
-
-    statistics: Any  # of the observation, or by field; None if they are left raw
-    returns: Any  # None if rewards are left raw
-    epsilon: float
-    clip: float
-
-    def observations(self, raw: Any) -> Any:
-        if self.statistics is None:
-            return raw
-        if isinstance(raw, dict):
-            return raw | {key: self._scaled(raw[key], s) for key, s in self.statistics.items()}
-        return self._scaled(raw, self.statistics)
-
-    def _scaled(self, raw: np.ndarray, statistics: Any) -> np.ndarray:
-        scaled = (raw - statistics.mean) / np.sqrt(statistics.var + self.epsilon)
-        return np.asarray(scaled.clip(-self.clip, self.clip), np.float32)
-
-    def payoff(self, value: float) -> float:
-        """A value estimate in the game's own units."""
-        if self.returns is None:
-            return value
-        return value * float(np.sqrt(self.returns.var + self.epsilon))
-
-
-def live_inputs(model: Any, variant: Variant) -> tuple[Encoder, list[Normaliser]]:
-    """A live model's encoder, and the normalisers that follow it, from the innermost outwards."""
+def live_inputs(model: Any, variant: Variant) -> tuple[Encoder, list[Any]]:
+    """A live model's encoder, and the `VecNormalize`s that follow it, innermost first."""
     *wrappers, innermost = _layers(model.get_env())
-    normalisers = [found for wrapper in reversed(wrappers) if (found := _normaliser(wrapper))]
+    normalisers = [wrapper for wrapper in reversed(wrappers) if _normalises(wrapper)]
     space, actions = model.observation_space, getattr(model.action_space, "n", None)
     is_dict = isinstance(space, gymnasium.spaces.Dict)
     shapes = {key: part.shape for key, part in space.items()} if is_dict else space.shape
@@ -166,26 +136,16 @@ def _layers(env: Any) -> Iterator[Any]:
     yield env
 
 
-def _normaliser(wrapper: Any) -> Normaliser | None:
-    """What a wrapper does to observations. One whose effect we cannot repeat is refused."""
+def _normalises(wrapper: Any) -> bool:
+    """Whether a wrapper is a `VecNormalize`. One whose effect we cannot repeat is refused."""
     from stable_baselines3.common.vec_env import VecNormalize
 
     kind = type(wrapper)
     is_listed = kind.__module__.startswith(_LIBRARIES) and kind.__name__ in _HARMLESS_WRAPPERS
-    if is_listed or isinstance(wrapper, gymnasium.RewardWrapper):
-        return None
-    if isinstance(wrapper, VecNormalize) and all(
-        getattr(kind, name) is getattr(VecNormalize, name)
-        for name in ("normalize_obs", "_normalize_obs")
-    ):
-        return Normaliser(
-            wrapper.obs_rms if wrapper.norm_obs else None,
-            wrapper.ret_rms if wrapper.norm_reward else None,
-            wrapper.epsilon,
-            wrapper.clip_obs,
+    if not (is_listed or isinstance(wrapper, gymnasium.RewardWrapper | VecNormalize)):
+        raise InputError(
+            f"This model was trained under the wrapper {kind.__name__}, which may change what it "
+            "sees or does, and an agent plays without it. If it changes neither, first give the "
+            f"model an environment without it, by model.set_env. {USE_A_FUNCTION}"
         )
-    raise InputError(
-        f"This model was trained under the wrapper {kind.__name__}, which may change what it sees "
-        "or does, and an agent plays without it. If it changes neither, first give the model an "
-        f"environment without it, by model.set_env. {USE_A_FUNCTION}"
-    )
+    return isinstance(wrapper, VecNormalize)

@@ -39,6 +39,8 @@ class ModelAgent(Agent):
         policy = copy.copy(self.policy)
         policy.action_dist = copy.copy(policy.action_dist)
         policy.action_dist.distribution = None
+        for normaliser in self._normalisers:  # a copy lacks these, and then cannot be copied itself
+            vars(normaliser).update({"class_attributes": {}, "returns": None} | vars(normaliser))
         return self.__dict__ | {"policy": policy}
 
     def _forward(self, states: States, rows: np.ndarray) -> list[np.ndarray]:
@@ -48,7 +50,7 @@ class ModelAgent(Agent):
         """
         inputs = self.observe(states, rows)
         for normaliser in self._normalisers:
-            inputs = normaliser.observations(inputs)
+            inputs = normaliser.normalize_obs(inputs)
         masks = {"action_masks": states.masks(rows).view(np.bool_)} if self._masked else {}
         with _evaluating(self.policy):
             results = self.policy(self.policy.obs_to_tensor(inputs)[0], deterministic=True, **masks)
@@ -80,7 +82,7 @@ class ModelAgent(Agent):
         logits, _, values, _ = self._forward(states, rows)
         value = values.item()
         for normaliser in self._normalisers:
-            value = normaliser.payoff(value)
+            value = float(normaliser.unnormalize_reward(value))
         return Opinion(masked_softmax(logits, states.masks(rows))[0], value)
 
 
