@@ -99,11 +99,8 @@ class Job:
 
     @property
     def dtype(self) -> torch.dtype:
-        return (
-            torch.bfloat16
-            if self.config.precision == "bfloat16" and not self.factory
-            else torch.float32
-        )
+        is_halved = self.config.precision == "bfloat16" and not self.factory
+        return torch.bfloat16 if is_halved else torch.float32
 
     def on_this_machine(self) -> "Job":
         """The job with its device tried, and with the threads and the precision that suit it."""

@@ -9,7 +9,7 @@ from bunny_envs import make_single
 from bunny_envs.bench.meter import Contender
 from bunny_envs.runtime.state.variant import Variant
 
-from .algorithms.ppo import PPO, PPOConfig
+from .algorithms.ppo import PPO
 from .job import Job
 from .networks import make_network
 from .runs.prepare import make_job
@@ -31,11 +31,9 @@ def contenders(variant: Variant) -> dict[str, Contender]:
 
 def _job(variant: Variant, precision: str) -> Job:
     sizes = {"hidden": HIDDEN, "num_envs": GAMES, "horizon": HORIZON, "precision": precision}
-    hparams = PPOConfig(epochs=EPOCHS, minibatch=MINIBATCH).model_dump()  # type: ignore[call-arg]
-    rules = {"curriculum": (), "options": variant.keywords()}
-    return make_job(
-        variant.game, {"algo": "ppo", "ppo": hparams, **sizes, **rules}
-    ).on_this_machine()
+    hparams = {"epochs": EPOCHS, "minibatch": MINIBATCH, "keep": 1}
+    rules = {"curriculum": (), "options": variant.keywords(), "network": "mlp"}
+    return make_job(variant.game, {"ppo": hparams, **sizes, **rules}).on_this_machine()
 
 
 def _ppo(job: Job) -> Contender:

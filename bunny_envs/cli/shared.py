@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,7 +32,7 @@ GamesFolder = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
-Workers = Annotated[int | None, typer.Option("--workers", help="Processes that play at once.")]
+Workers = Annotated[int | None, typer.Option("--workers", help="Processes that work at once.")]
 Ray = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", help="A Ray cluster: HOST:PORT, auto, or local."),
@@ -49,9 +49,17 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Show a bar on a terminal. It yields a function of the work done and the total."""
     errors = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    bar = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+    task = bar.add_task(label)
+
+    def show(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        bar.start()  # only now, since earlier work may show a bar of its own
+
+    try:
+        yield show
+    finally:
+        bar.live.stop()
 
 
 @contextmanager
@@ -68,15 +76,19 @@ def chatter_to_stderr() -> Iterator[None]:
 
 
 @contextmanager
-def playing_games(out: Path | None) -> Iterator[Callable[[int, int], None]]:
-    """A progress bar for a long match, and advice if it is interrupted."""
+def long_work(label: str, advice: str) -> Iterator[Callable[[int, int], None]]:
+    """A progress bar, and advice after Ctrl-C: the interruption's own, if it has any."""
     try:
-        with chatter_to_stderr(), progress_bar("Games") as progress:
+        with chatter_to_stderr(), progress_bar(label) as progress:
             yield progress
-    except KeyboardInterrupt:
-        advice = "Run the same command to go on." if out else "Use --out to keep finished games."
-        typer.echo(f"Interrupted. {advice}", err=True)
+    except KeyboardInterrupt as stop:
+        typer.echo(f"Interrupted. {str(stop) or advice}", err=True)
         raise typer.Exit(INTERRUPTED) from None
+
+
+def playing_games(out: Path | None) -> AbstractContextManager[Callable[[int, int], None]]:
+    advice = "Run the same command to go on." if out else "Use --out to keep finished games."
+    return long_work("Games", advice)
 
 
 def pairs(texts: list[str] | None, flag: str = "--set") -> dict[str, Any]:

@@ -1,12 +1,17 @@
 """`bunny sweep`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from bunny_envs.cli.shared import INTERRUPTED, chatter_to_stderr, console
+from bunny_envs.cli.shared import AsJson, Ray, Workers, console, long_work
 from bunny_envs.errors import import_extra
+
+
+def _own(kind: str) -> Any:
+    text = f"Your own {kind}, which the file names; repeatable."
+    return typer.Option(f"--{kind}", metavar="MODULE:NAME", help=text)
 
 
 def command(
@@ -16,55 +21,22 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="By default, the file's name in runs/.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="Runs that train at once.")] = None,
-    ray: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="A Ray cluster: HOST:PORT, auto, or local."),
-    ] = None,
-    games: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--game", metavar="MODULE:ATTRIBUTE", help="An outside game that the file names."
-        ),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
-    algos: Annotated[
-        list[str] | None,
-        typer.Option("--algo", metavar="MODULE:CLASS", help="An algorithm that the file names."),
-    ] = None,
-    networks: Annotated[
-        list[str] | None,
-        typer.Option("--network", metavar="MODULE:FACTORY", help="A network that the file names."),
-    ] = None,
-    rewards: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--reward", metavar="MODULE:NAME", help="A reward function that the file names."
-        ),
-    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+    games: Annotated[list[str] | None, _own("game")] = None,
+    algos: Annotated[list[str] | None, _own("algo")] = None,
+    networks: Annotated[list[str] | None, _own("network")] = None,
+    rewards: Annotated[list[str] | None, _own("reward")] = None,
 ) -> None:
     """Train many runs from one file, and compare them over seeds."""
     sweep = import_extra("bunny_training.sweeps.run", "train")
-
-    def report(done: int, total: int) -> None:
-        typer.echo(f"{done} of {total} runs finished", err=True)
-
-    try:
-        with chatter_to_stderr():
-            summary = sweep.run_sweep(
-                file,
-                out=out,
-                games=games or (),
-                algos=algos or (),
-                networks=networks or (),
-                rewards=rewards or (),
-                workers=workers,
-                ray=ray,
-                progress=report,
-            )
-    except KeyboardInterrupt:
-        typer.echo("Interrupted. Run the same command to go on.", err=True)
-        raise typer.Exit(INTERRUPTED) from None
+    named = {"games": games, "algos": algos, "networks": networks, "rewards": rewards}
+    code = {key: names for key, names in named.items() if names}
+    with long_work("Runs", "Run the same command to go on.") as progress:
+        summary = sweep.run_sweep(
+            file, out=out, workers=workers, ray=ray, progress=progress, **code
+        )
     if as_json:
         typer.echo(summary.to_json())
     else:

@@ -24,7 +24,7 @@ Device = Annotated[str | None, typer.Option(help="A PyTorch device, such as cuda
 Algo = Annotated[
     str | None, typer.Option(help="ppo (default), mmd, dmc, nfsp, sb3, or module:Class.")
 ]
-NetworkName = Annotated[str | None, typer.Option(help="mlp (default), gru, or module:factory.")]
+NetworkName = Annotated[str | None, typer.Option(help="mlp, gated, gru, or module:factory.")]
 EncoderName = Annotated[
     str | None, typer.Option(help="flat (default), dict, history or history:N.")
 ]
@@ -32,6 +32,7 @@ Reward = Annotated[
     str | None, typer.Option(metavar="MODULE:NAME", help="A function that shapes the rewards.")
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")]
+_CODE = ("algo", "network", "reward")
 
 
 def command(
@@ -62,17 +63,9 @@ def command(
     if not group.is_main:
         return
     if run.results is None:
-        code = [
-            word
-            for key in ("algo", "network", "reward")
-            if ":" in settings.get(key, "")
-            for word in (f"--{key}", settings[key])
-        ]
-        console().print(
-            f"Stopped. The weights so far are in {run.folder}. To go on:\n"
-            f"{shell_command('bunny', 'train', game, '--out', run.folder, '--resume', *code)}",
-            soft_wrap=True,
-        )
+        code = [f"--{key}={settings[key]}" for key in _CODE if ":" in settings.get(key, "")]
+        again = shell_command("bunny", "train", game, "--out", run.folder, "--resume", *code)
+        typer.echo(f"Stopped. The weights so far are in {run.folder}. To go on:\n{again}")
         raise typer.Exit(INTERRUPTED)
     console().print(_table(run.results["scores"], run.policy.variant.rate_name))
     console().print(f"The agent's name is {agent_name(run.policy, run.folder)}", soft_wrap=True)

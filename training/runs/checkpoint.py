@@ -54,7 +54,8 @@ def save_checkpoint(path: Path, algorithm: Algorithm, progress: Progress) -> Non
     group = algorithm.job.group
     tensors = {}
     for name, part in _parts(algorithm).items():
-        states = group.gather(part.state_dict()) if _differs(part) else [part.state_dict()]
+        own = part.state_dict()  # only a collector's differs between processes
+        states = group.gather(own) if isinstance(part, Collector) else [own]
         for rank, state in enumerate(states):
             for key, tensor in state.items():
                 if tensor.dtype == torch.bfloat16:
@@ -71,10 +72,6 @@ def save_checkpoint(path: Path, algorithm: Algorithm, progress: Progress) -> Non
         write_tensors(path, FORMAT, about, tensors)
 
 
-def read_header(path: Path) -> dict[str, Any]:
-    return read_tensors(path, FORMAT, MAX_BYTES)[0]
-
-
 def load_checkpoint(path: Path, algorithm: Algorithm) -> Progress:
     about, arrays = read_tensors(path, FORMAT, MAX_BYTES)
     job, group = algorithm.job, algorithm.job.group
@@ -87,7 +84,7 @@ def load_checkpoint(path: Path, algorithm: Algorithm) -> Progress:
     try:
         tensors = {key.removesuffix(_BFLOAT16): _tensor(key, each) for key, each in arrays.items()}
         for name, part in _parts(algorithm).items():
-            prefix = f"{name}/{group.rank if _differs(part) else 0}/"
+            prefix = f"{name}/{group.rank if isinstance(part, Collector) else 0}/"
             keys = (key for key in tensors if key.startswith(prefix))
             _load_part(name, part, {key.removeprefix(prefix): tensors[key] for key in keys})
         algorithm.check_loaded()
@@ -133,11 +130,6 @@ def check_parts(algorithm: Algorithm) -> None:
                 f"{algorithm.job.config.algo} must list {name!r} as checkpointed, or a resumed "
                 "run would play its first deals again."
             )
-
-
-def _differs(part: Any) -> bool:
-    """Whether each process has its own."""
-    return isinstance(part, Collector)
 
 
 def _parts(algorithm: Algorithm) -> dict[str, Any]:

@@ -43,11 +43,9 @@ def check_named(filed: Mapping[str, Any], allowed: Mapping[str, Collection[Any]]
 
 
 def find_algorithm(value: Any) -> type[Algorithm]:
-    if not (isinstance(value, str) or callable(value)):
-        raise InputError(f"Bad config key 'algo': should be a name or a class; got {value!r:.80}.")
     if not is_code(value):
         return ALGORITHMS[choice("algorithm", value, [*ALGORITHMS, "module:Class"])]
-    found, name = _loaded(value), name_of(value)
+    found, name = find_function("algo", value), name_of(value)
     if not (isinstance(found, type) and issubclass(found, Algorithm)):
         raise InputError(f"{name} is not a subclass of bunny_training.Algorithm.")
     missing = sorted(found.__abstractmethods__) + ["checkpointed"] * (not found.checkpointed)
@@ -71,7 +69,8 @@ def find_network(value: Any, config: Config) -> Callable[..., Any] | None:
 
 
 def find_function(key: str, value: Any) -> Callable[..., Any]:
-    found = _loaded(value) if is_code(value) else None
+    with users_code(f"Importing {one_line(str(value))}"):
+        found = import_attribute(value) if is_code(value) and not callable(value) else value
     if not callable(found):
         raise InputError(
             f"{key} must be a function, or name one as module:name; got {value!r:.80}."
@@ -88,10 +87,3 @@ def fingerprint(parts: Iterable[Any]) -> str:
             with suppress(OSError, TypeError):  # code typed at a prompt has no source
                 digest.update(inspect.getsource(part).encode())
     return digest.hexdigest()[:16]
-
-
-def _loaded(value: Any) -> Any:
-    if callable(value):
-        return value
-    with users_code(f"Importing {one_line(value)}"):
-        return import_attribute(value)

@@ -12,6 +12,7 @@ import tomli_w
 from bunny_envs._support.files import FileFormat, write_atomically
 from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.settings import validate_stored
+from bunny_envs._support.tensors import read_tensors
 from bunny_envs.agents.policies.policy import POLICY_FILE
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.arena import Score
@@ -21,7 +22,7 @@ from bunny_envs.games import shortest_name
 
 from ..job import Job
 from ..networks import AnyPolicy
-from .checkpoint import Progress, Rate, read_header
+from .checkpoint import FORMAT, MAX_BYTES, Progress, Rate
 from .records import check_record, check_settings
 from .resolve import read_config
 from .upgrade import upgraded_record
@@ -145,8 +146,10 @@ class RunFolder:
         """What its results, or else its checkpoint, say about the run. Empty if it has neither."""
         if self.results.is_file():
             record = RESULTS.read_json(self.results, MAX_RESULTS_BYTES)
+        elif self.checkpoint.is_file():
+            record = read_tensors(self.checkpoint, FORMAT, MAX_BYTES)[0]
         else:
-            record = read_header(self.checkpoint) if self.checkpoint.is_file() else {}
+            return {}
         return upgraded_record(record, job.variant.game)
 
     def read_finished(self, job: Job) -> tuple[AnyPolicy, dict[str, Any]]:

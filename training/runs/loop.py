@@ -76,21 +76,17 @@ def run_updates(
 
 
 def _build(job: Job) -> Algorithm:
+    config, kind = job.config, NetworkPolicy if job.factory else Policy
     with _guarded(job, (0,)):
         algorithm: Algorithm = job.algorithm(job)
-        if is_code(job.config.algo):
-            check_parts(algorithm)
-            _check_policy(algorithm.policy(), job)
-    return algorithm
-
-
-def _check_policy(policy: object, job: Job) -> None:
-    config, kind = job.config, NetworkPolicy if job.factory else Policy
+        check_parts(algorithm)
+        policy = algorithm.policy()
     if not (isinstance(policy, kind) and getattr(policy, "encoder", None) == config.encoder):
         raise InputError(
             f"The policy() of {config.algo} must return a {kind.__name__} for the network "
             f"{config.network} and the encoder {config.encoder}, as make_network(job).policy does."
         )
+    return algorithm
 
 
 def _update(algorithm: Algorithm, progress: Progress, rng: np.random.Generator) -> dict[str, float]:

@@ -58,7 +58,7 @@ class Monitor:
         columns = (BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}"))
         self._bar = Bar(*columns, console=console, transient=True, refresh_per_second=2)
         self._task = self._bar.add_task("starting", total=1)
-        if console.is_terminal:
+        if console.is_terminal and not quiet:
             self._bar.start()
 
     def close(self) -> None:

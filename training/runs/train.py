@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bunny_envs.engine.game import Game
-from bunny_envs.errors import InputError
+from bunny_envs.errors import InputError, shell_command
 from bunny_envs.games import load_game
 from bunny_envs.version import __version__
 
@@ -30,18 +30,11 @@ class TrainingRun(NamedTuple):
     results: dict[str, Any] | None
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped a run that more work was waiting for. `folder` holds its checkpoint."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        self.folder = folder
-
-
 def finished_results(run: TrainingRun) -> dict[str, Any]:
-    """For work that cannot go on from a stopped run: raises `Interrupted` for one."""
+    """For work that cannot go on from a stopped run, which passes Ctrl-C on."""
     if run.results is None:
-        raise Interrupted(run.folder)
+        flags = shell_command("--out", run.folder, "--resume")
+        raise KeyboardInterrupt(f"To go on, run it again with: {flags}")
     return run.results
 
 

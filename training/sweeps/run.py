@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bunny_envs._support.cluster import Resources
 from bunny_envs._support.files import write_atomically
-from bunny_envs._support.folders import lock_folder
+from bunny_envs._support.folders import check_folder, lock_folder
 from bunny_envs._support.text import one_line
 from bunny_envs._support.workers import map_jobs
 from bunny_envs.engine.game import Game
@@ -18,7 +18,7 @@ from bunny_envs.errors import BunnyError, InputError, import_extra
 from ..job import Job
 from ..runs.code import CODE_KEYS, is_code
 from ..runs.folder import RunFolder
-from ..runs.train import finished_results, run_job
+from ..runs.train import run_job
 from .file import CURVES_FILE, SUMMARY_FILE, read_sweep
 from .summary import Summary, summarise
 
@@ -29,11 +29,6 @@ class _WorkOrder(NamedTuple):
     job: Job
     folder: RunFolder
     files: Mapping[str, bytes] | None  # the folder's contents, for a worker that cannot see it
-
-
-class _Outcome(NamedTuple):
-    failure: str | None  # why the run failed, if it did
-    files: Mapping[str, bytes] | None = None
 
 
 def run_sweep(
@@ -65,8 +60,7 @@ def run_sweep(
     """
     chart = import_extra(f"{__package__}.chart", "train")
     root = sweep_folder(file, out)
-    if root.exists() and not root.is_dir():
-        raise InputError(f"{root} is a file; a sweep needs a folder.")
+    check_folder(root, "a sweep", SUMMARY_FILE, allowed=["*"])
     named = {"algo": algos, "network": networks, "reward": rewards}
     code = {key: [each] if isinstance(each, str) else list(each) for key, each in named.items()}
     trials = read_sweep(Path(file), games, code, root)
@@ -89,17 +83,17 @@ def run_sweep(
 
     orders = (_WorkOrder(job, f, None if ray is None else _packed(f)) for job, f in unfinished)
     modules = {module for trial in trials for module in _modules(trial.job)}
-    needs = [_needs(job) for job, _ in unfinished]
+    needs = [Resources(x.threads, int(x.device.type in ("cuda", "xpu"))) for x, _ in unfinished]
     outcomes = map_jobs(_train, orders, workers=workers, ray=ray, modules=modules, needs=needs)
     report = progress or (lambda *_: None)
     done, failures = len(runs) - len(unfinished), {}
     with lock_folder(root), closing(outcomes):
         report(done, len(runs))
-        for order, outcome in outcomes:
-            if outcome.files is not None:
-                _unpack(outcome.files, order.folder)
-            if outcome.failure:
-                failures[order.folder.path] = outcome.failure
+        for order, (failure, files) in outcomes:
+            if files is not None:
+                _unpack(files, order.folder)
+            if failure:
+                failures[order.folder.path] = failure
             else:
                 done += 1
                 report(done, len(runs))
@@ -129,18 +123,14 @@ def _modules(job: Job) -> list[str]:
     return [job.variant.game.state.__module__, *(x.partition(":")[0] for x in names if is_code(x))]
 
 
-def _needs(job: Job) -> Resources:
-    return Resources(cpus=job.threads, gpus=int(job.device.type in ("cuda", "xpu")))
-
-
 def sweep_folder(file: str | Path, out: str | Path | None) -> Path:
     return Path("runs", Path(file).stem) if out is None else Path(out)
 
 
-def _train(order: _WorkOrder) -> _Outcome:
-    """Finish a run in its own folder, or in a temporary one whose contents are returned."""
+def _train(order: _WorkOrder) -> tuple[str | None, Mapping[str, bytes] | None]:
+    """Finish a run. Returns why it failed, if it did, and its files if it was sent with some."""
     if order.files is None:
-        return _Outcome(_failure(order.job, order.folder))
+        return _failure(order.job, order.folder), None
     # Ray shows a job only the GPU that it was given, so the device's number no longer applies.
     config = order.job.config.model_copy(update={"device": order.job.device.type})
     with tempfile.TemporaryDirectory(prefix="bunny-") as scratch:
@@ -148,12 +138,13 @@ def _train(order: _WorkOrder) -> _Outcome:
         _unpack(order.files, folder)
         failure = _failure(replace(order.job, config=config), folder)
         failure = failure and failure.replace(scratch, str(order.folder.path))
-        return _Outcome(failure, _packed(folder))
+        return failure, _packed(folder)
 
 
 def _failure(job: Job, folder: RunFolder) -> str | None:
     try:
-        finished_results(run_job(job, folder, resume=True, quiet=True))
+        if run_job(job, folder, resume=True, quiet=True).results is None:
+            raise KeyboardInterrupt
     except BunnyError as error:
         return str(error)
     except OSError:

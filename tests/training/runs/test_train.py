@@ -120,7 +120,7 @@ def test_a_bad_command_gets_one_line_and_writes_nothing(
         ("steps = true", "should be a number"),
         ("steps = 1\nSteps = 2", "twice"),
         ("version = 3", "'version'"),
-        ("algo = ['ppo']", "'algo'"),
+        ("algo = ['ppo']", "Unknown algorithm"),
         ("game = 'badass_bunnies'", "is for 'badass_bunnies'"),
         ("[dmc]\nepsilon = 1", "under `dmc` are not for ppo"),
         ("ppo.start_from = 'pretrained-1'\nhidden = [8]", "has the hidden (96, 96, 96)"),
