@@ -1,14 +1,6 @@
 """Five hidden-information card games as fast PettingZoo environments."""
 
-from bunny_envs import (
-    badass_bunnies_v0,
-    dumb_bunny_v0,
-    evil_baby_orphanage_v0,
-    kill_the_hippies_v0,
-    registry,
-    rooneys_emporium_v0,
-    rooneys_emporium_v1,
-)
+from bunny_envs import registry
 from bunny_envs.agents import Agent, make_agent
 from bunny_envs.bridges import sb3 as _sb3  # noqa: F401  (so that its models are agents)
 from bunny_envs.bridges.rllib import RLlibWrapper
@@ -48,18 +40,12 @@ __all__ = [
     "States",
     "Variant",
     "__version__",
-    "badass_bunnies_v0",
-    "dumb_bunny_v0",
-    "evil_baby_orphanage_v0",
-    "kill_the_hippies_v0",
     "make",
     "make_agent",
     "make_parallel",
     "make_sb3",
     "make_single",
     "make_vec",
-    "rooneys_emporium_v0",
-    "rooneys_emporium_v1",
 ]
 
 registry.register()

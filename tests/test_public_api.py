@@ -58,6 +58,9 @@ def unexplained(name):
     parts += [value.__init__] if inspect.isclass(value) else []
     text = "\n".join(inspect.getdoc(part) or "" for part in parts)
     names = [parameter.name for parameter in parameters(value)]
+    for other in re.findall(r"as for `(\w+)`", text):  # explained once, with that function
+        there = parameters(DOCUMENTED.get(f"bunny_envs.{other}"))
+        names = [name for name in names if name not in [parameter.name for parameter in there]]
     pattern = r"^    \**{0}:" + r"|`\**{0}\b" * (len(names) <= IN_A_SENTENCE)
     return [name for name in names if not re.search(pattern.format(name), text, re.MULTILINE)]
 

@@ -50,16 +50,7 @@ class _Turns:
 
 
 class CardEnv(AECEnv):  # type: ignore[misc]
-    """One game at a time, for agents `player_0`, `player_1`, and so on. `make` makes one.
-
-    Args:
-        variant: The game with its options.
-        on_illegal: As in `make`.
-        encoder: As in `make`.
-        render_mode: As in `make`.
-        render_view: As in `make`.
-        max_cycles: As in `make`.
-    """
+    """One game of `variant`, for agents `player_0` and so on. Its options are as for `make`."""
 
     def __init__(
         self,
@@ -189,7 +180,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
                 mover = step(action, len(blanks))
                 if mover >= 0:
                     self.agent_selection = self.possible_agents[mover]
-                    self._ready = blank
+                    self._ready = blank if self.encoder.name == "flat" else None
                 elif mover == FINISHED:
                     self._finish()
                 elif self.on_illegal == "raise":
@@ -277,7 +268,11 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             return ready
         if not self._dealt:
             raise ResetNeededError("There is no game yet: call reset() first.")
-        return self._buffers.view(self.seat_of(agent))
+        seen = self._buffers.view(seat := self.seat_of(agent))
+        if self.encoder.name != "flat":
+            vectors = self.encoder.vectors(self.states, self.states.all_rows, np.array([seat]))
+            seen["observation"] = self.encoder.present(vectors[0])
+        return seen
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
         return _Turns(self, max_iter)
@@ -363,14 +358,4 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self._screen.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_ready": None, "_screen": Screen()}
-
-
-class EncodedEnv(CardEnv):
-    """The AEC environment with another encoder than `flat`, which `CardEnv` writes directly."""
-
-    def observe(self, agent: str) -> dict[str, Any]:
-        mask = super().observe(agent)["action_mask"]
-        seats = np.array([self.seat_of(agent)])
-        vector = self.encoder.vectors(self.states, self.states.all_rows, seats)[0]
-        return {"observation": self.encoder.present(vector), "action_mask": mask}
+        return self.__dict__ | {"_ready": None}

@@ -90,14 +90,11 @@ class DeviceVecEnv(VecEnv):
         return batch, outcomes
 
     def _observed(self, batch: Batch) -> Batch:
-        states, present, finals = self.states, self.encoder.present, batch.final_observation
+        states = self.states
         batch.seat.copy_(states.movers)
         states.observe(self.encoder, states.all_rows, batch.seat, batch.observation)
         states.masks(states.all_rows, batch.action_mask)
-        return batch._replace(
-            observation=present(batch.observation),
-            final_observation=None if finals is None else present(finals),
-        )
+        return self._presented(batch)
 
 
 def make_device_vec(variant: Variant, num_envs: int, device: Any, **settings: Any) -> DeviceVecEnv:

@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from bunny_envs.engine.game import Game
-from bunny_envs.envs.aec import CardEnv, EncodedEnv
+from bunny_envs.envs.aec import CardEnv
 from bunny_envs.envs.parallel import ParallelCardEnv
-from bunny_envs.envs.vec import DictVecEnv, VecEnv
+from bunny_envs.envs.vec import VecEnv
 from bunny_envs.errors import import_extra
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
@@ -33,7 +33,7 @@ def make(
         max_cycles: Truncate a game after this many decisions for each seat.
         **options: `num_players`, `max_turns`, `skip_forced` and the game's own options.
     """
-    return (CardEnv if encoder == "flat" else EncodedEnv)(
+    return CardEnv(
         make_variant(game, **options),
         on_illegal=on_illegal,
         encoder=encoder,
@@ -81,7 +81,7 @@ def make_vec(
         device: A PyTorch device, such as `cuda`, to play the games on. Arrays are then tensors.
         **options: As in `make`.
     """
-    kind: Any = DictVecEnv if encoder == "dict" else VecEnv
+    kind: Any = VecEnv
     if device is not None:
         on_device = import_extra("bunny_envs.envs.device_vec", "cuda").make_device_vec
         kind = partial(on_device, device=device)

@@ -32,17 +32,7 @@ class Batch(NamedTuple):
 
 
 class VecEnv:
-    """A batch from `make_vec`. A step plays a decision in each game, and restarts those that end.
-
-    Args:
-        variant: The game with its options.
-        num_envs: As in `make_vec`.
-        threads: As in `make_vec`.
-        copy: As in `make_vec`.
-        final_observations: As in `make_vec`.
-        on_illegal: As in `make`.
-        encoder: As in `make`.
-    """
+    """`num_envs` games of `variant`, stepped together. Its options are as for `make_vec`."""
 
     def __init__(
         self,
@@ -88,7 +78,7 @@ class VecEnv:
             arrays = self._arrays()
             self._deal(self.states, seed, states)
             arrays.observe()
-        return Batch(*arrays.views)
+        return self._presented(Batch(*arrays.views))
 
     def _deal(self, games: States, seed: Seeds, positions: States | None) -> None:
         starts = None if positions is None else self.encoder.logged(games.checked_starts(positions))
@@ -106,7 +96,7 @@ class VecEnv:
         with self.states.lock:
             arrays = self._arrays()
             arrays.step(actions, self._threads() if self.threads > 1 else None)
-        return Batch(*arrays.views)
+        return self._presented(Batch(*arrays.views))
 
     def state(self) -> np.ndarray:
         """Each game's whole table, hidden cards included, for a centralised critic."""
@@ -130,17 +120,10 @@ class VecEnv:
             self._crew = Crew(self.threads)
         return self._crew
 
-
-class DictVecEnv(VecEnv):
-    """The batch with `encoder="dict"`: its observations are named views of the flat arrays."""
-
-    def reset(self, seed: Seeds = None, states: States | None = None) -> Batch:
-        return self._named(super().reset(seed, states))
-
-    def step(self, actions: Any) -> Batch:
-        return self._named(super().step(actions))
-
-    def _named(self, batch: Batch) -> Batch:
+    def _presented(self, batch: Batch) -> Batch:
+        """With `encoder="dict"`, observations are named views of the flat arrays."""
+        if self.encoder.name != "dict":
+            return batch
         present, finals = self.encoder.present, batch.final_observation
         return batch._replace(
             observation=present(batch.observation),

@@ -20,6 +20,9 @@ class Screen:
     def __init__(self) -> None:
         self._window: Any = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Screen, ()  # a copy has no window
+
     def show(self, mode: str, frame: Frame, moves: Sequence[str]) -> Any:
         """Text for `ansi`, an array of pixels for `rgb_array`, and None for `human`."""
         if mode == "ansi":

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
-from bunny_envs.engine.jit import kernel
-from bunny_envs.engine.jit.arrays import Floats, Mask
+from bunny_envs.engine.jit import driver, kernel
+from bunny_envs.engine.jit.arrays import FloatRows, Floats, Ints, Mask, Masks
 from bunny_envs.engine.play import MAX_CODES
 from bunny_envs.engine.records import Array, Record
+from bunny_envs.engine.rng import Rng, random_unit, seed_rng
 
 
 class Softmax(Record):
@@ -53,3 +54,35 @@ def sample_action(softmax: Softmax, logits: Floats, mask: Mask, draw: float) -> 
         draw -= softmax.probs[place]
         place += 1
     return softmax.actions[place]
+
+
+@driver
+def _sample(
+    logits: FloatRows, masks: Masks, seed: int, call: int, actions: Ints, log_probs: Floats
+) -> None:
+    rng, softmax = Rng.new(), Softmax.scratch()
+    seed_rng(rng, seed, call)
+    for row in range(len(logits)):
+        actions[row] = sample_action(softmax, logits[row], masks[row], random_unit(rng))
+        log_probs[row] = logits[row, actions[row]] - softmax.log_total
+
+
+def sample(
+    logits: np.ndarray, masks: np.ndarray, seed: int, call: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """A legal action for each row, and its log probability. `seed` and `call` fix the draws.
+
+    Columns of `logits` past the last action are ignored.
+    """
+    if len(logits) != len(masks) or logits.shape[1] < masks.shape[1]:
+        raise ValueError(f"Logits of shape {logits.shape} do not fit masks of {masks.shape}")
+    actions, log_probs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
+    _sample(np.ascontiguousarray(logits, np.float32), masks, seed, call, actions, log_probs)
+    return actions, log_probs
+
+
+def masked_softmax(logits: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """The probability of every action; zero for illegal ones."""
+    legal = np.where(masks, logits.astype(np.float64), -np.inf)
+    weights = np.exp(legal - legal.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

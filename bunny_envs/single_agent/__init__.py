@@ -6,7 +6,6 @@ from gymnasium.vector import AutoresetMode
 
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import import_extra
-from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.single_agent.games import SingleAgentGames
 from bunny_envs.single_agent.single import METADATA, SingleEnv
@@ -30,7 +29,7 @@ def make_single(
         **options: `seat`, which by default is drawn for each game; `encoder`, `on_illegal` and
             `render_mode` as in `make`; and the game's options.
     """
-    return SingleEnv(_games(game, 1, opponents, True, **options))
+    return SingleEnv(SingleAgentGames(game, 1, opponents, True, **options))
 
 
 # Gymnasium reads this from an entry point, to offer modes such as "rgb_array_list".
@@ -52,7 +51,7 @@ def make_single_vec(
     `max_episode_steps` truncates a game after that many of the learner's steps. As in
     `gymnasium.make`, -1 means no limit. There is no checker for `disable_env_checker` to turn off.
     """
-    games = _games(game, num_envs, opponents, False, **options)
+    games = SingleAgentGames(game, num_envs, opponents, False, **options)
     return SingleVectorEnv(games, autoreset_mode, max_episode_steps)
 
 
@@ -63,31 +62,6 @@ def make_sb3(
 
     `game`, `opponents` and `options` are as for `make_single`.
     """
-    games = _games(game, num_envs, opponents, False, **options)
+    games = SingleAgentGames(game, num_envs, opponents, False, **options)
     env: SB3Env = import_extra(f"{__name__}.sb3", "train").SB3Env(games)
     return env
-
-
-def _games(
-    game: str | Game | Variant,
-    count: int,
-    opponents: Any,
-    log: bool,
-    /,
-    *,
-    seat: int | str | None = None,
-    encoder: str = "flat",
-    on_illegal: str = "raise",
-    render_mode: str | None = None,
-    **options: Any,
-) -> SingleAgentGames:
-    return SingleAgentGames(
-        make_variant(game, **options),
-        count,
-        opponents=opponents,
-        seat=seat,
-        encoder=encoder,
-        on_illegal=on_illegal,
-        render_mode=render_mode,
-        log=log,
-    )

@@ -11,11 +11,13 @@ from bunny_envs.agents import Agent, make_seated
 from bunny_envs.agents.baselines import HeuristicAgent, RandomAgent
 from bunny_envs.agents.seating import ask_seated, seat_agents
 from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.game import Game
 from bunny_envs.engine.play import NOBODY
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.envs.checks import MAX_ENVS, ON_ILLEGAL
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import ForfeitError, IllegalActionError, InputError, ResetNeededError
+from bunny_envs.games import make_variant
 from bunny_envs.render.screen import RENDER_MODES, Screen
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
@@ -33,17 +35,19 @@ class SingleAgentGames:
 
     def __init__(
         self,
-        variant: Variant,
+        game: str | Game | Variant,
         count: int,
-        *,
         opponents: Any,
-        seat: int | str | None,
-        encoder: str,
-        on_illegal: str,
-        render_mode: str | None,
-        log: bool = False,
+        log: bool,
+        /,
+        *,
+        seat: int | str | None = None,
+        encoder: str = "flat",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
-        self.variant = variant
+        self.variant = variant = make_variant(game, **options)
         self.count = whole_number("num_envs", count, 1, MAX_ENVS)
         self.encoder = Encoder(variant, encoder)
         self.render_mode = render_mode and choice("render_mode", render_mode, RENDER_MODES)
@@ -65,9 +69,6 @@ class SingleAgentGames:
         self._settled = False  # also false after an opponent failed in mid-move
         self._screen = Screen()
         self.set_opponents(opponents)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_screen": Screen()}
 
     def set_opponents(self, opponents: Any) -> None:
         """Draw from these from now on. A game in progress keeps the opponent that it has."""

@@ -1,6 +1,7 @@
 """The contract for a game: what is required, what is optional, and how versions are picked."""
 
 import dataclasses
+import importlib
 import re
 
 import gymnasium
@@ -153,6 +154,10 @@ def test_each_version_has_its_gymnasium_id(second_version, monkeypatch):
     for version in (0, 1):
         env = gymnasium.make(f"bunny_envs/dumb_bunny-v{version}")
         assert env.unwrapped.variant.game.version == version
+        module = importlib.import_module(f"bunny_envs.dumb_bunny_v{version}")
+        assert module is getattr(bunny_envs, f"dumb_bunny_v{version}")
+        assert module.env().variant.game is module.parallel_env().variant.game
+        assert module.env().variant.game.version == version
 
 
 def test_a_version_that_does_not_exist_is_refused_with_those_that_do():

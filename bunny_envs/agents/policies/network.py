@@ -18,9 +18,9 @@ from bunny_envs._support.text import one_line
 from bunny_envs.agents.base import Opinion, _meet
 from bunny_envs.agents.policies.policy import BasePolicy, PolicyAgent
 from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHeader
-from bunny_envs.agents.policies.softmax import sample
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError, users_code
+from bunny_envs.runtime.sampling import sample
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 

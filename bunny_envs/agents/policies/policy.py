@@ -14,9 +14,9 @@ from bunny_envs.agents.base import Agent, Opinion
 from bunny_envs.agents.policies.header import MAX_BYTES, check_header
 from bunny_envs.agents.policies.layers import Layer, arrays_of, layers_in, leads_to, outputs_of
 from bunny_envs.agents.policies.shared import SHARED_FORMAT, SharedNetwork
-from bunny_envs.agents.policies.softmax import masked_softmax, sample
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError
+from bunny_envs.runtime.sampling import masked_softmax, sample
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 

@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from bunny_envs.agents.policies import softmax
 from bunny_envs.agents.policies.layers import GATED, NORM_EPSILON, Layer, skips
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, Ints, Masks
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng, skip_draws
 from bunny_envs.envs.encoders import encoder_for
+from bunny_envs.runtime import sampling
 from bunny_envs.runtime.device.parallel import parallel
 from bunny_envs.runtime.device.states import DeviceStates
 
@@ -63,7 +63,7 @@ def sample(outputs: Tensor, masks: Tensor, seed: int, call: int = 0) -> tuple[Te
     """
     outputs = outputs.detach()
     if outputs.device.type != "cuda":
-        found = softmax.sample(outputs.cpu().numpy(), masks.cpu().numpy(), seed, call)
+        found = sampling.sample(outputs.cpu().numpy(), masks.cpu().numpy(), seed, call)
         actions, log_probs = (torch.from_numpy(each).to(masks.device) for each in found)
         return actions, log_probs
     return pick(outputs, masks, outputs.new_empty(0, dtype=torch.float32), seed, call)

@@ -9,7 +9,6 @@ import numpy as np
 
 from bunny_envs._support.settings import whole_number
 from bunny_envs.agents.base import Agent, Opinion
-from bunny_envs.agents.policies.softmax import masked_softmax
 from bunny_envs.agents.search.belief import Belief
 from bunny_envs.agents.search.playouts import Playouts, has_values
 from bunny_envs.agents.search.race import ENOUGH_WORLDS, Race
@@ -17,6 +16,7 @@ from bunny_envs.agents.spec import MAX_WORLDS
 from bunny_envs.engine.options import MAX_TURNS
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError
+from bunny_envs.runtime.sampling import masked_softmax
 from bunny_envs.runtime.state.states import States
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from bunny_envs.bridges.openspiel.state import SpielState, decision_line
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import InputError
 from bunny_envs.play.story import Diary
-from bunny_envs.runtime.search.playouts import play_out
+from bunny_envs.runtime.state.drivers import play_out
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 

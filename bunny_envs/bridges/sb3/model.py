@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from bunny_envs.agents.base import Agent, Opinion
-from bunny_envs.agents.policies.softmax import masked_softmax, sample
 from bunny_envs.bridges.sb3.inputs import USE_A_FUNCTION, live_inputs, warn_of_unmasked_training
 from bunny_envs.errors import InputError
+from bunny_envs.runtime.sampling import masked_softmax, sample
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 

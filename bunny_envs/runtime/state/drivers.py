@@ -3,11 +3,12 @@
 from bunny_envs.engine.jit import address_of, call_void, kernel, prefetch
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints, Masks, ShortRows
 from bunny_envs.engine.piles import Tally
-from bunny_envs.engine.play import is_allowed, random_move
+from bunny_envs.engine.play import random_move
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng
 from bunny_envs.runtime.state.program import (
     Opaque,
-    heuristic_move,
+    apply_one,
+    checked_heuristic_move,
     list_moves,
     payoff,
     write_secrets,
@@ -146,10 +147,19 @@ def heuristic_action(store: Store, row: int, rng: Rng) -> int:
     program, moves = program_of(store), slot_at(store, row).moves
     if moves.count == 0:
         return 0
-    code = heuristic_move(program, state_at(store, row), moves, rng)
-    if not is_allowed(moves, code):
-        raise RuntimeError("The heuristic chose an illegal move")
-    return program.action_of[code]
+    return program.action_of[checked_heuristic_move(program, state_at(store, row), moves, rng)]
+
+
+@StoreDriver
+def play_out(address: int, rows: Ints, seed: int, call: int) -> None:
+    """Finish each game with the heuristic, which must be linked, in every seat. Logs nothing."""
+    store, rng = Store.at(address), Rng.new()
+    program = program_of(store)
+    seed_rng(rng, seed, call)
+    for row in rows:
+        state, moves = state_at(store, row), slot_at(store, row).moves
+        while not state.over:
+            apply_one(program, state, moves, checked_heuristic_move(program, state, moves, rng))
 
 
 @StoreDriver

@@ -13,7 +13,7 @@ from bunny_envs.engine.jit import (
     clear_bytes,
     kernel,
 )
-from bunny_envs.engine.play import MAX_CODES, NOBODY, BaseState, Moves, loser_payoff
+from bunny_envs.engine.play import MAX_CODES, NOBODY, BaseState, Moves, is_allowed, loser_payoff
 from bunny_envs.engine.records import Array, Int64, Record
 from bunny_envs.engine.rng import Rng, seed_rng
 from bunny_envs.runtime.state.layout import Canvas, Packing, clear_view, digest, pack
@@ -161,3 +161,11 @@ def heuristic_move(program: Program, state: BaseState, moves: Moves, rng: Rng) -
     if moves.count == 1:
         return moves.codes[0]
     return call_int(rules_of(program).heuristic, (state, Opaque.at(program.setup), moves, rng))
+
+
+@kernel
+def checked_heuristic_move(program: Program, state: BaseState, moves: Moves, rng: Rng) -> int:
+    code = heuristic_move(program, state, moves, rng)
+    if not is_allowed(moves, code):
+        raise RuntimeError("The heuristic chose an illegal move")
+    return code

@@ -9,17 +9,18 @@ from bunny_envs.engine.jit import address_of, call_void, copy_bytes, kernel
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows
 from bunny_envs.engine.jit.log import LOG_LENGTH, Log
 from bunny_envs.engine.piles import MAX_KINDS, Tally
-from bunny_envs.engine.play import MAX_CODES, MAX_SEATS, BaseState, Moves, is_allowed, random_move
+from bunny_envs.engine.play import MAX_CODES, MAX_SEATS, BaseState, Moves, random_move
 from bunny_envs.engine.records import Array, Grid, Int64, Record
 from bunny_envs.engine.rng import Rng, random_below, random_bits, random_unit, seed_rng
+from bunny_envs.runtime.state.history import MAX_EVENT_KINDS
 from bunny_envs.runtime.state.layout import MAX_VIEW
 from bunny_envs.runtime.state.program import (
     Opaque,
     Program,
     apply_one,
+    checked_heuristic_move,
     deal_cards,
     forget,
-    heuristic_move,
     payoff,
     redraw,
     write_secrets,
@@ -30,7 +31,6 @@ from bunny_envs.runtime.state.store import Store, StoreDriver, program_of, slot_
 from bunny_envs.runtime.state.variant import Variant
 
 MIXED = -1.0  # as a seat's noise: one of `_NOISES`, drawn for each game
-MAX_EVENT_KINDS = 128
 _NOISES = (0.0, 0.0, 0.1, 0.3, 1.0)
 _AGENT_STREAM = -2  # neither an episode's nor a resample's
 LONGEST_TURN = 20_000  # decisions
@@ -147,10 +147,7 @@ def _play_game(store: Store, audit: Audit) -> tuple[int, int]:
 def _choose(program: Program, state: BaseState, moves: Moves, rng: Rng, noise: float) -> int:
     if random_unit(rng) < noise or not program.heuristic:
         return random_move(moves, rng)
-    code = heuristic_move(program, state, moves, rng)
-    if not is_allowed(moves, code):
-        raise RuntimeError("The heuristic chose an illegal move")
-    return code
+    return checked_heuristic_move(program, state, moves, rng)
 
 
 @kernel

@@ -7,10 +7,10 @@ from typing import Any
 
 from bunny_envs.engine.jit import address_of, kernel
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints, Masks
-from bunny_envs.engine.play import NOBODY, is_allowed, random_move
+from bunny_envs.engine.play import NOBODY, random_move
 from bunny_envs.engine.rng import Rng, random_below, seed_rng
 from bunny_envs.runtime.state.history import VectorEncoder, encode_rows
-from bunny_envs.runtime.state.program import heuristic_move, payoff
+from bunny_envs.runtime.state.program import checked_heuristic_move, payoff
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.store import (
     Store,
@@ -90,9 +90,7 @@ def _play_baseline(store: Store, row: int, style: int, rng: Rng) -> None:
     if style == Style.RANDOM:
         code = random_move(moves, rng)
     else:
-        code = heuristic_move(program, state_at(store, row), moves, rng)
-        if not is_allowed(moves, code):
-            raise RuntimeError("The heuristic chose an illegal move")
+        code = checked_heuristic_move(program, state_at(store, row), moves, rng)
     play_action(store, row, program.action_of[code])
 
 
