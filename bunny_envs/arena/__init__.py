@@ -9,13 +9,11 @@ from bunny_envs.arena.reports.summary import print_results
 from bunny_envs.arena.results import Results
 from bunny_envs.arena.run import run_arena
 from bunny_envs.arena.stats.comparisons import Comparison
-from bunny_envs.arena.stats.findings import Findings
 from bunny_envs.arena.stats.totals import Score
 
 __all__ = [
     "ArenaGame",
     "Comparison",
-    "Findings",
     "Interval",
     "Results",
     "Score",

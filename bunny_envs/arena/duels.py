@@ -13,13 +13,13 @@ from bunny_envs.arena.matches.runner import Runner
 from bunny_envs.arena.reports.summary import failures
 from bunny_envs.arena.stats.bootstrap import Sums
 from bunny_envs.arena.stats.luck import LuckMeter, weighted_luck
-from bunny_envs.arena.stats.totals import Score, Tally
+from bunny_envs.arena.stats.totals import PlanTotals, Score
 from bunny_envs.engine.game import Game
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
 
 
-class Duel(Tally):
+class Duel(PlanTotals):
     """A match of one agent against copies of another. A seed gives any two the same deals."""
 
     def __init__(

@@ -10,7 +10,7 @@ import pydantic
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.folders import check_same
-from bunny_envs._support.settings import first_problem
+from bunny_envs._support.settings import validate_stored
 from bunny_envs._support.tensors import checksum
 from bunny_envs.agents.pretrained import SETS
 from bunny_envs.arena.matches.blocks import BlockStore
@@ -70,11 +70,7 @@ class PlanFile(pydantic.BaseModel):
         if not file.is_file():
             raise InputError(f"{folder} is not an arena's folder: it has no {PLAN_FILE}.")
         data = FORMAT.read_json(file, _MAX_PLAN_BYTES)
-        try:
-            header = cls.model_validate(upgraded(data))
-        except pydantic.ValidationError as error:
-            problem = " ".join(first_problem(error)).strip()
-            raise InputError(f"Cannot read {file}: {problem}.") from None
+        header = validate_stored(cls, upgraded(data), file)
         if data.pop("sha256", None) not in (None, checksum(data, {})):
             raise InputError(f"{file} is damaged: its contents do not match its checksum.")
         if header.pretrained not in SETS:
@@ -147,13 +143,7 @@ class ArenaFolder(BlockStore):
 def read_game(
     folder: str | os.PathLike[str], index: int, game: str | Game | None = None
 ) -> ArenaGame:
-    """Read one game from an arena's folder.
-
-    Args:
-        folder: The arena's `out`.
-        index: The game's number, as in `games.csv`.
-        game: The rules, if they are from outside the package. A file cannot import them.
-    """
+    """Read game number `index` from an arena's `folder`. Pass `game` if its rules are your own."""
     path, index = Path(folder), operator.index(index)
     header = PlanFile.read(path)
     plan, variant = header.plan, variant_from_spec(header.variant, str(path), game)

@@ -84,7 +84,7 @@ def search_gain(
     search: Any = match.entrants[0].seated(0)
     gain, own = gain_over(match, target)
     return SearchGain(
-        agent=target.explicit_name,
+        agent=str(target.spec or target.name),
         pretrained=target.shipped,
         gain=gain,
         own_payoff=own,

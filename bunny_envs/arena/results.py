@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Results(Findings):
-    """All that `run_arena` found: the `Findings`, with ways to export them."""
+    """All that `run_arena` found: its figures, and ways to export them."""
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each `Score`, with its match and table. This needs the extra `pandas`.
@@ -37,11 +37,7 @@ class Results(Findings):
         return import_extra("pandas", "pandas").DataFrame(rows)
 
     def to_latex(self, table: str = "matches") -> str:
-        """One of the tables as a `tabular` for booktabs.
-
-        Args:
-            table: `matches`, `comparisons`, `agents`, or `seats` for each agent by seat.
-        """
+        """A `table` for booktabs: `matches`, `comparisons`, `agents`, or `seats` by agent."""
         return TABLES[choice("table", table, TABLES)](self).to_latex()
 
     def to_json(self) -> str:

@@ -22,7 +22,7 @@ from bunny_envs.arena.reports.page import html_report
 from bunny_envs.arena.reports.rows import write_games
 from bunny_envs.arena.results import Results
 from bunny_envs.arena.stats.findings import work_out
-from bunny_envs.arena.stats.totals import Tally
+from bunny_envs.arena.stats.totals import PlanTotals
 from bunny_envs.engine.game import Game
 from bunny_envs.envs.factories import make_vec
 from bunny_envs.errors import InputError
@@ -130,7 +130,7 @@ def run_arena(
         while True:
             if folder:
                 folder.start()
-            runner.play([tally := Tally(header.plan, entrants, folder)])
+            runner.play([tally := PlanTotals(header.plan, entrants, folder)])
             results = Results(**work_out(tally, marks), until=rule.until)
             if (more := rule.next_deals(results)) is None:
                 break

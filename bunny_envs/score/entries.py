@@ -11,7 +11,7 @@ from bunny_envs._support.text import one_line
 from bunny_envs.arena.matches.entrants import Entrant, name_of
 from bunny_envs.arena.matches.plan import draw_up
 from bunny_envs.arena.matches.seatings import count_orders
-from bunny_envs.arena.stats.totals import Tally
+from bunny_envs.arena.stats.totals import PlanTotals
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError, OtherTableError
 from bunny_envs.score.protocol import PROTOCOL, Task
@@ -84,9 +84,9 @@ def _playable(source: Any, name: str, tasks: Sequence[Task]) -> list[tuple[Task,
 
 def plan_matches(
     entries: Sequence[TaskEntry], seed: int, fraction: float
-) -> list[dict[str, Tally]]:
+) -> list[dict[str, PlanTotals]]:
     """Each entry's matches against the population, by the names of their line-ups."""
-    matches: dict[TaskEntry, dict[str, Tally]] = {entry: {} for entry in entries}
+    matches: dict[TaskEntry, dict[str, PlanTotals]] = {entry: {} for entry in entries}
     for task, own in groupby(entries, lambda entry: entry.task):
         members = {n: Entrant(n, agent, task.variant) for n, agent in task.population().items()}
         for entry, (name, others, games) in product(own, task.lineups()):
@@ -95,5 +95,5 @@ def plan_matches(
             deals = math.ceil(fraction * games / count_orders(tuple(map(entrants.index, table))))
             seats = [one.name for one in table]
             plan = draw_up(entrants, [seats], deals=deals, seed=entry.seed_for(name, seed))
-            matches[entry][name] = Tally(plan, entrants)
+            matches[entry][name] = PlanTotals(plan, entrants)
     return list(matches.values())

@@ -64,12 +64,7 @@ def by_opponent(task: TaskScore) -> Table:
 
 
 def print_scorecard(card: Scorecard, console: "Console | None" = None) -> None:
-    """Show a scorecard in the terminal. For a single task, it lists the opponents too.
-
-    Args:
-        card: What `run_score` returned.
-        console: The Rich console to print to. By default it is standard output.
-    """
+    """Show a `card` on a Rich `console`, or else in the terminal. One task shows its opponents."""
     from rich.console import Console
     from rich.text import Text
 
@@ -79,29 +74,17 @@ def print_scorecard(card: Scorecard, console: "Console | None" = None) -> None:
 
 
 def to_markdown(card: Scorecard) -> str:
-    """The score in Markdown, with a table of the tasks and one of each task's opponents.
-
-    Args:
-        card: What `run_score` returned.
-    """
+    """A `card` in Markdown, with a table of the tasks and one of each task's opponents."""
     words = f"# {as_markdown(verdict(card))}\n", as_markdown(" ".join(notes(card))) + "\n"
     tables = by_task(card), *map(by_opponent, card.tasks)
     return "\n".join([*words, *(table.to_markdown() for table in tables)])
 
 
 def to_latex(card: Scorecard) -> str:
-    """The table of the tasks, as a `tabular` for booktabs.
-
-    Args:
-        card: What `run_score` returned.
-    """
+    """A `card`'s table of the tasks, as a `tabular` for booktabs."""
     return by_task(card).to_latex()
 
 
 def to_svg(card: Scorecard) -> str:
-    """A plot of the win rate against each opponent, and of their mean, on each task.
-
-    Args:
-        card: What `run_score` returned.
-    """
+    """A plot of a `card`'s win rate against each opponent, and of their mean, on each task."""
     return render_template(Path(__file__).with_name("plot.svg.j2"), card=card, title=verdict(card))

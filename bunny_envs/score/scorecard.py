@@ -9,9 +9,8 @@ import pydantic
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.intervals import Interval, average, over_seeds
-from bunny_envs._support.settings import Settings, first_problem
-from bunny_envs.arena.stats.totals import Tally
-from bunny_envs.errors import InputError
+from bunny_envs._support.settings import Settings, validate_stored
+from bunny_envs.arena.stats.totals import PlanTotals
 from bunny_envs.score.protocol import PROTOCOL, Task, benchmark_tasks
 from bunny_envs.score.statistics import normalised, worst
 from bunny_envs.version import __version__
@@ -39,7 +38,7 @@ class OpponentScore(Settings):
     first_forfeit: str
 
     @classmethod
-    def of(cls, match: Tally) -> "OpponentScore":
+    def of(cls, match: PlanTotals) -> "OpponentScore":
         score = match.matches[0].result(match.bootstrap()).agent
         return cls(**{field: getattr(score, field) for field in cls.model_fields})
 
@@ -165,14 +164,8 @@ class Scorecard(Settings):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Scorecard":
-        """Read a scorecard that was saved.
-
-        Args:
-            path: A `score.json` of at most 50 MB, or the folder that holds it.
-        """
+        """Read the `score.json` at a `path`, or in that folder. It may be at most 50 MB."""
         file = Path(path) / SCORE_FILE if os.path.isdir(path) else Path(path)
         data = FORMAT.read_json(file, MAX_BYTES)
-        try:
-            return cls.model_validate({k: v for k, v in data.items() if k not in FORMAT.header()})
-        except pydantic.ValidationError as error:
-            raise InputError(f"{file} is damaged ({': '.join(first_problem(error))}).") from None
+        fields = {key: value for key, value in data.items() if key not in FORMAT.header()}
+        return validate_stored(cls, fields, file)

@@ -47,11 +47,6 @@ class Entrant:
         """The set of shipped policies that it is from, such as `pretrained-1`; or else empty."""
         return self.spec.shipped if self.spec else ""
 
-    @property
-    def explicit_name(self) -> str:
-        """Its name, with the set in the place of a plain `pretrained`."""
-        return str(self.spec) if self.shipped else self.name
-
     def seated(self, seed: int) -> Agent:
         """The agent, with randomness that depends on this seed alone."""
         agent = copy.copy(make_agent(self._source, self.variant, seed))

@@ -185,15 +185,12 @@ def _pairs(agents: int, players: int) -> list[tuple[int, ...]]:
 
 def count_seats(tables: Tables) -> int:
     """The size of the first table, once `tables` is known to be a list of lists."""
-    if not _is_list(tables) or not all(map(_is_list, tables)):
+    lists = [tables, *tables] if isinstance(tables, Sequence) else [tables]
+    if not all(isinstance(x, Sequence) and not isinstance(x, str | bytes) for x in lists):
         raise InputError("Give tables as a list of line-ups, such as [('a', 'a', 'b', 'b')].")
     if not 1 <= len(tables) <= MAX_TABLES:
         raise InputError(f"An arena needs 1 to {MAX_TABLES:,} tables; got {len(tables):,}.")
     return len(tables[0])
-
-
-def _is_list(value: object) -> bool:
-    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
 def _chosen(tables: Tables, names: Sequence[str], players: int) -> list[tuple[int, ...]]:

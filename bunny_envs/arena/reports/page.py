@@ -36,11 +36,7 @@ class _IntervalPlot(NamedTuple):
 
 
 def html_report(results: Findings) -> str:
-    """A page with the tables, the cross-play matrix, and the intervals drawn.
-
-    Args:
-        results: What `run_arena` returned.
-    """
+    """An arena's `results` as a page: the tables, the cross-play matrix and the intervals."""
     par = results.variant.par
     ratings = [agent.rating for agent in summary.ranked(results) if agent.rating]
     return render_template(

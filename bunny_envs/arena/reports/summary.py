@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from bunny_envs._support.intervals import Interval
 from bunny_envs._support.tables import Table
-from bunny_envs.arena.matches.seatings import is_sampled
 from bunny_envs.arena.reports.verdict import BRACKETS, p_value, points, verdict
 from bunny_envs.arena.stats.findings import Findings, Standing
 from bunny_envs.arena.stats.totals import Score
@@ -20,15 +19,6 @@ def duration(seconds: float) -> str:
         if seconds >= size:
             return f"{seconds / size:.1f} {unit}"
     return f"{seconds * 1e9:.0f} ns"
-
-
-def protocol(results: Findings) -> str:
-    if any(is_sampled(match.lineup) for match in results.plan.matches):
-        return (
-            "Each table plays each deal in every seating order or, where those are too many, "
-            "in a sample that balances seats and neighbours."
-        )
-    return "Each table plays each deal in every seating order."
 
 
 def headline(results: Findings) -> str:
@@ -85,26 +75,16 @@ def ranked(results: Findings) -> list[Standing]:
 def agents(results: Findings) -> Table:
     rated = len(results.agents) > 2
     has_nash = results.agents[0].nash_average is not None
-    rows = [
-        [
-            agent.name,
-            *([f"{agent.rating:+z.0f}"] if agent.rating else []),
-            *(
-                [f"{100 * (agent.nash_average or 0):+z.1f} ({agent.nash_weight:.0%})"]
-                if has_nash
-                else []
-            ),
-            duration(agent.seconds_per_move),
-            f"{agent.forfeits:,} of {agent.games:,}",
-        ]
-        for agent in ranked(results)
-    ]
+    rows = []
+    for agent in ranked(results):
+        row = [agent.name, f"{agent.rating:+z.0f}"] if agent.rating else [agent.name]
+        if agent.nash_average is not None:
+            row.append(f"{100 * agent.nash_average:+z.1f} ({agent.nash_weight:.0%})")
+        rows.append(
+            [*row, duration(agent.seconds_per_move), f"{agent.forfeits:,} of {agent.games:,}"]
+        )
     header = ["Agent", *["Rating"] * rated, *["Nash average"] * has_nash, "Time a move", "Forfeits"]
-    note = (
-        "Bradley-Terry ratings on the Elo scale, centred on 0."
-        if rated
-        else "Over all their games."
-    )
+    note = "Bradley-Terry ratings on the Elo scale, centred on 0." if rated else "Over all games."
     if rated and not results.variant.game.payoffs_are_wins:
         note += " They count who came out ahead, not by how much."
     if has_nash:
@@ -183,12 +163,7 @@ TABLES = {"matches": matches, "comparisons": comparisons, "agents": agents, "sea
 
 
 def print_results(results: Findings, console: "Console | None" = None) -> None:
-    """Show an arena's results as tables in the terminal.
-
-    Args:
-        results: What `run_arena` returned.
-        console: The Rich console to print to. By default it is standard output.
-    """
+    """Show an arena's `results` as tables on a Rich `console`, or else in the terminal."""
     from rich.console import Console
     from rich.text import Text
 

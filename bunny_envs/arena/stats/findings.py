@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from bunny_envs._support.intervals import Interval
+from bunny_envs._support.settings import choice
 from bunny_envs.arena.matches.plan import Plan
 from bunny_envs.arena.stats.bootstrap import Bootstrap
 from bunny_envs.arena.stats.comparisons import Comparison, compare_all
 from bunny_envs.arena.stats.metagame import find_cycles, nash_average
 from bunny_envs.arena.stats.ratings import rate
-from bunny_envs.arena.stats.totals import MatchResult, MatchTotals, Score, Tally
-from bunny_envs.errors import InputError, unknown
+from bunny_envs.arena.stats.totals import MatchResult, MatchTotals, PlanTotals, Score
+from bunny_envs.errors import InputError
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.version import __version__
 
@@ -73,36 +74,21 @@ class Findings:
         return max(score.win_rate.high - score.win_rate.low for score in self.scores)
 
     def score(self, agent: str, opponent: str) -> Score:
-        """How one copy of an agent did against copies of another.
-
-        Args:
-            agent: The lone agent's name.
-            opponent: The name of the agent in the other seats.
-        """
-        self._check_names(agent, opponent)
+        """How one copy of an `agent` did against copies of an `opponent`, by their names."""
+        agent, opponent = (choice("agent", name, self.plan.names) for name in (agent, opponent))
         if score := self._alone().get((agent, opponent)):
             return score
         raise InputError(f"No match had one {agent} against copies of {opponent}.")
 
     def compare(self, agent: str, other: str) -> Comparison:
-        """Test whether one agent is better than another, over the tables that seat both.
-
-        Args:
-            agent: The name of the agent whose lead is measured.
-            other: The other's name.
-        """
-        self._check_names(agent, other)
+        """Test whether an `agent` is better than an `other`, over the tables that seat both."""
+        agent, other = (choice("agent", name, self.plan.names) for name in (agent, other))
         if agent == other:
             raise InputError(f"To compare {agent} with itself, enter it under two names.")
         for one in self.comparisons:
             if {one.agent, one.other} == {agent, other}:
                 return one if one.agent == agent else one.swapped()
         raise InputError(f"No table seats both {agent} and {other}.")
-
-    def _check_names(self, *names: str) -> None:
-        for name in names:
-            if name not in self.plan.names:
-                raise unknown("agent", name, self.plan.names)
 
     def _alone(self) -> dict[tuple[str, str], Score]:
         pairs = (match.scores for match in self.matches if len(match.scores) == 2)
@@ -114,7 +100,7 @@ class Findings:
         return [[alone.get((row, column)) for column in self.plan.names] for row in self.plan.names]
 
 
-def work_out(tally: Tally, fingerprints: Sequence[str]) -> dict[str, Any]:
+def work_out(tally: PlanTotals, fingerprints: Sequence[str]) -> dict[str, Any]:
     """The fields of the `Findings` of a finished plan."""
     plan, entrants, tallies = tally.plan, tally.entrants, tally.matches
     bootstrap = tally.bootstrap()

@@ -84,13 +84,7 @@ class _SideTotals:
         self.ahead = [Sums(deals) for _ in range(sides)]
         self.moves, self.seconds, self.failed_batches = 0, 0.0, 0
         self.forfeits = 0
-        self.first_forfeit: tuple[int, str] | None = None
-
-    def add_forfeits(self, indexes: np.ndarray, reasons: np.ndarray) -> None:
-        if len(indexes):
-            self.forfeits += len(indexes)
-            first = int(indexes[0]), str(reasons[0])
-            self.first_forfeit = min(self.first_forfeit or first, first)
+        self.first_forfeit: list[tuple[int, str]] = []  # its index and its reason, if there is one
 
 
 class MatchTotals:
@@ -126,7 +120,9 @@ class MatchTotals:
                 if rival != number:
                     add(side.ahead[rival], payoffs[number][:, :, None] > theirs[:, None, :])
             blamed = held[forfeited, played.forfeiters[forfeited]]
-            side.add_forfeits(indexes[blamed], played.reasons[blamed])
+            side.forfeits += int(blamed.sum())
+            own = zip(indexes[blamed].tolist(), played.reasons[blamed].tolist(), strict=True)
+            side.first_forfeit = sorted([*side.first_forfeit, *own])[:1]
             side.moves += int(played.moves[number])
             side.seconds += float(played.seconds[number])
             side.failed_batches += int(played.failed_batches[number])
@@ -167,9 +163,7 @@ class MatchTotals:
                 moves=side.moves,
                 seconds_per_move=side.seconds / max(side.moves, 1),
                 forfeits=side.forfeits,
-                first_forfeit="game {}: {}".format(*side.first_forfeit)
-                if side.first_forfeit
-                else "",
+                first_forfeit="".join(f"game {index}: {why}" for index, why in side.first_forfeit),
                 failed_batches=side.failed_batches,
             )
 
@@ -180,7 +174,7 @@ class MatchTotals:
         )
 
 
-class Tally(Fixture):
+class PlanTotals(Fixture):
     """A fixture that adds up its games."""
 
     def __init__(
