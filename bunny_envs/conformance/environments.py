@@ -163,7 +163,8 @@ def copies(sample: Sample) -> None:
     end.reset()
     for env, line in _stops(sample):
         before = snapshot(env)
-        for how, clone in (("deep copy", copy.deepcopy(env)), ("pickle", _unpickled(env))):
+        clones = {"deep copy": copy.deepcopy(env), "pickle": pickle.loads(pickle.dumps(env))}
+        for how, clone in clones.items():
             require(snapshot(clone) == before, f"A {how} differs from its original", line)
             for action in whole.actions[len(line.actions) :]:
                 clone.step(action)
@@ -171,10 +172,6 @@ def copies(sample: Sample) -> None:
             clone.reset()
             require(snapshot(clone) == snapshot(end), f"A {how} deals another next game", line)
         require(snapshot(env) == before, "Playing a copy changed the original", line)
-
-
-def _unpickled(env: CardEnv) -> Any:
-    return pickle.loads(pickle.dumps(env))
 
 
 def drift(sample: Sample) -> None:

@@ -16,7 +16,6 @@ from bunny_envs.runtime.stepping.audit import MIXED, Audit, Branch, Count, audit
 
 HEURISTIC, RANDOM = 0.0, 1.0  # each is a seat's chance of a random move
 PATIENCE = 20.0  # seconds of processor time that one move may take
-CARD_EVENTS = "cards by event"  # holds only the pairs that were met, as "PLAY: Carrot"
 MAX_SOAK, MAX_PLAYTEST = 100_000_000, 1_000_000
 _SEEDS = 2**62  # leaves room to count up from any one
 _CHUNK = 1000
@@ -104,18 +103,12 @@ class AuditedRun:
         for kind in np.flatnonzero(np.asarray(audit.events)).tolist():
             require(kind in events, f"Event {kind} happened, and has no wording")
         cards: Counter[str] = Counter()
-        pairs: Counter[str] = Counter()
-        shown = np.asarray(audit.cards)
         for card in np.flatnonzero(spec.copies).tolist():
-            name = spec.cards[card].name
-            cards[name] += int(shown[:, card].sum())
-            for kind in np.flatnonzero(shown[:, card]).tolist():
-                pairs[f"{events[kind]}: {name}"] += int(shown[kind, card])
+            cards[spec.cards[card].name] += int(np.asarray(audit.cards)[:, card].sum())
         return {
             "actions": Counter({name: int(audit.codes[c]) for c, name in spec.actions.items()}),
             "events": Counter({name: int(audit.events[kind]) for kind, name in events.items()}),
             "cards in public events": cards,
-            CARD_EVENTS: pairs,
         }
 
 
@@ -144,7 +137,6 @@ class Soak:
         return {
             sort: [name for name, times in counter.items() if times == 0]
             for sort, counter in self.reached.items()
-            if sort != CARD_EVENTS
         }
 
     @classmethod

@@ -67,7 +67,8 @@ def find_passes(sample: Sample) -> tuple[np.ndarray, States, States]:
     A pass hands the same question to another seat within one turn, who may answer alike, and
     either emits nothing or leaves the whole table as it was.
     """
-    places = np.array([(g, n) for g, line in enumerate(sample.games) for n in _repeats(line)], int)
+    repeats = (np.flatnonzero(np.diff(line.actions) == 0) for line in sample.games)
+    places = np.array([(game, move) for game, moves in enumerate(repeats) for move in moves], int)
     if len(places) == 0:
         return places, sample.states.take([]), sample.states.take([])
     places = sample.rng().permutation(places)[: _REPEATS_FOR_EACH_GAME * len(sample.games)]
@@ -90,11 +91,6 @@ def find_passes(sample: Sample) -> tuple[np.ndarray, States, States]:
 
 def _table(states: States, row: int) -> object:
     return dataclasses.replace(states.scene(None, row), prompt="")
-
-
-def _repeats(line: Line) -> list[int]:
-    """The moves that the next move repeats."""
-    return np.flatnonzero(np.diff(line.actions) == 0).tolist()
 
 
 def _skipping_changes_nothing(sample: Sample) -> None:

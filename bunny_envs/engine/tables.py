@@ -6,7 +6,7 @@ import io
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
@@ -62,6 +62,20 @@ class CardTable(Generic[R]):
         """An error that states a `problem` in `column`: at the index `row`, or as a whole."""
         line = None if row is None else self.lines[row]
         return InputError(f"{place(self.source, line, column)}: {problem}.")
+
+    def limit(self, what: str, picks: Callable[[R], bool], cards: int, kinds: int = 0) -> int:
+        """Count the cards in the rows that `picks` accepts, which an error calls `what`.
+
+        More than `cards` of them are refused, and so are more than `kinds` rows, unless it is 0.
+        """
+        total, places = 0, [index for index, row in enumerate(self.rows) if picks(row)]
+        if 0 < kinds < len(places):
+            raise self.error(f"the limit is {kinds} kinds of {what}", "name", places[kinds])
+        for index in places:
+            total += self.rows[index].count
+            if total > cards:
+                raise self.error(f"the limit is {cards} {what} in all", "count", index)
+        return total
 
     @cached_property
     def csv(self) -> str:

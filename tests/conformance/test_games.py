@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from bunny_envs.conformance import CHECKS, check, golden, soak
-from bunny_envs.conformance.runs import CARD_EVENTS
+from bunny_envs.conformance.runs import AuditedRun
 from bunny_envs.conformance.sample import Sample
 from bunny_envs.conformance.windows import find_passes
 from bunny_envs.games import VERSIONS, load_game, make_variant
@@ -76,8 +77,11 @@ def test_a_short_soak_reaches_every_action_and_event(game, options, too_rare):
 )
 def test_a_short_soak_brings_every_card_of_a_table_into_play(game, in_effect):
     variant = make_variant(game, num_players=4)
-    pairs = [pair.split(": ", 1) for pair in soak(variant, 300).reached[CARD_EVENTS]]
-    played = {card for event, card in pairs if event in in_effect}
+    run = AuditedRun(variant)
+    run.play(0, 300)
+    kinds = [kind for kind in variant.game.events if kind.name in in_effect]
+    shown = np.flatnonzero(np.asarray(run.audit.cards)[kinds].sum(axis=0))
+    played = {variant.game_spec.cards[card].name for card in shown}
     assert played >= {row.name for row in variant.table.rows}
 
 

@@ -54,9 +54,9 @@ def test_a_bad_row_is_refused_by_row_and_column(row, column, problem):
 @pytest.mark.parametrize(
     ("cells", "rows", "problem"),
     [
-        ("1,relic,,1,1", 72, "'type': the limit is 72 kinds"),
-        ("1,event,,,,clear_kill", 25, "'type': the limit is 24 kinds"),
-        ("1,hippie,3", 24, "'type': the limit is 24 kinds"),
+        ("1,relic,,1,1", 72, "'name': the limit is 72 kinds"),
+        ("1,event,,,,clear_kill", 25, "'name': the limit is 24 kinds"),
+        ("1,hippie,3", 24, "'name': the limit is 24 kinds"),
         ("47,relic,,1,1", 3, "'count': the limit is 160"),
     ],
 )

@@ -10,7 +10,7 @@ from rooney_positions import GAME, Player, Table
 
 from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
-from bunny_envs.games.rooneys_emporium.cards import NUMBERS, TABLE, Word
+from bunny_envs.games.rooneys_emporium.cards import NUMBERS, TABLE
 from bunny_envs.games.rooneys_emporium.state import Effect
 from bunny_envs.runtime.state import drivers
 from bunny_envs.runtime.state.states import States
@@ -38,9 +38,8 @@ def test_our_table_has_101_cards_and_uses_every_effect():
     counts = Counter()
     for card in TABLE.load(None).rows:
         counts[card.effect] += card.count
-    assert [counts[word] for word in Word] == [24, 9, 8, 21, 3, 2, 1, 3, 2, 1, 1, 2, 2, 22]
+    assert [counts[word] for word in Effect] == [21, 1, 1, 2, 24, 9, 8, 3, 2, 1, 3, 2, 2, 22]
     assert counts.total() == 101
-    assert {word.name for word in Word} == {effect.name for effect in Effect}
 
 
 def test_the_miniliths_badge_does_not_read_as_a_number_of_copies():
@@ -61,8 +60,8 @@ def test_the_miniliths_badge_does_not_read_as_a_number_of_copies():
         (row("feed"), "cabbage", "some cabbage or water"),
         (row("market_prices", cabbage=1, water=1), "carrot", "needs a number"),
         (row("carrots", amount=13), "amount", "at most 12"),
-        (row("bunny", 11), "count", "41 bunnies"),
-        (row("feed", 41, water=1), "count", "41 feed and clover cards"),
+        (row("bunny", 11), "count", "40 bunnies"),
+        (row("feed", 41, water=1), "count", "40 feed and clover cards"),
     ],
 )
 def test_a_bad_row_is_refused_by_row_and_column(bad, column, problem):
@@ -73,8 +72,8 @@ def test_a_bad_row_is_refused_by_row_and_column(bad, column, problem):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([*BASE, row("misfortune", 100), row("boost", 59, level=1)], "row 5.*201 cards"),
-        ([*BASE, *[row("misfortune")] * 63], "row 66.*at most 64 rows"),
+        ([*BASE, row("misfortune", 100), row("boost", 59, level=1)], "row 5.*200 draw pile cards"),
+        ([*BASE, *[row("misfortune")] * 63], "row 66.*limit is 64 kinds"),
         ([row("bunny", 13), row("dolla", 50, amount=5)], "'count': 2 players need 14 cards"),
         ([row("carrots", 20, amount=1)], "'effect': .*'bunny' row"),
         ([row("bunny", 20)], "'effect': .*cannot end"),

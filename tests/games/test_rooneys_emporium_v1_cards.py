@@ -22,14 +22,14 @@ def row(name, effect, count=1, **cells):
 def table(*rows, without=()):
     """Ours, less the rows with these effects, and with these rows at the end."""
     header, *lines = OURS.csv.splitlines()
-    kept = [line for line, each in zip(lines, OURS.rows, strict=True) if each.effect not in without]
+    kept = [line for line, each in zip(lines, OURS.rows, strict=True) if each.word not in without]
     return TABLE_V1.parse("\n".join([header, *kept, *rows]), "mine.csv")
 
 
 def counts(effect, *columns):
     found = Counter()
     for card in OURS.rows:
-        found[tuple(getattr(card, c) for c in columns)] += card.count * (card.effect == effect)
+        found[tuple(getattr(card, c) for c in columns)] += card.count * (card.word == effect)
     return {key if key[1:] else key[0]: count for key, count in found.items() if count}
 
 
@@ -79,8 +79,8 @@ def test_a_bunny_may_be_wild_in_one_trait_alone():
         (row("X", "water_card", amount=3, level=1), "level", "takes no level"),
         (row("X", "water_card", amount=2), "amount", "already a 'water_card' of 2"),
         (row("X", "defense_card", amount=21), "amount", "at most 20"),
-        (row("X", "defense_card", amount=2), "name", "at most 6 'defense_card' rows"),
-        (row("X", "water_card", amount=3), "name", "at most 14 rows of supply cards"),
+        (row("X", "defense_card", amount=2), "name", "limit is 6 kinds of defense"),
+        (row("X", "water_card", amount=3), "name", "limit is 14 kinds of supply cards"),
     ],
 )
 def test_a_bad_row_is_refused_by_row_and_column(bad, column, problem):
@@ -90,11 +90,11 @@ def test_a_bad_row_is_refused_by_row_and_column(bad, column, problem):
 
 
 def test_a_table_past_its_limits_is_refused():
-    with pytest.raises(InputError, match="25 water cards; the limit is 24"):
+    with pytest.raises(InputError, match="limit is 24 water cards"):
         make_variant(V1, cards=table(row("X", "water_card", 25, amount=1), without=["water_card"]))
     weapons = [row(f"W{n}", "weapon", level=1) for n in range(33)]
     weapons.append(row("Wild", "bunny", colour="any", breed="any"))
-    with pytest.raises(InputError, match="at most 32 'weapon' rows"):
+    with pytest.raises(InputError, match="limit is 32 kinds of weapons"):
         make_variant(V1, cards=table(*weapons, without=["weapon", "bunny"]))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bunny_envs.engine import Card
 from bunny_envs.engine.scene import Tone
-from bunny_envs.games.evil_baby_orphanage.cards import Row, effect_of, type_of
+from bunny_envs.games.evil_baby_orphanage.cards import Row, effect_of
 from bunny_envs.games.evil_baby_orphanage.state import Action, Effect, Event, Type
 
 SUMMARY = """\
@@ -94,16 +94,16 @@ _SPENT = (*_TOY_BADGES, Effect.TAKE_BY_SYMBOL, Effect.ADOPT_AGAIN)
 
 
 def card_of(row: Row) -> Card:
-    badge, tone = _LOOKS[type_of(row)]
+    badge, tone = _LOOKS[row.type]
     effects = [effect_of(row)] if row.effect else []
-    if type_of(row) == Type.BABY:
+    if row.type == Type.BABY:
         symbols = row.symbols.split()
         effects = [Effect[word.upper()] for word in symbols] + effects
         traits = [word.title() for word in symbols] + ["special"] * bool(row.effect)
         badge = ", ".join([f"{row.mischief} Mischief", *traits])
     elif effect_of(row) in _TOY_BADGES:
         sort = f"{_TOY_BADGES[effect_of(row)]} Toy"
-        badge = sort if type_of(row) == Type.TOY else f"{badge}, {sort}"
+        badge = sort if row.type == Type.TOY else f"{badge}, {sort}"
     text = " ".join(_EFFECT_TEXT[effect] for effect in effects) or "Does nothing but count."
     return Card(row.name, text.format(amount=row.amount, symbol=row.symbols.title()), badge, tone)
 
@@ -125,14 +125,14 @@ def action_names(kinds: Sequence[Row], players: int) -> dict[int, str]:
     names |= {Action.SEAT + step: seat_action(step, players) for step in range(players)}
     copies = 0
     for kind, row in enumerate(kinds):
-        if type_of(row) < Type.TIME_MACHINE:
+        if row.type < Type.TIME_MACHINE:
             names[Action.PLAY + kind] = f"play {row.name}"
             names[Action.DISCARD + kind] = f"discard {row.name}"
         else:
             copies = max(copies, row.count)
         if effect_of(row) in _SPENT:
             names[Action.SPEND + kind] = f"spend {row.name}"
-        if type_of(row) not in (Type.ACTION, Type.CLOCK_HAT):
+        if row.type not in (Type.ACTION, Type.CLOCK_HAT):
             names[Action.CHOOSE + kind] = f"choose {row.name}"
     if copies > 1:
         names |= {Action.COPY + copy: f"copy {copy + 1} from the left" for copy in range(copies)}

@@ -67,13 +67,6 @@ WITHOUT_AMOUNT = {
 
 _HELD = (Type.RELIC, Type.DEED)
 _MAIN = (*_HELD, Type.EVENT)
-# What is counted, its types, and the most rows and cards.
-_LIMITS = (
-    ("Relics and Deeds", _HELD, HELD_KINDS, MAX_MAIN_CARDS),
-    ("Events", (Type.EVENT,), EVENT_KINDS, MAX_EVENT_CARDS),
-    ("Hippies", (Type.HIPPIE,), HIPPIE_KINDS, MAX_HIPPIE_CARDS),
-    ("Relics, Deeds and Events", _MAIN, HELD_KINDS + EVENT_KINDS, MAX_MAIN_CARDS),
-)
 
 
 def checked_kinds(table: CardTable[Row], players: int) -> list[Row]:
@@ -82,25 +75,17 @@ def checked_kinds(table: CardTable[Row], players: int) -> list[Row]:
         if fault := _fault(row):
             raise table.error(*fault, place)
 
-    for what, types, most_rows, most_cards in _LIMITS:
-        rows = cards = 0
-        for place, row in enumerate(table.rows):
-            if row.type in types:
-                rows, cards = rows + 1, cards + row.count
-                if rows > most_rows:
-                    raise table.error(f"the limit is {most_rows} kinds of {what}", "type", place)
-                if cards > most_cards:
-                    raise table.error(f"the limit is {most_cards} {what} in all", "count", place)
-
-    for what, types, fewest in (
-        ("Hippies", (Type.HIPPIE,), hippies_in_play(players)),
-        ("Relics, Deeds and Events", _MAIN, OPENING_HAND * players),
-        ("Relic", (Type.RELIC,), 1),
-    ):
-        cards = sum(row.count for row in table.rows if row.type in types)
-        if cards < fewest:
-            problem = f"{players} players need at least {fewest} {what}, and the table has {cards}"
+    def count(what: str, types: tuple[Type, ...], cards: int, kinds: int, fewest: int = 0) -> None:
+        found = table.limit(what, lambda row: row.type in types, cards, kinds)
+        if found < fewest:
+            problem = f"{players} players need at least {fewest} {what}, and the table has {found}"
             raise table.error(problem, "count")
+
+    count("Relics and Deeds", _HELD, MAX_MAIN_CARDS, HELD_KINDS)
+    count("Events", (Type.EVENT,), MAX_EVENT_CARDS, EVENT_KINDS)
+    count("Hippies", (Type.HIPPIE,), MAX_HIPPIE_CARDS, HIPPIE_KINDS, hippies_in_play(players))
+    count("Relics, Deeds and Events", _MAIN, MAX_MAIN_CARDS, 0, OPENING_HAND * players)
+    count("Relic", (Type.RELIC,), MAX_MAIN_CARDS, 0, fewest=1)
     return sorted(table.rows, key=lambda row: row.type)
 
 

@@ -37,25 +37,6 @@ Breed = Literal["angora", "dutch", "dwarf", "lop", "rex"]
 COLOURS, BREEDS = get_args(Colour), get_args(Breed)
 
 
-class Word(StrEnum):
-    """An `Effect`, as a table spells it."""
-
-    BUNNY = "bunny"
-    CARROTS = "carrots"
-    FEED = "feed"
-    WEAPON = "weapon"
-    CLOVER = "clover"
-    MARKET_PRICES = "market_prices"
-    CLOSE_MARKET = "close_market"
-    EMPORIUM_PRICES = "emporium_prices"
-    CLOSE_EMPORIUM = "close_emporium"
-    BOOST = "boost"
-    FREE_DEFENSE = "free_defense"
-    FREE_FOOD = "free_food"
-    MISFORTUNE = "misfortune"
-    DOLLA = "dolla"
-
-
 class SupplyWord(StrEnum):
     """The deck of a shop that a row belongs to."""
 
@@ -67,7 +48,7 @@ class SupplyWord(StrEnum):
 class Columns(CardRow):
     """Those that both versions have."""
 
-    effect: Word | SupplyWord = Field(description="What the card does")
+    effect: Effect | SupplyWord = Field(description="What the card does")
     amount: Number | None = Field(None, description="Carrots, Clovers, Defense cards or Dolla")
     level: Level | None = Field(
         None, description="A weapon's level, or the highest that is boosted"
@@ -83,9 +64,14 @@ class Columns(CardRow):
     )
     markup: Number | None = Field(None, description="Dolla added to a used weapon's price")
 
+    @property
+    def word(self) -> str:
+        """The effect, as a table spells it."""
+        return self.effect.name.lower() if isinstance(self.effect, Effect) else self.effect
+
 
 class Row(Columns):
-    effect: Word = Field(description="What the card does")
+    effect: Effect = Field(description="What the card does")
 
 
 class RowV1(Columns):
@@ -116,40 +102,36 @@ SUPPLY_V0 = [
 NUMBERS = tuple(column for column in Row.model_fields if column not in ("name", "count", "effect"))
 
 # The columns that each effect must fill, and those that it may.
-_NEEDS: dict[str, tuple[str, ...]] = {
-    Word.CARROTS: ("amount",),
-    Word.WEAPON: ("level",),
-    Word.CLOVER: ("amount",),
-    Word.MARKET_PRICES: ("carrot", "cabbage", "water"),
-    Word.EMPORIUM_PRICES: ("defense", "percent"),
-    Word.BOOST: ("level",),
-    Word.FREE_DEFENSE: ("amount",),
-    Word.DOLLA: ("amount",),
+_NEEDS: dict[object, tuple[str, ...]] = {
+    Effect.CARROTS: ("amount",),
+    Effect.WEAPON: ("level",),
+    Effect.CLOVER: ("amount",),
+    Effect.MARKET_PRICES: ("carrot", "cabbage", "water"),
+    Effect.EMPORIUM_PRICES: ("defense", "percent"),
+    Effect.BOOST: ("level",),
+    Effect.FREE_DEFENSE: ("amount",),
+    Effect.DOLLA: ("amount",),
     **dict.fromkeys(SupplyWord, ("amount",)),
 }
-_TAKES: dict[str, tuple[str, ...]] = {
-    Word.FEED: ("cabbage", "water"),
-    Word.WEAPON: ("reach", "fade"),
-    Word.EMPORIUM_PRICES: ("markup",),
-    Word.FREE_FOOD: ("cabbage", "water"),
+_TAKES: dict[object, tuple[str, ...]] = {
+    Effect.FEED: ("cabbage", "water"),
+    Effect.WEAPON: ("reach", "fade"),
+    Effect.EMPORIUM_PRICES: ("markup",),
+    Effect.FREE_FOOD: ("cabbage", "water"),
 }
-_MOST: dict[str, int] = {
-    **dict.fromkeys((Word.CARROTS, Word.FREE_DEFENSE, Word.FREE_FOOD), MAX_GIFT),
+_MOST: dict[object, int] = {
+    **dict.fromkeys((Effect.CARROTS, Effect.FREE_DEFENSE, Effect.FREE_FOOD), MAX_GIFT),
     SupplyWord.DEFENSE: MAX_LEVEL,
 }
 
 
-def effect_of(row: Columns) -> Effect:
-    return Effect[row.effect.name]
-
-
 def is_drawn(row: Columns) -> bool:
     """Whether a row is in the draw pile, and not in one of the shops' decks."""
-    return isinstance(row.effect, Word)
+    return isinstance(row.effect, Effect)
 
 
 def in_kind_order(table: CardTable[R]) -> list[R]:
-    return sorted(filter(is_drawn, table.rows), key=effect_of)
+    return sorted(filter(is_drawn, table.rows), key=lambda row: row.effect)
 
 
 def supply_of(table: CardTable[RowV1]) -> list[SupplyCard]:
@@ -161,20 +143,19 @@ def check_table(table: CardTable[R], players: int) -> None:
     """Refuse a table that does not make a game for this many players."""
     for place in range(len(table.rows)):
         _check_numbers(table, place)
-    _check_rows(table, MAX_KINDS, "rows for its draw pile", is_drawn)
-    _check_total(table, MAX_CARDS, "cards", is_drawn)
-    _check_total(table, MAX_BUNNIES, "bunnies", _has(Word.BUNNY))
-    _check_total(table, MAX_ATTACHED, "feed and clover cards", _has(Word.FEED, Word.CLOVER))
+    table.limit("draw pile cards", is_drawn, MAX_CARDS, MAX_KINDS)
+    table.limit("bunnies", _has(Effect.BUNNY), MAX_BUNNIES)
+    table.limit("feed and clover cards", _has(Effect.FEED, Effect.CLOVER), MAX_ATTACHED)
 
     dealt = players * (HAND_CARDS + RUN_CARDS)
-    held = sum(row.count for row in in_kind_order(table) if effect_of(row) < Effect.MISFORTUNE)
+    held = sum(row.count for row in in_kind_order(table) if int(row.effect) < Effect.MISFORTUNE)
     if held < dealt:
         problem = f"{players} players need {dealt} cards besides dolla and misfortune, not {held}"
         raise table.error(problem, "count")
     effects = {row.effect for row in table.rows}
-    if Word.BUNNY not in effects:
+    if Effect.BUNNY not in effects:
         raise table.error("nobody can win without a 'bunny' row", "effect")
-    if not effects & {Word.CARROTS, Word.DOLLA}:
+    if not effects & {Effect.CARROTS, Effect.DOLLA}:
         raise table.error("the game cannot end without a 'carrots' or a 'dolla' row", "effect")
 
 
@@ -183,31 +164,23 @@ def check_table_v1(table: CardTable[RowV1]) -> None:
     faces = set()
     for place, row in enumerate(table.rows):
         for column in ("colour", "breed"):
-            if row.effect == Word.BUNNY and not getattr(row, column):
+            if row.effect == Effect.BUNNY and not getattr(row, column):
                 raise table.error(f"'bunny' needs a {column}, or 'any'", column, place)
-            if row.effect != Word.BUNNY and getattr(row, column):
-                raise table.error(
-                    f"'{row.effect}' takes no {column}; leave it empty", column, place
-                )
+            if row.effect != Effect.BUNNY and getattr(row, column):
+                raise table.error(f"'{row.word}' takes no {column}; leave it empty", column, place)
         if not is_drawn(row) and (row.effect, row.amount) in faces:
-            problem = f"there is already a '{row.effect}' of {row.amount}; raise that row's count"
+            problem = f"there is already a '{row.word}' of {row.amount}; raise that row's count"
             raise table.error(problem, "amount", place)
         faces.add((row.effect, row.amount))
-    _check_rows(table, MAX_WEAPONS, "'weapon' rows", _has(Word.WEAPON))
-    _check_rows(table, DEFENSE_FACES, f"'{SupplyWord.DEFENSE}' rows", _has(SupplyWord.DEFENSE))
-    _check_rows(table, FACES, "rows of supply cards", lambda row: not is_drawn(row))
+    table.limit("weapons", _has(Effect.WEAPON), MAX_CARDS, MAX_WEAPONS)
     for word in SupplyWord:
-        _check_total(table, SUPPLY_CARDS, f"{word.name.lower()} cards", _has(word))
+        kinds = DEFENSE_FACES if word == SupplyWord.DEFENSE else 0
+        table.limit(f"{word.name.lower()} cards", _has(word), SUPPLY_CARDS, kinds)
+    table.limit("supply cards", lambda row: not is_drawn(row), MAX_CARDS, FACES)
 
 
-def _has(*effects: str) -> Callable[[Columns], bool]:
+def _has(*effects: Effect | SupplyWord) -> Callable[[Columns], bool]:
     return lambda row: row.effect in effects
-
-
-def _check_rows(table: CardTable[R], limit: int, what: str, counts: Callable[[R], bool]) -> None:
-    places = [place for place, row in enumerate(table.rows) if counts(row)]
-    if len(places) > limit:
-        raise table.error(f"a table may have at most {limit} {what}", "name", places[limit])
 
 
 def _check_numbers(table: CardTable[R], place: int) -> None:
@@ -218,35 +191,27 @@ def _check_numbers(table: CardTable[R], place: int) -> None:
         number = getattr(row, column)
         keeps_price = column == "carrot" and isinstance(row, RowV1)
         if column in needs and not number and not keeps_price:
-            raise table.error(f"'{row.effect}' needs a number here, 1 or more", column, place)
+            raise table.error(f"'{row.word}' needs a number here, 1 or more", column, place)
         if number and column not in needs + takes:
-            raise table.error(f"'{row.effect}' takes no {column}; leave it empty", column, place)
+            raise table.error(f"'{row.word}' takes no {column}; leave it empty", column, place)
         if number and most and number > most:
-            raise table.error(f"'{row.effect}' gives at most {most}; got {number}", column, place)
-    if row.effect in (Word.FEED, Word.FREE_FOOD) and not (row.cabbage or row.water):
-        raise table.error(f"'{row.effect}' needs some cabbage or water", "cabbage", place)
-
-
-def _check_total(table: CardTable[R], limit: int, what: str, counts: Callable[[R], bool]) -> None:
-    total = 0
-    for place, row in enumerate(table.rows):
-        total += row.count * counts(row)
-        if total > limit:
-            raise table.error(f"this makes {total} {what}; the limit is {limit}", "count", place)
+            raise table.error(f"'{row.word}' gives at most {most}; got {number}", column, place)
+    if row.effect in (Effect.FEED, Effect.FREE_FOOD) and not (row.cabbage or row.water):
+        raise table.error(f"'{row.word}' needs some cabbage or water", "cabbage", place)
 
 
 def fill_setup(setup: Setup, rows: Sequence[Columns], supply: Sequence[SupplyCard]) -> None:
     """Copy rows, in the order of their kinds, to where the rules read them."""
     for card, row in enumerate(rows):
         kind = setup.cards[card]
-        kind.effect = effect_of(row)
+        kind.effect = int(row.effect)
         for column in ("count", *NUMBERS):
             setattr(kind, column, getattr(row, column) or 0)
         needs = _NEEDS.get(row.effect)
         kind.rating = getattr(kind, needs[0]) if needs else kind.cabbage + kind.water
-    setup.weapons = sum(effect_of(row) == Effect.WEAPON for row in rows)
-    setup.specials_end = sum(effect_of(row) <= Effect.FREE_FOOD for row in rows)
-    setup.held_kinds = sum(effect_of(row) < Effect.MISFORTUNE for row in rows)
+    setup.weapons = sum(int(row.effect) == Effect.WEAPON for row in rows)
+    setup.specials_end = sum(int(row.effect) <= Effect.FREE_FOOD for row in rows)
+    setup.held_kinds = sum(int(row.effect) < Effect.MISFORTUNE for row in rows)
     setup.kinds = len(rows)
     for face, each in zip(setup.faces, supply, strict=False):
         face.supply, face.units, face.copies = each.supply, each.units, each.copies
