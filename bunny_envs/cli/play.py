@@ -20,7 +20,6 @@ from bunny_envs.play import terminal
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import heading, moments
 from bunny_envs.replays import Replay
-from bunny_envs.runtime.state.variant import Variant
 
 
 def command(
@@ -62,7 +61,15 @@ def command(
         if record.exists():
             raise InputError(f"{record} already exists. Record to another file.")
     if web and not watch:
-        _serve_lobby(variant, opponents or [], seat, seed, record, port, browser)
+        server = import_extra("bunny_envs.play.server", "web")
+        from bunny_envs.play.api import Lobby
+
+        whole_number("The seat", seat, 0, variant.players - 1)
+        for agent in opponents or []:
+            make_agent(agent, variant)  # so that a bad name is refused here, not on the page
+        on_end = partial(_save, wanted=record) if record else None
+        with contextlib.closing(Lobby(variant, opponents or [], seat, seed, on_end)) as lobby:
+            server.serve(lobby.api(), port, open_browser=browser)
         return
 
     session = Session(variant, opponents or [default_agent(variant)], None if watch else seat, seed)
@@ -82,26 +89,6 @@ def command(
         else:
             print(heading(replay))
             terminal.narrate(moments(replay, None))
-
-
-def _serve_lobby(
-    variant: Variant,
-    agents: list[str],
-    seat: int,
-    seed: int | None,
-    record: Path | None,
-    port: int,
-    browser: bool,
-) -> None:
-    server = import_extra("bunny_envs.play.server", "web")
-    from bunny_envs.play.api import Lobby
-
-    whole_number("The seat", seat, 0, variant.players - 1)
-    for agent in agents:
-        make_agent(agent, variant)  # so that a bad name is refused here, not on the page
-    lobby = Lobby(variant, agents, seat, seed, partial(_save, wanted=record) if record else None)
-    with contextlib.closing(lobby):
-        server.serve(lobby.api(), port, open_browser=browser)
 
 
 def _save(replay: Replay, wanted: Path) -> None:

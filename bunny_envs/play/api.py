@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ class Move(BaseModel, extra="forbid"):
 
 
 @dataclass
-class _Table:
+class _OpenGame:
     session: Session
     made: int = 0
     news_from: int = 0  # where the log stood before the person's last move
@@ -82,8 +82,9 @@ class Lobby:
         on_end: Callable[[Replay], None] | None = None,
     ) -> None:
         self._preset, self._own_agents, self._seat, self._on_end = preset, agents, seat, on_end
-        self._seeds = _seeds(check_seed(seed))
-        self._tables: OrderedDict[str, _Table] = OrderedDict()
+        first = check_seed(seed)
+        self._seeds = chain([first], (int(derive_seeds(first, 1, 2, n)[0]) for n in count(1)))
+        self._tables: OrderedDict[str, _OpenGame] = OrderedDict()
         self._lock = threading.Lock()
         games = [preset.game, *(load_game(name) for name in VERSIONS if name != preset.game.id)]
         self._games = {shortest_name(game): game for game in games}
@@ -118,7 +119,10 @@ class Lobby:
         opponents = [choice("agent", name, self._agents(variant)) for name in wish.opponents]
         with self._lock:
             seed = next(self._seeds)
-        key, table = secrets.token_urlsafe(16), _Table(Session(variant, opponents, wish.seat, seed))
+        key, table = (
+            secrets.token_urlsafe(16),
+            _OpenGame(Session(variant, opponents, wish.seat, seed)),
+        )
         self._play_on(table)
         closed = None
         with self._lock:
@@ -179,12 +183,12 @@ class Lobby:
             adviser = choice("agent", agent, self._agents(table.session.env.variant))
             return table.session.hint(adviser)._asdict()
 
-    def _play_on(self, table: _Table) -> None:
+    def _play_on(self, table: _OpenGame) -> None:
         table.session.let_agents_play()
         if table.session.over:
             self._end(table)
 
-    def _end(self, table: _Table) -> None:
+    def _end(self, table: _OpenGame) -> None:
         if table.ended:
             return
         table.ended = True
@@ -214,7 +218,7 @@ class Lobby:
         return list(dict.fromkeys(names))
 
     @contextmanager
-    def _table(self, key: str) -> Iterator[_Table]:
+    def _table(self, key: str) -> Iterator[_OpenGame]:
         with self._lock:
             if key not in self._tables:
                 raise HTTPException(404, _CLOSED)
@@ -250,12 +254,6 @@ def _title(game: Game) -> str:
     return game.title + f" (version {game.version})" * bool(game.version)
 
 
-def _seeds(first: int) -> Iterator[int]:
-    yield first
-    for number in count(1):
-        yield int(derive_seeds(first, 1, 2, number)[0])
-
-
 def _about(states: States, players: Sequence[str]) -> Json:
     """What stays the same through a game, all of it public."""
     variant = states.variant
@@ -266,7 +264,7 @@ def _about(states: States, players: Sequence[str]) -> Json:
     }
 
 
-def _seat_view(table: _Table) -> Json:
+def _seat_view(table: _OpenGame) -> Json:
     """All that the browser learns of a game. It is sent only when the person is asked, or at the
     end, so that it cannot tell how many decisions the others made in between."""
     session = table.session

@@ -15,7 +15,6 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from bunny_envs import render
-from bunny_envs._support.templates import render_template
 from bunny_envs.errors import BunnyError, InputError
 from bunny_envs.render.theme import COLOURS
 
@@ -98,5 +97,5 @@ def _bad_request(request: Request, error: RequestValidationError) -> JSONRespons
 
 
 def _theme() -> Response:
-    style = render_template(Path(__file__).with_name("theme.css.j2"), colours=COLOURS)
-    return Response(style, media_type="text/css")
+    colours = "".join(f"--{name}: {colour};" for name, colour in COLOURS.items())
+    return Response(f":root {{{colours}}}", media_type="text/css")

@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from itertools import accumulate
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
@@ -51,22 +52,18 @@ def row(widgets: Iterable[Widget], gap: int = 0, *, centred: bool = False) -> Wi
     """Side by side, level at the top or in the middle."""
     parts = [widget for widget in widgets if widget.width]
     height = max((widget.height for widget in parts), default=0)
-    placed, x = [], 0
-    for widget in parts:
-        placed.append((x, (height - widget.height) // 2 * centred, widget))
-        x += widget.width + gap
-    return Widget(max(x - gap, 0), height, tuple(placed))
+    *lefts, end = accumulate((widget.width + gap for widget in parts), initial=0)
+    tops = ((height - widget.height) // 2 * centred for widget in parts)
+    return Widget(max(end - gap, 0), height, tuple(zip(lefts, tops, parts, strict=True)))
 
 
 def column(widgets: Iterable[Widget], gap: int = 0, *, centred: bool = False) -> Widget:
     """One under another, flush left or centred."""
     parts = [widget for widget in widgets if widget.height]
     width = max((widget.width for widget in parts), default=0)
-    placed, y = [], 0
-    for widget in parts:
-        placed.append(((width - widget.width) // 2 * centred, y, widget))
-        y += widget.height + gap
-    return Widget(width, max(y - gap, 0), tuple(placed))
+    *tops, end = accumulate((widget.height + gap for widget in parts), initial=0)
+    lefts = ((width - widget.width) // 2 * centred for widget in parts)
+    return Widget(width, max(end - gap, 0), tuple(zip(lefts, tops, parts, strict=True)))
 
 
 def flow(
