@@ -12,7 +12,7 @@ import bunny_envs
 from bunny_envs import InputError, States, make_agent
 from bunny_envs.agents import LookaheadAgent
 from bunny_envs.agents.policies.policy import Layer, Policy
-from bunny_envs.agents.search import belief, lookahead
+from bunny_envs.agents.search import lookahead
 from bunny_envs.agents.search.playouts import Playouts
 from bunny_envs.agents.search.race import Race
 from bunny_envs.arena import duel
@@ -26,9 +26,6 @@ KUHN = make_variant("examples.kuhn_poker:GAME")
 @pytest.fixture(autouse=True)
 def brief_pilot(monkeypatch):
     monkeypatch.setattr(lookahead, "_PILOT_GAMES", 16)
-    monkeypatch.setattr(belief, "_SNAPSHOTS", 3)
-    monkeypatch.setattr(belief, "_GAMES", 64)
-    monkeypatch.setattr(belief, "_LEAST_EVIDENCE", -np.inf)  # so that the leak tests cover it
 
 
 def positions(variant, count=16, steps=9, log=False):
@@ -80,12 +77,6 @@ def assert_blind(search, states):
 def test_cards_that_its_seat_cannot_see_never_change_its_move(game, encoder):
     variant = make_variant(game, num_players=3)
     assert_blind(searcher(uniform_policy(variant, encoder)), positions(variant, log=True))
-
-
-def test_a_learned_belief_does_not_see_those_cards_either():
-    search = LookaheadAgent(make_agent("pretrained-1", DUMB), 0, worlds=8, turns=12)
-    assert search._belief.tilt is not None
-    assert_blind(search, positions(DUMB))
 
 
 def test_it_beats_the_shipped_policy_that_it_searches_with():

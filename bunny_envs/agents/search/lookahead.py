@@ -9,7 +9,6 @@ import numpy as np
 
 from bunny_envs._support.settings import whole_number
 from bunny_envs.agents.base import Agent, Opinion
-from bunny_envs.agents.search.belief import Belief
 from bunny_envs.agents.search.playouts import Playouts, has_values
 from bunny_envs.agents.search.race import ENOUGH_WORLDS, Race
 from bunny_envs.agents.spec import MAX_WORLDS
@@ -39,7 +38,7 @@ class LookaheadAgent(Agent):
 
     `player` is an agent from `make_agent` whose policy estimates a value. Rollouts last `turns`
     turns. By default that is as long as the game's luck allows, which a brief trial finds out.
-    `belief` favours the worlds whose hidden cards are likely when every seat follows the policy.
+    `seed` fixes the resamples, and so the moves.
     """
 
     def __init__(
@@ -48,19 +47,15 @@ class LookaheadAgent(Agent):
         seed: int | None = None,
         worlds: int = DEFAULT_WORLDS,
         turns: int | None = None,
-        *,
-        belief: bool = True,
     ) -> None:
         self.worlds = whole_number("The N of lookahead:N", worlds, 1, MAX_WORLDS)
         player.variant.game.require("resampling", purpose="search")
         if reason := why_no_search(player):
             raise InputError(reason)
         super().__init__(player.variant, seed)
-        own: Any = copy.copy(player)  # so that its memory is the search's alone
-        self.player = own
+        self.player: Any = copy.copy(player)  # so that its memory is the search's alone
         self.encoder = player.encoder
         self._playouts: Any = Playouts(self.player.policy)
-        self._belief = Belief.learn(copy.copy(own)) if belief else Belief()
         self.turns = self._depth() if turns is None else whole_number("turns", turns, 1, MAX_TURNS)
 
     def __copy__(self) -> "LookaheadAgent":
@@ -146,7 +141,7 @@ class LookaheadAgent(Agent):
             part = games[start : start + at_once]
             # From here on only resamples are read: the real games would show hidden cards.
             seed = int(derive_seeds(self.seed, 1, self.next_call())[0])
-            worlds = self._belief.sample_worlds(states, rows[part], count, seed)
+            worlds = states.sample_worlds(rows[part], count, seed)
             places, moves = np.nonzero(race.running[part])
             values = self._playouts.values(
                 worlds,
