@@ -2,10 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import IntEnum
+from typing import Any, Literal, Self
 
 Tone = Literal["plain", "red", "orange", "yellow", "green", "blue", "purple"]
 """The colour of a card."""
+
+
+class Worded(IntEnum):
+    """Codes that are declared together with their words: `DRAW = 4, "{seat} draws {card}"`."""
+
+    words: str
+
+    def __new__(cls, code: int, words: str = "") -> Self:
+        member = int.__new__(cls, code)
+        member._value_, member.words = code, words
+        return member
+
+    @classmethod
+    def wordings(cls) -> dict[int, str]:
+        """The words of each member that has any."""
+        return {member: member.words for member in cls if member.words}
 
 
 @dataclass(frozen=True)

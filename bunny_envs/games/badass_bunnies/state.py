@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 import pydantic
 
 from bunny_envs.engine import Array, BaseOptions, BaseState, Grid, Hand, Int8, Record, Whole
+from bunny_envs.engine.spec import Worded
 
 MAX_PLAYERS = 4
 MAX_TARGET = 100
@@ -62,27 +63,27 @@ class Phase(IntEnum):
     DONE = 4  # the turn has no decision left
 
 
-class Event(IntEnum):
-    REVEAL = 0
-    PEEK = 1
-    COVER = 2
-    STOP = 3
-    RUN_OUT = 4
-    BUST = 5
-    BABIES = 6
-    STEAL = 7
-    BUY = 8
-    GIVE = 9
-    GIVE_OWN = 10
-    SCORE = 11
-    LAST_ROUND = 12
+class Event(Worded):
+    REVEAL = 0, "{seat} reveals {card}"
+    PEEK = 1, "{seat} scouts {card}"
+    COVER = 2, "{seat} covers the fox with a Gun"
+    STOP = 3, "{seat} stops with {amount} carrot{s}"
+    RUN_OUT = 4, "{seat} runs out of cards with {amount} carrot{s}"
+    BUST = 5, "{seat} busts, taking a {card} and no payout"
+    BABIES = 6, "{seat} takes Baby Bunny x{amount}"
+    STEAL = 7, "{seat} steals {card} from {target}"
+    BUY = 8, "{seat} buys {card}"
+    GIVE = 9, "{seat} gives {target} a Nasty Fox from the supply"
+    GIVE_OWN = 10, "{seat} gives {target} a Nasty Fox from the row"
+    SCORE = 11, "{seat} ends the turn with a count of {amount}"
+    LAST_ROUND = 12, "{seat} has reached the target: this is the last round"
 
 
-class Action(IntEnum):
-    REVEAL = 0
-    STOP = 1
-    STOP_STEALING = 2
-    STOP_BUYING = 3
+class Action(Worded):
+    REVEAL = 0, "reveal"
+    STOP = 1, "stop"
+    STOP_STEALING = 2, "stop stealing"
+    STOP_BUYING = 3, "stop buying"
     BUY = 4  # + kind
     STEAL = BUY + FOR_SALE  # + steps to the victim - 1
     GIVE = STEAL + MAX_PLAYERS - 1  # + steps to the receiver - 1

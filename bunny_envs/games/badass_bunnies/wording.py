@@ -31,21 +31,7 @@ A second uncovered Nasty Fox is a bust: the turn ends with no payout, though its
 and you get a Sleeping Fox. Two of those let you give an opponent a Nasty Fox from the supply. \
 Once the supply has none it takes three, and you give away one of your own."""
 
-EVENTS = {
-    Event.REVEAL: "{seat} reveals {card}",
-    Event.PEEK: "{seat} scouts {card}",
-    Event.COVER: "{seat} covers the fox with a Gun",
-    Event.STOP: "{seat} stops with {amount} carrot{s}",
-    Event.RUN_OUT: "{seat} runs out of cards with {amount} carrot{s}",
-    Event.BUST: "{seat} busts, taking a {card} and no payout",
-    Event.BABIES: "{seat} takes Baby Bunny x{amount}",
-    Event.STEAL: "{seat} steals {card} from {target}",
-    Event.BUY: "{seat} buys {card}",
-    Event.GIVE: "{seat} gives {target} a Nasty Fox from the supply",
-    Event.GIVE_OWN: "{seat} gives {target} a Nasty Fox from the row",
-    Event.SCORE: "{seat} ends the turn with a count of {amount}",
-    Event.LAST_ROUND: "{seat} has reached the target: this is the last round",
-}
+EVENTS = Event.wordings()
 
 
 def bunnies(number: int) -> str:
@@ -77,12 +63,7 @@ CARDS = (
 
 
 def action_names(players: int) -> dict[int, str]:
-    names: dict[int, str] = {
-        Action.REVEAL: "reveal",
-        Action.STOP: "stop",
-        Action.STOP_STEALING: "stop stealing",
-        Action.STOP_BUYING: "stop buying",
-    }
+    names = Action.wordings()
     names |= {Action.BUY + card: f"buy {CARDS[card].name}" for card in range(FOR_SALE)}
     for steps in range(1, players):
         names[Action.STEAL + steps - 1] = f"steal from +{steps}"

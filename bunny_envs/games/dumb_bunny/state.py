@@ -6,6 +6,7 @@ from typing import Annotated, Self
 import pydantic
 
 from bunny_envs.engine import Array, BaseOptions, BaseState, Grid, Hand, Int8, Pile, Record, Whole
+from bunny_envs.engine.spec import Worded
 
 MAX_PLAYERS = 17
 MAX_DECKS = 3
@@ -36,26 +37,26 @@ class Rank(IntEnum):
     ACE = 12
 
 
-class Phase(IntEnum):
-    LAYING = 0  # choosing the face-up cards
-    PLAYING = 1
-    TAKING = 2  # choosing the face-up card that goes with the pile
+class Phase(Worded):
+    LAYING = 0, "Lay a card face up. You play your face-up cards once your hand is empty."
+    PLAYING = 1, "Play on the pile, or take it if you cannot."
+    TAKING = 2, "Choose a face-up card to take with the pile."
 
 
-class Event(IntEnum):
-    LAY = 0
-    START = 1
-    PLAY = 2
-    FLIP = 3
-    CLEAR = 4
-    PICK_UP = 5
-    TAKE = 6
-    OUT = 7
+class Event(Worded):
+    LAY = 0, "{seat} lays {card} on the table"
+    START = 1, "The pile starts with {card}"
+    PLAY = 2, "{seat} plays {card} x{amount}"
+    FLIP = 3, "{seat} flips {card}"
+    CLEAR = 4, "{seat} clears the pile of {amount} card{s}"
+    PICK_UP = 5, "{seat} picks up {amount} card{s}"
+    TAKE = 6, "{seat} takes {card} back from the table"
+    OUT = 7, "{seat} is out of cards"
 
 
-class Action(IntEnum):
-    PICK_UP = 0
-    FLIP = 1
+class Action(Worded):
+    PICK_UP = 0, "pick up"
+    FLIP = 1, "flip"
     TABLE = 2  # + rank
     PLAY = TABLE + RANKS  # + rank * MAX_COPIES + copies - 1
 

@@ -24,16 +24,7 @@ Whoever clears the pile goes again."""
 
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 
-EVENTS = {
-    Event.LAY: "{seat} lays {card} on the table",
-    Event.START: "The pile starts with {card}",
-    Event.PLAY: "{seat} plays {card} x{amount}",
-    Event.FLIP: "{seat} flips {card}",
-    Event.CLEAR: "{seat} clears the pile of {amount} card{s}",
-    Event.PICK_UP: "{seat} picks up {amount} card{s}",
-    Event.TAKE: "{seat} takes {card} back from the table",
-    Event.OUT: "{seat} is out of cards",
-}
+EVENTS = Event.wordings()
 
 _WILD_TEXT: dict[int, str] = {
     Rank.TWO: "Goes on anything, and sets the count to zero.",
@@ -48,11 +39,6 @@ CARDS = tuple(
     for rank, name in enumerate(RANK_NAMES)
 )
 
-_PROMPTS: dict[int, str] = {
-    Phase.LAYING: "Lay a card face up. You play your face-up cards once your hand is empty.",
-    Phase.PLAYING: "Play on the pile, or take it if you cannot.",
-    Phase.TAKING: "Choose a face-up card to take with the pile.",
-}
 
 _HOUSE_RULES = {
     "tens_always": "a 10 goes on anything",
@@ -62,7 +48,7 @@ _HOUSE_RULES = {
 
 
 def action_names(copies: int) -> dict[int, str]:
-    names: dict[int, str] = {Action.PICK_UP: "pick up", Action.FLIP: "flip"}
+    names = Action.wordings()
     for rank, name in enumerate(RANK_NAMES):
         names[Action.TABLE + rank] = f"table {name}"
         names |= {play_code(rank, n): f"play {name} x{n}" for n in range(1, copies + 1)}
@@ -84,7 +70,7 @@ def scene(state: State, spec: GameSpec, viewer: int | None) -> Scene:
         stats["House rules"] = "; ".join(rules)
     seats = [_seat_area(state, spec, seat, viewer) for seat in range(state.players)]
     blind = playable_cards(state.seats[state.mover]).count == 0
-    prompt = "Flip a face-down card." if blind else _PROMPTS[state.phase]
+    prompt = "Flip a face-down card." if blind else Phase(state.phase).words
     situation = f"The count is {count}." if state.to_beat else "Any card fits."
     if state.phase != Phase.PLAYING:
         situation = ""

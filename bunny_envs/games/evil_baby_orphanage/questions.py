@@ -13,19 +13,6 @@ from bunny_envs.games.evil_baby_orphanage.state import (
     Step,
 )
 
-_PROMPTS: dict[int, str] = {
-    Phase.ACTIVITY: "Play cards or spend toys. When you go on, your babies act from left to right.",
-    Phase.GOOD_TOY: "Spend a Good Toy to supervise {acting}, or let it act.",
-    Phase.DISCARDS: "Discard any cards that you do not want. Then draw up to {hand_size} cards.",
-    Phase.NEIGHBOUR: "{chosen} leaves your Orphanage. Which neighbour gets it?",
-    Phase.END: "Put {arriving} on one end of your line. {order}",
-    Phase.FORCED_DISCARD: "{source} makes you discard a card.",
-    Phase.KEEP_MACHINE: "You may own only one Time Machine. Choose the one that you keep.",
-    Phase.GIVE_MACHINE: "Who gets your other Time Machine?",
-    Phase.CANCEL_WINDOW: "Cancel {source}, or let it happen.",
-    Phase.KEEP_WINDOW: "A baby is about to leave your Orphanage. Keep it, or let it go.",
-    Phase.SUPERVISE_WINDOW: "Supervise {acting}, or let it act.",
-}
 _SEAT_PROMPTS: dict[int, str] = {
     Effect.BULLY: "Choose who must give one of their babies to a neighbour.",
     Effect.GRABBY: "Choose the neighbour from whom you take a toy.",
@@ -90,7 +77,7 @@ def prompt(state: State, spec: GameSpec) -> str:
     walking = state.step == Step.SUPERVISE and state.mover == state.turn
     if walking and not player.arriving & Mark.RESOLVED:
         order = "On the right it can still act this turn, and on the left it cannot."
-    return _PROMPTS[state.phase].format(
+    return Phase(state.phase).words.format(
         source=name_of(spec, task.card),
         chosen=name_of(spec, task.kind),
         acting=name_of(spec, state.acting),

@@ -6,6 +6,7 @@ from typing import Annotated
 import pydantic
 
 from bunny_envs.engine import Array, BaseOptions, BaseState, Hand, Int8, Pile, Record, Whole
+from bunny_envs.engine.spec import Worded
 from bunny_envs.engine.windows import Window
 
 MAX_PLAYERS = 6
@@ -35,48 +36,52 @@ class Type(IntEnum):
     BABY = 4
 
 
-class Effect(IntEnum):
-    """What a card does. Those up to `ADOPT` take decisions to resolve."""
+_GOOD = "Good Toy: spend it to supervise a baby in your Supervise step."
+_BAD = "Bad Toy: spend it in your Activity step to make any baby act."
+
+
+class Effect(Worded):
+    """What a card does, and its text. Those up to `ADOPT` take decisions to resolve."""
 
     NONE = 0
     # Symbols
-    BULLY = 1
-    BITER = 2
-    GRABBY = 3
-    BABBLING = 4
-    CREEPY = 5
+    BULLY = 1, "Bully: a player of your choice gives a baby to a neighbour."
+    BITER = 2, "Biter: give another of your babies to a neighbour."
+    GRABBY = 3, "Grabby: take a neighbour's toy."
+    BABBLING = 4, "Babbling: both neighbours draw a card."
+    CREEPY = 5, "Creepy: it moves to a neighbour."
     # Written unsupervised effects
-    DISCARD_CARD = 6
-    DISCARD_TOY = 7
-    SWAP_WITH_STREAM = 8
+    DISCARD_CARD = 6, "Unsupervised: discard a Nanny card."
+    DISCARD_TOY = 7, "Unsupervised: discard one of your toys."
+    SWAP_WITH_STREAM = 8, "Unsupervised: it trades places with a Time Stream baby."
     # Toys spent in the Activity step
-    BAD = 9
-    TAKE_BY_SYMBOL = 10
+    BAD = 9, _BAD
+    TAKE_BY_SYMBOL = 10, "Spend it in your Activity step to take another player's {symbol} baby."
     # Actions
-    SUPERVISE_ALL = 11
-    TAKE_SMALL = 12
-    SWAP_BABIES = 13
-    TAKE_TOY = 14
-    FLUSH_STREAM = 15
-    BURY_BABY = 16
+    SUPERVISE_ALL = 11, "No baby acts in this turn's Supervise step."
+    TAKE_SMALL = 12, "Take another player's baby of Mischief {amount} or less."
+    SWAP_BABIES = 13, "Trade babies with another player, one for one."
+    TAKE_TOY = 14, "Take another player's toy or Time Machine."
+    FLUSH_STREAM = 15, "Deal a new Time Stream. The old one goes under the deck."
+    BURY_BABY = 16, "Send a rival's baby to the bottom of the Baby Deck."
     # On no card: an adoption under way
     ADOPT = 17
     # Babies' continuous and situational effects
-    BAD_TOY_BONUS = 18
-    CANNOT_BE_TAKEN = 19
-    SPOILS_TOYS = 20
-    DRAW_WHEN_ADOPTED = 21
+    BAD_TOY_BONUS = 18, "Each of your Bad Toys in play adds {amount} Mischief."
+    CANNOT_BE_TAKEN = 19, "No Nanny card can take, swap or bury it."
+    SPOILS_TOYS = 20, "Each Good Toy of yours counts as Bad too."
+    DRAW_WHEN_ADOPTED = 21, "Draw {amount} when you adopt it."
     # Other toys and Time Machines
-    GOOD = 22
-    GOOD_AND_BAD = 23
-    SUPERVISE_LEFTMOST = 24
-    HAND_SIZE = 25
-    ADOPT_UNSEEN = 26
-    ADOPT_AGAIN = 27
+    GOOD = 22, _GOOD
+    GOOD_AND_BAD = 23, f"{_GOOD} {_BAD}"
+    SUPERVISE_LEFTMOST = 24, "Your leftmost baby is supervised."
+    HAND_SIZE = 25, "You draw up to {amount} cards."
+    ADOPT_UNSEEN = 26, "Lets you adopt blind, straight off the Baby Deck."
+    ADOPT_AGAIN = 27, "Spend it in your Activity step to adopt one more card."
     # Clock-Hats
-    KEEP_BABY = 28
-    CANCEL_ACTION = 29
-    SUPERVISE_ANY = 30
+    KEEP_BABY = 28, "A baby that is about to leave your Orphanage stays."
+    CANCEL_ACTION = 29, "Answer a rival's Action: it has no effect."
+    SUPERVISE_ANY = 30, "Stop a baby, yours or not, just before it acts."
 
 
 class Step(IntEnum):
@@ -88,31 +93,31 @@ class Step(IntEnum):
     DRAW = 3
 
 
-class Phase(IntEnum):
-    """The question that is open."""
+class Phase(Worded):
+    """The question that is open, and its prompt where that is always the same."""
 
-    ACTIVITY = 0  # play a card, spend a toy, or pass
-    GOOD_TOY = 1  # supervise the baby that the walk has reached, or pass
-    DISCARDS = 2  # in the Draw step: discard, or pass
+    ACTIVITY = 0, "Play cards or spend toys. When you go on, your babies act from left to right."
+    GOOD_TOY = 1, "Spend a Good Toy to supervise {acting}, or let it act."
+    DISCARDS = 2, "Discard any cards that you do not want. Then draw up to {hand_size} cards."
     SEAT = 3  # whose Orphanage
     BABY = 4  # which kind of card in a line or the stream
     COPY = 5  # which one, where a line has several of that kind
     TOY = 6
-    NEIGHBOUR = 7  # who gets the baby
-    END = 8  # where an arriving baby goes
-    FORCED_DISCARD = 9
-    KEEP_MACHINE = 10
-    GIVE_MACHINE = 11
-    CANCEL_WINDOW = 12
-    KEEP_WINDOW = 13
-    SUPERVISE_WINDOW = 14
+    NEIGHBOUR = 7, "{chosen} leaves your Orphanage. Which neighbour gets it?"
+    END = 8, "Put {arriving} on one end of your line. {order}"
+    FORCED_DISCARD = 9, "{source} makes you discard a card."
+    KEEP_MACHINE = 10, "You may own only one Time Machine. Choose the one that you keep."
+    GIVE_MACHINE = 11, "Who gets your other Time Machine?"
+    CANCEL_WINDOW = 12, "Cancel {source}, or let it happen."
+    KEEP_WINDOW = 13, "A baby is about to leave your Orphanage. Keep it, or let it go."
+    SUPERVISE_WINDOW = 14, "Supervise {acting}, or let it act."
     NONE = 15  # only while the rules run on to the next question
 
 
-class Action(IntEnum):
-    PASS = 0
-    LEFT_END = 1
-    RIGHT_END = 2
+class Action(Worded):
+    PASS = 0, "pass"
+    LEFT_END = 1, "left end"
+    RIGHT_END = 2, "right end"
     TOP_CARD = 3
     SEAT = 4  # + steps to the left
     PLAY = SEAT + MAX_PLAYERS  # + kind, from the hand
@@ -122,28 +127,28 @@ class Action(IntEnum):
     COPY = CHOOSE + MAX_KINDS  # + how many of its kind stand to its left
 
 
-class Event(IntEnum):
-    TURN = 0
-    PLAY = 1
-    SPEND = 2
-    DISCARD = 3
-    DRAW = 4
-    RESHUFFLE = 5
-    SUPERVISED = 6
-    ACT = 7
-    BULLY = 8
-    AIM = 9
-    OFFER = 10
-    GIVE = 11
-    TAKE = 12
-    SWAP = 13
-    SWAP_WITH_STREAM = 14
-    BURY = 15
-    ADOPT = 16
-    LEFT_END = 17
-    RIGHT_END = 18
-    REVEAL = 19
-    WIN = 20
+class Event(Worded):
+    TURN = 0, "{seat} starts a turn"
+    PLAY = 1, "{seat} plays {card}"
+    SPEND = 2, "{seat} spends {card}"
+    DISCARD = 3, "{seat} discards {card}"
+    DRAW = 4, "{seat} draws {amount} card{s}"
+    RESHUFFLE = 5, "The Spent Pile becomes a new deck of {amount} card{s}"
+    SUPERVISED = 6, "{seat}'s {card} is supervised"
+    ACT = 7, "{seat}'s {card} acts up"
+    BULLY = 8, "{seat} bullies {target}"
+    AIM = 9, "{seat} picks {target}'s {card}"
+    OFFER = 10, "{seat} offers {card} in a swap"
+    GIVE = 11, "{seat} gives {card} to {target}"
+    TAKE = 12, "{seat} takes {card} from {target}"
+    SWAP = 13, "{seat} swaps {card} for {target}'s {other}"
+    SWAP_WITH_STREAM = 14, "{seat} swaps {card} for {other} from the Time Stream"
+    BURY = 15, "{card} goes under the Baby Deck"
+    ADOPT = 16, "{seat} adopts {card}"
+    LEFT_END = 17, "{seat} puts {card} on the left end"
+    RIGHT_END = 18, "{seat} puts {card} on the right end"
+    REVEAL = 19, "{card} joins the Time Stream"
+    WIN = 20, "{seat} wins with {amount} Mischief"
 
 
 class Mark(IntEnum):

@@ -24,63 +24,8 @@ Toys stay in your Orphanage until spent. A Bad Toy makes any baby act at once. T
 toys from the Baby Deck, and you may keep only one. Clock-Hat cards are played in answer to \
 something, on anyone's turn."""
 
-EVENTS = {
-    Event.TURN: "{seat} starts a turn",
-    Event.PLAY: "{seat} plays {card}",
-    Event.SPEND: "{seat} spends {card}",
-    Event.DISCARD: "{seat} discards {card}",
-    Event.DRAW: "{seat} draws {amount} card{s}",
-    Event.RESHUFFLE: "The Spent Pile becomes a new deck of {amount} card{s}",
-    Event.SUPERVISED: "{seat}'s {card} is supervised",
-    Event.ACT: "{seat}'s {card} acts up",
-    Event.BULLY: "{seat} bullies {target}",
-    Event.AIM: "{seat} picks {target}'s {card}",
-    Event.OFFER: "{seat} offers {card} in a swap",
-    Event.GIVE: "{seat} gives {card} to {target}",
-    Event.TAKE: "{seat} takes {card} from {target}",
-    Event.SWAP: "{seat} swaps {card} for {target}'s {other}",
-    Event.SWAP_WITH_STREAM: "{seat} swaps {card} for {other} from the Time Stream",
-    Event.BURY: "{card} goes under the Baby Deck",
-    Event.ADOPT: "{seat} adopts {card}",
-    Event.LEFT_END: "{seat} puts {card} on the left end",
-    Event.RIGHT_END: "{seat} puts {card} on the right end",
-    Event.REVEAL: "{card} joins the Time Stream",
-    Event.WIN: "{seat} wins with {amount} Mischief",
-}
+EVENTS = Event.wordings()
 
-_GOOD = "Good Toy: spend it to supervise a baby in your Supervise step."
-_BAD = "Bad Toy: spend it in your Activity step to make any baby act."
-_EFFECT_TEXT = {
-    Effect.BULLY: "Bully: a player of your choice gives a baby to a neighbour.",
-    Effect.BITER: "Biter: give another of your babies to a neighbour.",
-    Effect.GRABBY: "Grabby: take a neighbour's toy.",
-    Effect.BABBLING: "Babbling: both neighbours draw a card.",
-    Effect.CREEPY: "Creepy: it moves to a neighbour.",
-    Effect.DISCARD_CARD: "Unsupervised: discard a Nanny card.",
-    Effect.DISCARD_TOY: "Unsupervised: discard one of your toys.",
-    Effect.SWAP_WITH_STREAM: "Unsupervised: it trades places with a Time Stream baby.",
-    Effect.BAD_TOY_BONUS: "Each of your Bad Toys in play adds {amount} Mischief.",
-    Effect.CANNOT_BE_TAKEN: "No Nanny card can take, swap or bury it.",
-    Effect.SPOILS_TOYS: "Each Good Toy of yours counts as Bad too.",
-    Effect.DRAW_WHEN_ADOPTED: "Draw {amount} when you adopt it.",
-    Effect.GOOD: _GOOD,
-    Effect.BAD: _BAD,
-    Effect.GOOD_AND_BAD: f"{_GOOD} {_BAD}",
-    Effect.SUPERVISE_LEFTMOST: "Your leftmost baby is supervised.",
-    Effect.HAND_SIZE: "You draw up to {amount} cards.",
-    Effect.TAKE_BY_SYMBOL: "Spend it in your Activity step to take another player's {symbol} baby.",
-    Effect.ADOPT_UNSEEN: "Lets you adopt blind, straight off the Baby Deck.",
-    Effect.ADOPT_AGAIN: "Spend it in your Activity step to adopt one more card.",
-    Effect.SUPERVISE_ALL: "No baby acts in this turn's Supervise step.",
-    Effect.TAKE_SMALL: "Take another player's baby of Mischief {amount} or less.",
-    Effect.SWAP_BABIES: "Trade babies with another player, one for one.",
-    Effect.TAKE_TOY: "Take another player's toy or Time Machine.",
-    Effect.FLUSH_STREAM: "Deal a new Time Stream. The old one goes under the deck.",
-    Effect.BURY_BABY: "Send a rival's baby to the bottom of the Baby Deck.",
-    Effect.KEEP_BABY: "A baby that is about to leave your Orphanage stays.",
-    Effect.CANCEL_ACTION: "Answer a rival's Action: it has no effect.",
-    Effect.SUPERVISE_ANY: "Stop a baby, yours or not, just before it acts.",
-}
 
 _LOOKS: dict[Type, tuple[str, Tone]] = {
     Type.TOY: ("Toy", "green"),
@@ -104,7 +49,7 @@ def card_of(row: Row) -> Card:
     elif effect_of(row) in _TOY_BADGES:
         sort = f"{_TOY_BADGES[effect_of(row)]} Toy"
         badge = sort if row.type == Type.TOY else f"{badge}, {sort}"
-    text = " ".join(_EFFECT_TEXT[effect] for effect in effects) or "Does nothing but count."
+    text = " ".join(effect.words for effect in effects) or "Does nothing but count."
     return Card(row.name, text.format(amount=row.amount, symbol=row.symbols.title()), badge, tone)
 
 
@@ -115,11 +60,7 @@ def seat_action(step: int, players: int) -> str:
 
 
 def action_names(kinds: Sequence[Row], players: int) -> dict[int, str]:
-    names: dict[int, str] = {
-        Action.PASS: "pass",
-        Action.LEFT_END: "left end",
-        Action.RIGHT_END: "right end",
-    }
+    names = Action.wordings()
     if any(effect_of(row) == Effect.ADOPT_UNSEEN for row in kinds):
         names[Action.TOP_CARD] = "adopt the top card"
     names |= {Action.SEAT + step: seat_action(step, players) for step in range(players)}

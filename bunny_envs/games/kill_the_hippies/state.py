@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from bunny_envs.engine import Array, BaseState, Grid, Hand, Int8, Pile, Record, kernel
+from bunny_envs.engine.spec import Worded
 
 MAX_PLAYERS = 6
 OPENING_HAND = 3
@@ -37,30 +38,30 @@ MAX_HIPPIE_CARDS = 40
 DECK = MAX_PLAYERS  # the draw pile, as a holder in the ledger
 
 
-class Effect(IntEnum):
-    """What a Deed or an Event does. A card table spells these in lower case."""
+class Effect(Worded):
+    """What a Deed or an Event does, and its text. A card table spells the names in lower case."""
 
     NONE = 0
     # Deeds
-    CONVERT = 1
-    KILL = 2
-    DOUBLE_RELIC = 3
-    EXTRA_RELIC = 4
-    DRAW = 5
-    STEAL = 6
-    REMOVE_RELIC = 7
-    FORCE_DISCARD = 8
-    MISS_TURN = 9
-    SWAP_HIPPIE = 10
-    RECOVER_RELIC = 11
+    CONVERT = 1, "Adds {n} Convert to the current Hippie."
+    KILL = 2, "Adds {n} Kill to the current Hippie, or a rival's converted one."
+    DOUBLE_RELIC = 3, "Doubles the next Relic that you play this turn."
+    EXTRA_RELIC = 4, "Allows {n} more Relic{s} this turn."
+    DRAW = 5, "Draw {n} card{s}, even past the hand limit."
+    STEAL = 6, "Take {n} random card{s} from another player."
+    REMOVE_RELIC = 7, "Choose a Relic on any Hippie, and discard it."
+    FORCE_DISCARD = 8, "A rival must choose and discard {n} card{s}."
+    MISS_TURN = 9, "A rival sits out one turn."
+    SWAP_HIPPIE = 10, "Discard all on the current Hippie, and swap it with the next."
+    RECOVER_RELIC = 11, "Pick up any discarded Relic."
     # Events
-    TOUGHEN = 12
-    ALL_DRAW = 13
-    ALL_DISCARD = 14
-    MOST_CARDS_DISCARD = 15
-    CLEAR_CONVERT = 16
-    CLEAR_KILL = 17
-    LOWEST_SCORE_DRAW = 18
+    TOUGHEN = 12, "The current Hippie needs {n} more than its Power."
+    ALL_DRAW = 13, "Everyone draws {n} card{s}."
+    ALL_DISCARD = 14, "Each hand loses {n} random card{s}."
+    MOST_CARDS_DISCARD = 15, "The largest hands must choose and discard {n}."
+    CLEAR_CONVERT = 16, "Discard all Convert from the current Hippie."
+    CLEAR_KILL = 17, "Discard all Kill from all Hippies, converted ones too."
+    LOWEST_SCORE_DRAW = 18, "Whoever is in last place draws {n} card{s}."
 
 
 class Spot(IntEnum):
@@ -74,24 +75,24 @@ class Spot(IntEnum):
 SPOTS = Spot.TAKEN + MAX_IN_PLAY
 
 
-class Phase(IntEnum):
-    PLAY = 0
-    DRAW = 1
-    DISCARD = 2
-    AIM = 3  # where the card in play is to lie
-    VICTIM = 4  # which player the Deed in play is for
-    RECOVER = 5  # which Relic comes back from the discards
-    REMOVE_FROM = 6  # a Relic is to be removed: from which spot,
-    REMOVE = 7  # of which kind,
-    REMOVE_COPY = 8  # and, where both lie there, the plain or the doubled one
+class Phase(Worded):
+    PLAY = 0, "Play {plays}, or end your turn."
+    DRAW = 1, "Draw {offer}, or not? Any Event that you draw happens at once."
+    DISCARD = 2, "Discard a card ({owes} to go)."
+    AIM = 3, "Choose where {card} goes: a side of the current Hippie, or a converted Hippie."
+    VICTIM = 4, "Choose the player whom {card} is for."
+    RECOVER = 5, "Take a Relic from the discards into your hand."
+    REMOVE_FROM = 6, "Choose the side, or the converted Hippie, that loses a Relic."
+    REMOVE = 7, "Pick the Relic to discard from there."
+    REMOVE_COPY = 8, "Discard the plain copy or the doubled one?"
 
 
-class Action(IntEnum):
-    END_TURN = 0
-    DRAW = 1
-    NO_DRAW = 2
-    PLAIN = 3
-    DOUBLED = 4
+class Action(Worded):
+    END_TURN = 0, "end turn"
+    DRAW = 1, "draw"
+    NO_DRAW = 2, "do not draw"
+    PLAIN = 3, "plain copy"
+    DOUBLED = 4, "doubled copy"
     SPOT = 5  # + spot
     PLAYER = SPOT + SPOTS  # + places to the left
     PLAY = PLAYER + MAX_PLAYERS  # + card
@@ -99,30 +100,30 @@ class Action(IntEnum):
     PICK = DISCARD + HELD_KINDS  # + Relic
 
 
-class Event(IntEnum):
+class Event(Worded):
     """What the log records; the Event cards are only one of these."""
 
-    APPEAR = 0
-    DRAW = 1
-    NO_DRAW = 2
-    RESHUFFLE = 3
-    REVEAL = 4
-    HAPPEN = 5
-    PLAY = 6
-    ADD_CONVERT = 7
-    ADD_KILL = 8
-    ATTACK = 9
-    CONVERT = 10
-    KILL = 11
-    KILL_CONVERTED = 12
-    DISCARD = 13
-    TARGET = 14
-    STEAL = 15
-    REMOVE = 16
-    RECOVER = 17
-    SWAP = 18
-    MISS_TURN = 19
-    END_TURN = 20
+    APPEAR = 0, "The next Hippie is {card}"
+    DRAW = 1, "{seat} draws {card}"
+    NO_DRAW = 2, "{seat} does not draw"
+    RESHUFFLE = 3, "The discards become a draw pile of {amount} card{s}"
+    REVEAL = 4, "{seat} draws the Event {card}"
+    HAPPEN = 5, "{card} takes effect"
+    PLAY = 6, "{seat} plays {card}"
+    ADD_CONVERT = 7, "{seat} adds {amount} Convert to {card}"
+    ADD_KILL = 8, "{seat} adds {amount} Kill to {card}"
+    ATTACK = 9, "{seat} adds {amount} Kill to {target}'s {card}"
+    CONVERT = 10, "{seat} converts {card} for {amount} point{s}"
+    KILL = 11, "{seat} kills {card} for {amount} point{s}"
+    KILL_CONVERTED = 12, "{seat} kills {target}'s {card}"
+    DISCARD = 13, "{seat} discards {card}"
+    TARGET = 14, "{seat} aims {card} at {target}"
+    STEAL = 15, "{seat} takes {card} from {target}"
+    REMOVE = 16, "{seat} removes {card} from {other}"
+    RECOVER = 17, "{seat} takes {card} from the discards"
+    SWAP = 18, "{card} steps in, and {other} goes on top of the Hippie deck"
+    MISS_TURN = 19, "{seat} misses a turn"
+    END_TURN = 20, "{seat} ends the turn"
 
 
 class Held(Hand):

@@ -37,66 +37,9 @@ You can also use a Relic's Kill against a Hippie that a rival converted, where t
 from before still lie. If it dies, its owner keeps it at half the points. A turn with no card \
 played and no draw on offer is idle. Two rounds of those stall the game, and everyone loses."""
 
-EVENTS = {
-    Event.APPEAR: "The next Hippie is {card}",
-    Event.DRAW: "{seat} draws {card}",
-    Event.NO_DRAW: "{seat} does not draw",
-    Event.RESHUFFLE: "The discards become a draw pile of {amount} card{s}",
-    Event.REVEAL: "{seat} draws the Event {card}",
-    Event.HAPPEN: "{card} takes effect",
-    Event.PLAY: "{seat} plays {card}",
-    Event.ADD_CONVERT: "{seat} adds {amount} Convert to {card}",
-    Event.ADD_KILL: "{seat} adds {amount} Kill to {card}",
-    Event.ATTACK: "{seat} adds {amount} Kill to {target}'s {card}",
-    Event.CONVERT: "{seat} converts {card} for {amount} point{s}",
-    Event.KILL: "{seat} kills {card} for {amount} point{s}",
-    Event.KILL_CONVERTED: "{seat} kills {target}'s {card}",
-    Event.DISCARD: "{seat} discards {card}",
-    Event.TARGET: "{seat} aims {card} at {target}",
-    Event.STEAL: "{seat} takes {card} from {target}",
-    Event.REMOVE: "{seat} removes {card} from {other}",
-    Event.RECOVER: "{seat} takes {card} from the discards",
-    Event.SWAP: "{card} steps in, and {other} goes on top of the Hippie deck",
-    Event.MISS_TURN: "{seat} misses a turn",
-    Event.END_TURN: "{seat} ends the turn",
-}
+EVENTS = Event.wordings()
 
-# For each effect, its badge and its text.
-_EFFECTS = {
-    Effect.CONVERT: ("Deed: {n} Convert", "Adds {n} Convert to the current Hippie."),
-    Effect.KILL: (
-        "Deed: {n} Kill",
-        "Adds {n} Kill to the current Hippie, or a rival's converted one.",
-    ),
-    Effect.DOUBLE_RELIC: ("Deed", "Doubles the next Relic that you play this turn."),
-    Effect.EXTRA_RELIC: ("Deed", "Allows {n} more Relic{s} this turn."),
-    Effect.DRAW: ("Deed", "Draw {n} card{s}, even past the hand limit."),
-    Effect.STEAL: ("Deed", "Take {n} random card{s} from another player."),
-    Effect.REMOVE_RELIC: ("Deed", "Choose a Relic on any Hippie, and discard it."),
-    Effect.FORCE_DISCARD: ("Deed", "A rival must choose and discard {n} card{s}."),
-    Effect.MISS_TURN: ("Deed", "A rival sits out one turn."),
-    Effect.SWAP_HIPPIE: ("Deed", "Discard all on the current Hippie, and swap it with the next."),
-    Effect.RECOVER_RELIC: ("Deed", "Pick up any discarded Relic."),
-    Effect.TOUGHEN: ("Event", "The current Hippie needs {n} more than its Power."),
-    Effect.ALL_DRAW: ("Event", "Everyone draws {n} card{s}."),
-    Effect.ALL_DISCARD: ("Event", "Each hand loses {n} random card{s}."),
-    Effect.MOST_CARDS_DISCARD: ("Event", "The largest hands must choose and discard {n}."),
-    Effect.CLEAR_CONVERT: ("Event", "Discard all Convert from the current Hippie."),
-    Effect.CLEAR_KILL: ("Event", "Discard all Kill from all Hippies, converted ones too."),
-    Effect.LOWEST_SCORE_DRAW: ("Event", "Whoever is in last place draws {n} card{s}."),
-}
 
-_PROMPTS: dict[int, str] = {
-    Phase.PLAY: "Play {plays}, or end your turn.",
-    Phase.DRAW: "Draw {offer}, or not? Any Event that you draw happens at once.",
-    Phase.DISCARD: "Discard a card ({owes} to go).",
-    Phase.AIM: "Choose where {card} goes: a side of the current Hippie, or a converted Hippie.",
-    Phase.VICTIM: "Choose the player whom {card} is for.",
-    Phase.RECOVER: "Take a Relic from the discards into your hand.",
-    Phase.REMOVE_FROM: "Choose the side, or the converted Hippie, that loses a Relic.",
-    Phase.REMOVE: "Pick the Relic to discard from there.",
-    Phase.REMOVE_COPY: "Discard the plain copy or the doubled one?",
-}
 _TOO_MANY = "You may keep only seven cards."
 
 
@@ -107,22 +50,19 @@ def face(row: Row) -> Card:
     if row.type == Type.RELIC:
         badge = f"Relic: {row.convert} Convert or {row.kill} Kill"
         return Card(row.name, "Goes on one side of a Hippie.", badge, "yellow")
-    plural = "" if row.amount == 1 else "s"
-    badge, text = (part.format(n=row.amount, s=plural) for part in _EFFECTS[row.effect])
+    text = row.effect.words.format(n=row.amount, s="" if row.amount == 1 else "s")
+    badge = row.type.name.title()
+    if row.effect in (Effect.CONVERT, Effect.KILL):
+        badge += f": {row.amount} {row.effect.name.title()}"
     return Card(row.name, text, badge, "blue" if row.type == Type.DEED else "purple")
 
 
 def action_names(kinds: list[Row], players: int) -> dict[int, str]:
-    names: dict[int, str] = {
-        Action.END_TURN: "end turn",
-        Action.DRAW: "draw",
-        Action.NO_DRAW: "do not draw",
-    }
+    names = Action.wordings()
     # The last Hippie ends the game, so it is never a target.
     spots = range(Spot.TAKEN + hippies_in_play(players) - 1)
     names |= {Action.SPOT + spot: _spot_name(spot) for spot in spots}
     names |= {Action.PLAYER + step: f"player +{step}" for step in range(1, players)}
-    names |= {Action.PLAIN: "plain copy", Action.DOUBLED: "doubled copy"}
     for card, row in enumerate(kinds):
         if row.type in (Type.RELIC, Type.DEED):
             names[Action.PLAY + card] = f"play {row.name}"
@@ -265,7 +205,7 @@ def _plays(state: State) -> str:
 
 
 def _prompt(state: State, spec: GameSpec) -> str:
-    return _PROMPTS[state.phase].format(
+    return Phase(state.phase).words.format(
         plays=_plays(state).replace(" and ", " or "),
         offer=_count(cards_on_offer(state), "card"),
         owes=state.seats[state.mover].owes,

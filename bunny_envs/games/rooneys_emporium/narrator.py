@@ -54,7 +54,7 @@ _TO_THE_DISCARDS = (
 
 @dataclass
 class RooneyNarrator(Narrator):
-    events: Mapping[Event, str]
+    events: Mapping[int, str]
 
     def label(self, state: State, spec: GameSpec, code: int) -> str:
         mover = state.mover
@@ -87,7 +87,7 @@ class RooneyNarrator(Narrator):
 
     def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
         event = events[-1]
-        plain = self.events[Event(event.kind)]
+        plain = self.events[event.kind]
         if event.kind == Event.PLAY and (news := shop_news(spec.setup.cards[event.card])):
             return f"{plain}, which {news}"
         if event.kind == Event.PAY:

@@ -34,19 +34,6 @@ from bunny_envs.games.rooneys_emporium.state import (
 )
 from bunny_envs.games.rooneys_emporium.weapons import is_exposed, owed_for
 
-_PROMPTS: dict[int, str] = {
-    Phase.SET_UP: "Lay your {slot} Run face down. You play it on your {when} turn.",
-    Phase.RUN: "{openings} You may shop first.",
-    Phase.PICK_SEAT: "Whose bunny does {card} {verb}?",
-    Phase.PICK_BUNNY: "Which of {target} bunnies does {card} {verb}?",
-    Phase.DEFEND: "Pay {level} Defense units to protect all of one player's bunnies, or not.",
-    Phase.PAY: "Pay Defense cards to protect {ward} bunnies: {owed} to go. No change is given.",
-    Phase.LAY: "Lay a card in your Run, to play {later}. You may shop first.",
-    Phase.SHOP: "Make any last purchases before your turn ends.",
-    Phase.FEED: "Feed your {nth} bunny {cabbage} cabbage and {water} water, or it dies.",
-    Phase.CUT: "Discard down to five cards.",
-    Phase.PAY_MORE: "Pay more to protect {ward} bunnies, or leave the last {owed} to others.",
-}
 _SECOND_CARD = "Your triplet gives you a second card, if you want it. {openings}"
 _JOINING: dict[int, str] = {
     Phase.PICK_SEAT: "Whose bunny does {card} follow, going clockwise round the ring?",
@@ -106,7 +93,7 @@ def _question(state: State, spec: GameSpec) -> str:
         return _JOINING[state.phase]
     if state.phase == Phase.DEFEND and spec.setup.pools_defense:
         return _POOLING
-    return _PROMPTS[state.phase]
+    return Phase(state.phase).words
 
 
 def _is_opening(state: State) -> bool:

@@ -17,6 +17,7 @@ from bunny_envs.engine import (
     Record,
     Whole,
 )
+from bunny_envs.engine.spec import Worded
 from bunny_envs.engine.windows import Window
 
 MAX_PLAYERS = 6
@@ -72,30 +73,30 @@ class Effect(IntEnum):
     DOLLA = 13
 
 
-class Phase(IntEnum):
-    SET_UP = 0  # picking the first Top Run and Bottom Run
-    RUN = 1  # the start of a turn
-    PICK_SEAT = 2  # whose bunny the card in play is for
-    PICK_BUNNY = 3
-    DEFEND = 4
-    PAY = 5  # choosing the Defense cards for one protected player
-    LAY = 6
-    SHOP = 7  # last purchases, or a triplet's second card
-    FEED = 8
-    CUT = 9
+class Phase(Worded):
+    SET_UP = 0, "Lay your {slot} Run face down. You play it on your {when} turn."
+    RUN = 1, "{openings} You may shop first."  # the start of a turn
+    PICK_SEAT = 2, "Whose bunny does {card} {verb}?"
+    PICK_BUNNY = 3, "Which of {target} bunnies does {card} {verb}?"
+    DEFEND = 4, "Pay {level} Defense units to protect all of one player's bunnies, or not."
+    PAY = 5, "Pay Defense cards to protect {ward} bunnies: {owed} to go. No change is given."
+    LAY = 6, "Lay a card in your Run, to play {later}. You may shop first."
+    SHOP = 7, "Make any last purchases before your turn ends."  # or play a triplet's second card
+    FEED = 8, "Feed your {nth} bunny {cabbage} cabbage and {water} water, or it dies."
+    CUT = 9, "Discard down to five cards."
     # v1 only
-    PAY_MORE = 10  # having paid a part, and free to leave the rest to others
+    PAY_MORE = 10, "Pay more to protect {ward} bunnies, or leave the last {owed} to others."
 
 
-class Action(IntEnum):
-    PLAY_RUN = 0
-    DISCARD_RUN = 1
-    SAVE_RUN = 2
-    PASS = 3
-    END_SHOPPING = 4
-    FEED = 5
-    STARVE = 6
-    MORE_BUNNIES = 7
+class Action(Worded):
+    PLAY_RUN = 0, "play top run"
+    DISCARD_RUN = 1, "discard top run"
+    SAVE_RUN = 2, "save top run"
+    PASS = 3, "pass"
+    END_SHOPPING = 4, "end shopping"
+    FEED = 5, "feed bunny"
+    STARVE = 6, "let bunny starve"
+    MORE_BUNNIES = 7, "more bunnies"
     BUNNY = 8  # + place among those on offer
     TARGET = BUNNY + BUNNIES_ON_OFFER  # + steps to the seat
     PROTECT = TARGET + MAX_PLAYERS  # + steps to the seat
@@ -111,38 +112,38 @@ class Action(IntEnum):
     USE_SAVED = BUY_WEAPON + MAX_KINDS  # + kind
 
 
-class Event(IntEnum):
-    DRAW = 0
-    DOLLA = 1
-    MISFORTUNE = 2
-    RESHUFFLE = 3
-    LAY = 4
-    PLAY = 5
-    DISCARD = 6
-    SAVE = 7
-    PLAY_SPECIAL = 8
-    USE_SAVED = 9
-    ATTACH = 10
-    LAUNCH = 11
-    PROTECT = 12
-    PAY = 13
-    SURVIVE = 14
-    FALL = 15
-    LOOT = 16
-    DIE = 17
-    LOSE_BOOST = 18
-    BUY = 19
-    GIFT = 20
-    BUY_CARROT = 21
-    TAKE_CARROTS = 22
-    FEED = 23
-    STARVE = 24
-    CUT = 25
-    HAND_OVER = 26
-    MAGIC = 27
+class Event(Worded):
+    DRAW = 0, "{seat} draws {card}"
+    DOLLA = 1, "{seat} banks {card}, just drawn"
+    MISFORTUNE = 2, "{seat} draws the Misfortune {card}"
+    RESHUFFLE = 3, "The discards and used weapons make a new draw pile of {amount}"
+    LAY = 4, "{seat} lays {card} in the Run"
+    PLAY = 5, "{seat} plays {card}"
+    DISCARD = 6, "{seat} discards {card} from the Run"
+    SAVE = 7, "{seat} saves {card}"
+    PLAY_SPECIAL = 8, "{seat} plays {card} from the hand"
+    USE_SAVED = 9, "{seat} uses the saved {card}"
+    ATTACH = 10, "{seat} puts {card} on {target}'s bunny {amount}"
+    LAUNCH = 11, "{seat} launches {card} at {target}'s bunny {amount}"
+    PROTECT = 12, "{seat} protects {target}"
+    PAY = 13, "{seat} pays {card}"
+    SURVIVE = 14, "{seat} rolls {amount}, and {card} survives"
+    FALL = 15, "{seat} rolls {amount}, and {card} dies"
+    LOOT = 16, "{seat} loots a carrot from {target}"
+    DIE = 17, "{seat} lets {card} kill {target}'s bunny {amount}"
+    LOSE_BOOST = 18, "{seat} loses {card} with the last bunny"
+    BUY = 19, "{seat} buys {card} for {amount} Dolla"
+    GIFT = 20, "{seat} gets {card} for free"
+    BUY_CARROT = 21, "{seat} buys a carrot for {amount} Dolla"
+    TAKE_CARROTS = 22, "{seat} takes {amount} carrot{s}"
+    FEED = 23, "{seat}'s bunny {amount} is fed"
+    STARVE = 24, "{seat}'s bunny {amount} starves"
+    CUT = 25, "{seat} cuts {card} from the hand"
+    HAND_OVER = 26, "{seat} hands {amount} carrot{s} to {target}, having no bunny"
+    MAGIC = 27, "{seat} holds the magic carrot"
     # v1 only
-    DISCARD_SPECIAL = 28
-    JOIN = 29
+    DISCARD_SPECIAL = 28, "{seat} discards {card} from the hand"
+    JOIN = 29, "{seat} puts {card} in the ring, after {target}'s bunny {amount}"
 
 
 class Kind(Record):

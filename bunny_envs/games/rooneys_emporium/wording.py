@@ -52,41 +52,8 @@ Emporium sells used weapons and Defense cards. Before the dice roll, anyone may 
 alone or with others, that reach the weapon's printed level to protect all the bunnies of one \
 player. You end your turn by cutting your hand to five."""
 
-EVENTS = {
-    Event.DRAW: "{seat} draws {card}",
-    Event.DOLLA: "{seat} banks {card}, just drawn",
-    Event.MISFORTUNE: "{seat} draws the Misfortune {card}",
-    Event.RESHUFFLE: "The discards and used weapons make a new draw pile of {amount}",
-    Event.LAY: "{seat} lays {card} in the Run",
-    Event.PLAY: "{seat} plays {card}",
-    Event.DISCARD: "{seat} discards {card} from the Run",
-    Event.SAVE: "{seat} saves {card}",
-    Event.PLAY_SPECIAL: "{seat} plays {card} from the hand",
-    Event.USE_SAVED: "{seat} uses the saved {card}",
-    Event.ATTACH: "{seat} puts {card} on {target}'s bunny {amount}",
-    Event.LAUNCH: "{seat} launches {card} at {target}'s bunny {amount}",
-    Event.PROTECT: "{seat} protects {target}",
-    Event.PAY: "{seat} pays {card}",
-    Event.SURVIVE: "{seat} rolls {amount}, and {card} survives",
-    Event.FALL: "{seat} rolls {amount}, and {card} dies",
-    Event.LOOT: "{seat} loots a carrot from {target}",
-    Event.DIE: "{seat} lets {card} kill {target}'s bunny {amount}",
-    Event.LOSE_BOOST: "{seat} loses {card} with the last bunny",
-    Event.BUY: "{seat} buys {card} for {amount} Dolla",
-    Event.GIFT: "{seat} gets {card} for free",
-    Event.BUY_CARROT: "{seat} buys a carrot for {amount} Dolla",
-    Event.TAKE_CARROTS: "{seat} takes {amount} carrot{s}",
-    Event.FEED: "{seat}'s bunny {amount} is fed",
-    Event.STARVE: "{seat}'s bunny {amount} starves",
-    Event.CUT: "{seat} cuts {card} from the hand",
-    Event.HAND_OVER: "{seat} hands {amount} carrot{s} to {target}, having no bunny",
-    Event.MAGIC: "{seat} holds the magic carrot",
-}
-EVENTS_V1 = EVENTS | {
-    Event.PROTECT: "{seat} steps in to protect {target}",
-    Event.DISCARD_SPECIAL: "{seat} discards {card} from the hand",
-    Event.JOIN: "{seat} puts {card} in the ring, after {target}'s bunny {amount}",
-}
+EVENTS: dict[int, str] = {kind: kind.words for kind in Event if kind < Event.DISCARD_SPECIAL}
+EVENTS_V1 = Event.wordings() | {Event.PROTECT: "{seat} steps in to protect {target}"}
 
 # Each effect's text, badge and colour. The fields are the table's columns.
 _FACES: dict[int, tuple[str, str, Tone]] = {
@@ -207,17 +174,7 @@ def _face(name: str, kind: Kind) -> Card:
 
 
 def action_names(setup: Setup, names: Sequence[str], players: int) -> dict[int, str]:
-    actions: dict[int, str] = {
-        Action.PLAY_RUN: "play top run",
-        Action.DISCARD_RUN: "discard top run",
-        Action.SAVE_RUN: "save top run",
-        Action.PASS: "pass",
-        Action.END_SHOPPING: "end shopping",
-        Action.FEED: "feed bunny",
-        Action.STARVE: "let bunny starve",
-        Action.MORE_BUNNIES: "more bunnies",
-        Action.BUY_CARROT: "buy carrot",
-    }
+    actions = Action.wordings() | {Action.BUY_CARROT: "buy carrot"}
     actions |= {Action.BUY_SUPPLY + supply: f"buy {supply.name.lower()}" for supply in Supply}
     actions |= {Action.BUNNY + n: f"bunny {n + 1}" for n in range(BUNNIES_ON_OFFER)}
     for number, face in enumerate(setup.faces):
