@@ -1,9 +1,11 @@
 """The contract between a game and the engine."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from types import ModuleType
 from typing import Any
 
+from bunny_envs.engine.jit.marks import is_kernel, is_record
 from bunny_envs.engine.narrator import Narrator
 from bunny_envs.engine.options import MAX_TURNS, BaseOptions
 from bunny_envs.engine.piles import MAX_KINDS, Tally
@@ -123,10 +125,10 @@ class Game:
         """Raise a `MissingPartError` if the game lacks one of the `parts` that `purpose` needs."""
         for part in parts:
             if not self.has(part):
-                fields = " and ".join(f"`{name}`" for name in OPTIONAL_PARTS[part])
+                names = " and ".join(f"`{name}`" for name in OPTIONAL_PARTS[part])
                 raise MissingPartError(
                     f"{self.title} has no {part}, which {purpose} needs. "
-                    f"Give its Game {fields}: see docs/adding-a-game.md#{part}."
+                    f"Give its Game {names}: see docs/adding-a-game.md#{part}."
                 )
 
     def check_spec(self, spec: GameSpec) -> None:
@@ -152,3 +154,14 @@ class Game:
         """The loser's and the winner's payoff, with this number of `players`."""
         part = 1 / (players - 1)
         return (-1.0, part) if self.one_loser else (-part, 1.0)
+
+
+def parts_in(*modules: ModuleType) -> dict[str, Any]:
+    """The kernels and records in `modules` that are named after fields of `Game`, as keywords."""
+    wanted = {part.name for part in fields(Game)}
+    return {
+        name.lower(): value
+        for module in modules
+        for name, value in vars(module).items()
+        if name.lower() in wanted and (is_kernel(value) or is_record(value))
+    }

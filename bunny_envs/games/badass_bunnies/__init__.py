@@ -3,10 +3,10 @@
 from typing import Any
 
 from bunny_envs.engine import Game, GameSpec
-from bunny_envs.games.badass_bunnies import rules, view, wording
-from bunny_envs.games.badass_bunnies.heuristic import heuristic
+from bunny_envs.engine.game import parts_in
+from bunny_envs.games.badass_bunnies import heuristic, rules, view, wording
 from bunny_envs.games.badass_bunnies.narrator import BadassNarrator
-from bunny_envs.games.badass_bunnies.state import MAX_PLAYERS, Options, Setup, State, copies_in_use
+from bunny_envs.games.badass_bunnies.state import MAX_PLAYERS, Options, Setup, copies_in_use
 
 TURNS_PER_PLAYER = 100
 
@@ -44,23 +44,10 @@ GAME = Game(
     benchmark_players=(2, 4),
     options=Options,
     make_spec=make_spec,
-    state=State,
-    setup=Setup,
-    view=view.View,
-    secrets=view.Secrets,
-    deal=rules.deal,
-    legal=rules.legal,
-    apply=rules.apply,
-    payoff=rules.payoff,
     payoffs_are_wins=True,
     stats=stats,
-    census=rules.census,
-    observe=view.observe,
-    expose=view.expose,
-    forget=view.forget,
-    redraw=view.redraw,
-    heuristic=heuristic,
     events=wording.EVENTS,
     scene=wording.scene,
     narrator=BadassNarrator(),
+    **parts_in(rules, view, heuristic),
 )

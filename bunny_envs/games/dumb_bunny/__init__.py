@@ -3,8 +3,8 @@
 from typing import Any
 
 from bunny_envs.engine import Game, GameSpec
-from bunny_envs.games.dumb_bunny import rules, view, wording
-from bunny_envs.games.dumb_bunny.heuristic import heuristic
+from bunny_envs.engine.game import parts_in
+from bunny_envs.games.dumb_bunny import heuristic, rules, view, wording
 from bunny_envs.games.dumb_bunny.narrator import DumbBunnyNarrator
 from bunny_envs.games.dumb_bunny.state import (
     DECK,
@@ -13,7 +13,6 @@ from bunny_envs.games.dumb_bunny.state import (
     SUITS,
     Options,
     Setup,
-    State,
     fewest_decks,
 )
 
@@ -57,23 +56,9 @@ GAME = Game(
     one_loser=True,
     options=Options,
     make_spec=make_spec,
-    state=State,
-    setup=Setup,
-    view=view.View,
-    secrets=view.Secrets,
-    deal=rules.deal,
-    legal=rules.legal,
-    apply=rules.apply,
-    payoff=rules.payoff,
     stats=stats,
-    census=rules.census,
-    observe=view.observe,
-    expose=view.expose,
-    forget=view.forget,
-    redraw=view.redraw,
-    shuffle_unseen=view.shuffle_unseen,
-    heuristic=heuristic,
     events=wording.EVENTS,
     scene=wording.scene,
     narrator=DumbBunnyNarrator(),
+    **parts_in(rules, view, heuristic),
 )

@@ -3,12 +3,20 @@
 from typing import Any
 
 from bunny_envs.engine import Game, GameSpec
+from bunny_envs.engine.game import parts_in
 from bunny_envs.engine.tables import CardTable
-from bunny_envs.games.evil_baby_orphanage import cards, choices, rules, view, wording, zones
-from bunny_envs.games.evil_baby_orphanage.heuristic import heuristic
+from bunny_envs.games.evil_baby_orphanage import (
+    cards,
+    choices,
+    heuristic,
+    rules,
+    view,
+    wording,
+    zones,
+)
 from bunny_envs.games.evil_baby_orphanage.narrator import OrphanageNarrator
 from bunny_envs.games.evil_baby_orphanage.scenes import scene
-from bunny_envs.games.evil_baby_orphanage.state import MAX_PLAYERS, Options, Setup, State
+from bunny_envs.games.evil_baby_orphanage.state import MAX_PLAYERS, Options
 
 TURNS_PER_PLAYER = 50
 
@@ -60,24 +68,10 @@ GAME = Game(
     options=Options,
     table=cards.TABLE,
     make_spec=make_spec,
-    state=State,
-    setup=Setup,
-    view=view.View,
-    secrets=view.Secrets,
-    deal=rules.deal,
-    legal=choices.legal,
-    apply=rules.apply,
-    payoff=rules.payoff,
     payoffs_are_wins=True,
     stats=stats,
-    census=zones.census,
-    observe=view.observe,
-    expose=view.expose,
-    forget=view.forget,
-    redraw=view.redraw,
-    shuffle_unseen=view.shuffle_unseen,
-    heuristic=heuristic,
     events=wording.EVENTS,
     scene=scene,
     narrator=OrphanageNarrator(),
+    **parts_in(rules, choices, zones, view, heuristic),
 )

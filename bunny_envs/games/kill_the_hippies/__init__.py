@@ -3,10 +3,10 @@
 from typing import Any
 
 from bunny_envs.engine import BaseOptions, Game, GameSpec
+from bunny_envs.engine.game import parts_in
 from bunny_envs.engine.tables import CardTable
-from bunny_envs.games.kill_the_hippies import rules, view, wording
+from bunny_envs.games.kill_the_hippies import heuristic, rules, view, wording
 from bunny_envs.games.kill_the_hippies.cards import TABLE, Row, checked_kinds, make_setup
-from bunny_envs.games.kill_the_hippies.heuristic import heuristic
 from bunny_envs.games.kill_the_hippies.narrator import HippiesNarrator
 from bunny_envs.games.kill_the_hippies.state import (
     CONVERT_BONUS,
@@ -15,7 +15,6 @@ from bunny_envs.games.kill_the_hippies.state import (
     Effect,
     Setup,
     Spot,
-    State,
     hippies_in_play,
 )
 
@@ -79,24 +78,10 @@ GAME = Game(
     benchmark_players=(2, 4),
     table=TABLE,
     make_spec=make_spec,
-    state=State,
-    setup=Setup,
-    view=view.View,
-    secrets=view.Secrets,
-    deal=rules.deal,
-    legal=rules.legal,
-    apply=rules.apply,
-    payoff=rules.payoff,
     payoffs_are_wins=True,
     stats=stats,
-    census=rules.census,
-    observe=view.observe,
-    expose=view.expose,
-    forget=view.forget,
-    redraw=view.redraw,
-    shuffle_unseen=view.shuffle_unseen,
-    heuristic=heuristic,
     events=wording.EVENTS,
     scene=wording.scene,
     narrator=HippiesNarrator(),
+    **parts_in(rules, view, heuristic),
 )

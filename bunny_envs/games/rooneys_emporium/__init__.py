@@ -5,9 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from bunny_envs.engine import Game, GameSpec
+from bunny_envs.engine.game import parts_in
 from bunny_envs.engine.tables import CardTable
-from bunny_envs.games.rooneys_emporium import cards, hidden, rules, view, view_v1, wording
-from bunny_envs.games.rooneys_emporium.heuristic import heuristic
+from bunny_envs.games.rooneys_emporium import (
+    cards,
+    heuristic,
+    hidden,
+    rules,
+    view,
+    view_v1,
+    wording,
+)
 from bunny_envs.games.rooneys_emporium.narrator import RooneyNarrator
 from bunny_envs.games.rooneys_emporium.scene import scene
 from bunny_envs.games.rooneys_emporium.state import (
@@ -17,7 +25,6 @@ from bunny_envs.games.rooneys_emporium.state import (
     Options,
     OptionsV1,
     Setup,
-    State,
     Supply,
 )
 
@@ -130,26 +137,12 @@ GAME = Game(
     options=Options,
     table=cards.TABLE,
     make_spec=make_spec,
-    state=State,
-    setup=Setup,
-    view=view.View,
-    secrets=hidden.Secrets,
-    deal=rules.deal,
-    legal=rules.legal,
-    apply=rules.apply,
-    payoff=rules.payoff,
     payoffs_are_wins=True,
     stats=stats,
-    census=rules.census,
-    observe=view.observe,
-    expose=hidden.expose,
-    forget=hidden.forget,
-    redraw=hidden.redraw,
-    shuffle_unseen=hidden.shuffle_unseen,
-    heuristic=heuristic,
     events=wording.EVENTS,
     scene=scene,
     narrator=RooneyNarrator(wording.EVENTS),
+    **parts_in(rules, view, hidden, heuristic),
 )
 
 GAME_V1 = replace(
