@@ -140,6 +140,13 @@ def remove(hand: Hand, card: int, copies: int = 1) -> None:
 
 
 @kernel
+def move(source: Hand, target: Hand, card: int) -> None:
+    """Move one `card` from the hand `source`, which must hold it, to the hand `target`."""
+    remove(source, card)
+    add(target, card)
+
+
+@kernel
 def merge(source: Hand, target: Hand) -> None:
     """Move all of one hand into another, which has room for the same kinds."""
     for card in range(len(source.of)):
@@ -177,7 +184,7 @@ def random_card(hand: Hand, rng: Rng) -> int:
 def tally_card(tally: Tally, card: int) -> None:
     """Count one card, unless it is `NO_CARD` or `UNKNOWN`."""
     if card >= 0:
-        tally.of[card] += 1
+        tally.of[card & MAX_KINDS] += 1  # a game may keep marks in the higher bits
 
 
 @kernel

@@ -28,12 +28,10 @@ def fill_gaps(state: State, setup: Setup, viewer: int) -> None:
         card = piles.random_card(loose, state.rng)
         owner = pick_owner(state, viewer, guesses, card)
         guess = guesses.decks[owner]
-        piles.remove(loose, card)
-        piles.add(guess, card)
+        piles.move(loose, guess, card)
         if guess.count > guesses.gaps[owner]:  # only full decks could take it, so one gives way
             displaced = piles.random_card(guess, state.rng)
-            piles.remove(guess, displaced)
-            piles.add(loose, displaced)
+            piles.move(guess, loose, displaced)
 
     for owner in range(state.players):
         for card in range(KINDS):

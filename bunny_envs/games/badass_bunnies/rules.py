@@ -103,8 +103,7 @@ def start_turn(state: State, setup: Setup) -> None:
 def reveal_top_card(state: State, setup: Setup) -> None:
     seat, card, turn = state.mover, state.top_card, state.turn
     deck = state.seats[seat].deck
-    piles.remove(deck, card)
-    piles.add(turn.row, card)
+    piles.move(deck, turn.row, card)
     memory.learn(state, setup, PUBLIC, card, turn.row.of[card])
     emit(state, Event.REVEAL, seat, card=card)
 
@@ -195,8 +194,7 @@ def offer_theft(state: State) -> None:
 def steal(state: State, setup: Setup, victim: int) -> None:
     thief = state.mover
     card = piles.random_card(state.seats[victim].deck, state.rng)
-    piles.remove(state.seats[victim].deck, card)
-    piles.add(state.seats[thief].deck, card)
+    piles.move(state.seats[victim].deck, state.seats[thief].deck, card)
     memory.learn_of_theft(state, setup, victim, card)
     emit(state, Event.STEAL, thief, victim, card, seen_by=1 << thief)
     state.turn.steals -= 1

@@ -117,8 +117,7 @@ def apply(state: State, setup: Setup, code: int) -> None:
 @kernel
 def lay_face_up(state: State, seat: int, rank: int) -> None:
     player = state.seats[seat]
-    piles.remove(player.hand, rank)
-    piles.add(player.face_up, rank)
+    piles.move(player.hand, player.face_up, rank)
     emit(state, Event.LAY, seat, card=rank, seen_by=1 << seat)
     if player.face_up.count == TABLE_CARDS:
         state.mover = seat_after(state, seat)
@@ -197,8 +196,7 @@ def is_stuck_on_face_up(state: State, setup: Setup, seat: int) -> bool:
 
 @kernel
 def take_table_card(state: State, seat: int, rank: int) -> None:
-    piles.remove(state.seats[seat].face_up, rank)
-    piles.add(state.seats[seat].hand, rank)
+    piles.move(state.seats[seat].face_up, state.seats[seat].hand, rank)
     note_gain(state.ledger, seat, rank)
     emit(state, Event.TAKE, seat, card=rank)
     state.phase = Phase.PLAYING

@@ -115,8 +115,7 @@ def play(state: State, setup: Setup, seat: int, card: int) -> None:
     face = setup.faces[card]
     emit(state, Event.PLAY, seat, card=card)
     if face.type == Type.TOY:
-        piles.remove(state.seats[seat].hand, card)
-        piles.add(state.seats[seat].toys, card)
+        piles.move(state.seats[seat].hand, state.seats[seat].toys, card)
         zones.recount(state, setup, seat)
         return
     zones.discard(state, seat, card)

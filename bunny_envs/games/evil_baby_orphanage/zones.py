@@ -126,8 +126,7 @@ def reshuffle(state: State) -> None:
 @kernel
 def discard(state: State, seat: int, card: int) -> None:
     """From a hand to the Spent Pile."""
-    piles.remove(state.seats[seat].hand, card)
-    piles.add(state.spent, card)
+    piles.move(state.seats[seat].hand, state.spent, card)
 
 
 @kernel
@@ -220,25 +219,13 @@ def spend_toy(state: State, setup: Setup, seat: int, kind: int) -> None:
 def census(state: State, setup: Setup, tally: Tally) -> None:
     piles.tally_pile(tally, state.nanny_deck)
     piles.tally_hand(tally, state.spent)
-    _tally_line(tally, state.baby_deck)
-    _tally_line(tally, state.lines[STREAM])
+    piles.tally_pile(tally, state.baby_deck)
+    piles.tally_pile(tally, state.lines[STREAM])
     piles.tally_card(tally, state.spare_machine)
     for seat in range(state.players):
         player = state.seats[seat]
         piles.tally_hand(tally, player.hand)
         piles.tally_hand(tally, player.toys)
-        _tally_line(tally, state.lines[seat])
+        piles.tally_pile(tally, state.lines[seat])
         piles.tally_card(tally, player.machine)
-        _tally_marked(tally, player.arriving)
-
-
-@kernel
-def _tally_line(tally: Tally, line: Line) -> None:
-    for place in range(line.count):
-        _tally_marked(tally, line.cards[place])
-
-
-@kernel
-def _tally_marked(tally: Tally, card: int) -> None:
-    if card >= 0:
-        tally.of[card & KIND_BITS] += 1
+        piles.tally_card(tally, player.arriving)

@@ -64,15 +64,13 @@ def steal(state: State, thief: int, victim: int, cards: int) -> None:
     hand = state.seats[victim].hand
     for _ in range(min(cards, hand.count)):
         card = piles.random_card(hand, state.rng)
-        piles.remove(hand, card)
-        piles.add(state.seats[thief].hand, card)
+        piles.move(hand, state.seats[thief].hand, card)
         note_theft(state.ledger, thief, victim, card, True)
         emit(state, Event.STEAL, thief, victim, card, seen_by=1 << thief | 1 << victim)
 
 
 @kernel
 def recover(state: State, seat: int, relic: int) -> None:
-    piles.remove(state.discards, relic)
-    piles.add(state.seats[seat].hand, relic)
+    piles.move(state.discards, state.seats[seat].hand, relic)
     note_gain(state.ledger, seat, relic)
     emit(state, Event.RECOVER, seat, card=relic)

@@ -152,6 +152,5 @@ def lose_boosts(state: State, setup: Setup, seat: int) -> None:
     saved = state.seats[seat].saved
     for card in range(setup.weapons, setup.specials_end):
         while setup.cards[card].effect == Effect.BOOST and saved.of[card] > 0:
-            piles.remove(saved, card)
-            piles.add(state.discards, card)
+            piles.move(saved, state.discards, card)
             emit(state, Event.LOSE_BOOST, seat, card=card)

@@ -181,8 +181,7 @@ def open_turn(state: State, setup: Setup, code: int) -> None:
     state.phase = Phase.RUN
     if code >= Action.DISCARD_SPECIAL:
         card = code - Action.DISCARD_SPECIAL
-        piles.remove(player.hand, card)
-        piles.add(state.discards, card)
+        piles.move(player.hand, state.discards, card)
         emit(state, Event.DISCARD_SPECIAL, seat, card=card)
         state.keeps_run = True
     elif code >= Action.PLAY_SPECIAL:
@@ -347,8 +346,7 @@ def feed_or_starve(state: State, setup: Setup, feeds: bool) -> None:
 
 @kernel
 def cut(state: State, setup: Setup, card: int) -> None:
-    piles.remove(state.seats[state.turn].hand, card)
-    piles.add(state.discards, card)  # even a weapon
+    piles.move(state.seats[state.turn].hand, state.discards, card)  # even a weapon
     purchases.note_cut(state, setup, card)
     emit(state, Event.CUT, state.turn, card=card)
 

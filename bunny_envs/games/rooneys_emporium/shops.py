@@ -121,8 +121,7 @@ def buy_weapon(state: State, setup: Setup, card: int) -> None:
     player = state.seats[state.turn]
     price = weapon_price(state.prices, setup.cards[card].level)
     player.dolla -= price
-    piles.remove(state.emporium, card)
-    piles.add(player.hand, card)
+    piles.move(state.emporium, player.hand, card)
     note_purchase(state, setup, card)
     emit(state, Event.BUY, state.turn, card=card, amount=price)
 
