@@ -36,9 +36,19 @@ def emit(
     amount: int = 0,
     seen_by: int = EVERYONE,
 ) -> None:
-    """Log an event, if a log is attached. `seen_by=1 << seat` shows its cards to that seat alone.
+    """Log an event, if a log is attached.
 
     Everyone learns that the event happened, so a pass in a reaction window emits nothing.
+
+    Args:
+        state: The game's state.
+        kind: The kind of event, which is a key of `Game.events`.
+        seat: The seat that acts.
+        target: The seat that is acted on.
+        card: The card concerned.
+        other: A second card.
+        amount: A number, such as a count of cards.
+        seen_by: Who sees the cards, with one bit for each seat, as in `1 << seat`.
     """
     if state.log == 0:
         return

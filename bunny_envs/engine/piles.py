@@ -39,7 +39,7 @@ class Tally(Record):
 
 @kernel
 def put(pile: Pile, card: int) -> None:
-    """Put a card on top."""
+    """Put `card` on top of `pile`."""
     count = pile.count  # read once, as the compiler must assume that a card may overwrite it
     pile.cards[count] = card
     pile.count = count + 1
@@ -47,13 +47,14 @@ def put(pile: Pile, card: int) -> None:
 
 @kernel
 def put_copies(pile: Pile, card: int, copies: int) -> None:
+    """Put that many `copies` of `card` on top of `pile`."""
     for _ in range(copies):
         put(pile, card)
 
 
 @kernel
 def put_at(pile: Pile, place: int, card: int) -> None:
-    """Slide a card in; place 0 is the bottom."""
+    """Slide `card` into `pile` at `place`, where 0 is the bottom."""
     for above in range(pile.count, place, -1):
         pile.cards[above] = pile.cards[above - 1]
     pile.cards[place] = card
@@ -62,13 +63,13 @@ def put_at(pile: Pile, place: int, card: int) -> None:
 
 @kernel
 def top(pile: Pile, depth: int = 0) -> int:
-    """The top card, or the one `depth` places under it. It stays in the pile."""
+    """The top card of `pile`, or the one `depth` places under it. It stays in the pile."""
     return pile.cards[pile.count - 1 - depth]
 
 
 @kernel
 def take_top(pile: Pile) -> int:
-    """Take the top card. Like every way of taking a card, this zeroes the slot that it frees."""
+    """Take the top card of `pile`. Like every way of taking a card, this zeroes its slot."""
     pile.count -= 1
     card = pile.cards[pile.count]
     pile.cards[pile.count] = 0
@@ -77,7 +78,7 @@ def take_top(pile: Pile) -> int:
 
 @kernel
 def take_at(pile: Pile, place: int) -> int:
-    """Take a card out, keeping the others in order."""
+    """Take the card at `place` out of `pile`, keeping the others in order."""
     card = pile.cards[place]
     for above in range(place + 1, pile.count):
         pile.cards[above - 1] = pile.cards[above]
@@ -87,7 +88,7 @@ def take_at(pile: Pile, place: int) -> int:
 
 @kernel
 def take_random(pile: Pile, rng: Rng) -> int:
-    """Take any card. The top card fills its place."""
+    """Take a card of `pile` that `rng` picks. The top card fills its place."""
     place = random_below(rng, pile.count)
     card = pile.cards[place]
     pile.cards[place] = top(pile)
@@ -97,7 +98,7 @@ def take_random(pile: Pile, rng: Rng) -> int:
 
 @kernel
 def find(pile: Pile, card: int) -> int:
-    """The lowest place that holds this card, or -1."""
+    """The lowest place in `pile` that holds `card`, or -1."""
     for place in range(pile.count):
         if pile.cards[place] == card:
             return place
@@ -106,19 +107,20 @@ def find(pile: Pile, card: int) -> int:
 
 @kernel
 def move_all(source: Pile, target: Pile) -> None:
-    """Deal one pile onto another, which reverses its order."""
+    """Deal the pile `source` onto `target`, which reverses its order."""
     while source.count > 0:
         put(target, take_top(source))
 
 
 @kernel
 def shuffle(pile: Pile, rng: Rng) -> None:
+    """Shuffle `pile` with the generator `rng`."""
     shuffle_between(pile, 0, pile.count, rng)
 
 
 @kernel
 def shuffle_between(pile: Pile, start: int, stop: int, rng: Rng) -> None:
-    """Shuffle the cards from place `start` up to `stop - 1`, and leave the others."""
+    """Shuffle the cards of `pile` from place `start` up to `stop - 1`, with `rng`."""
     for place in range(stop - 1, start, -1):
         other = start + random_below(rng, place + 1 - start)
         card = pile.cards[place]
@@ -128,13 +130,14 @@ def shuffle_between(pile: Pile, start: int, stop: int, rng: Rng) -> None:
 
 @kernel
 def add(hand: Hand, card: int, copies: int = 1) -> None:
+    """Add that many `copies` of `card` to `hand`."""
     hand.of[card] += copies
     hand.count += copies
 
 
 @kernel
 def remove(hand: Hand, card: int, copies: int = 1) -> None:
-    """Take cards out of a hand, which must hold them."""
+    """Take that many `copies` of `card` out of `hand`, which must hold them."""
     hand.of[card] -= copies
     hand.count -= copies
 
@@ -148,7 +151,7 @@ def move(source: Hand, target: Hand, card: int) -> None:
 
 @kernel
 def merge(source: Hand, target: Hand) -> None:
-    """Move all of one hand into another, which has room for the same kinds."""
+    """Move all of the hand `source` into `target`, which has room for the same kinds."""
     for card in range(len(source.of)):
         target.of[card] += source.of[card]
     target.count += source.count
@@ -157,7 +160,7 @@ def merge(source: Hand, target: Hand) -> None:
 
 @kernel
 def reshuffle(discards: Hand, deck: Pile, rng: Rng) -> None:
-    """Move all the discards into a deck, and shuffle it."""
+    """Move all the `discards` into `deck`, and shuffle it with `rng`."""
     for card in range(len(discards.of)):
         put_copies(deck, card, discards.of[card])
     clear(discards)
@@ -166,7 +169,7 @@ def reshuffle(discards: Hand, deck: Pile, rng: Rng) -> None:
 
 @kernel
 def random_card(hand: Hand, rng: Rng) -> int:
-    """One of the cards in a hand, which keeps it."""
+    """One of the cards in `hand`, picked with `rng`. The hand keeps it."""
     skip = random_below(rng, hand.count)
     card = 0
     if len(hand.of) <= _FEW_KINDS:
@@ -182,34 +185,35 @@ def random_card(hand: Hand, rng: Rng) -> int:
 
 @kernel
 def tally_card(tally: Tally, card: int) -> None:
-    """Count one card, unless it is `NO_CARD` or `UNKNOWN`."""
+    """Count `card` in `tally`, unless it is `NO_CARD` or `UNKNOWN`."""
     if card >= 0:
         tally.of[card & MAX_KINDS] += 1  # a game may keep marks in the higher bits
 
 
 @kernel
 def tally_pile(tally: Tally, pile: Pile) -> None:
-    """Count a pile's cards, leaving out erased ones."""
+    """Count the cards of `pile` in `tally`, leaving out erased ones."""
     for place in range(pile.count):
         tally_card(tally, pile.cards[place])
 
 
 @kernel
 def tally_hand(tally: Tally, hand: Hand) -> None:
+    """Count the cards of `hand` in `tally`."""
     for card in range(len(hand.of)):
         tally.of[card] += hand.of[card]
 
 
 @kernel
 def erase(pile: Pile, start: int = 0) -> None:
-    """For `forget`: make the cards from a place upwards `UNKNOWN`."""
+    """For `forget`: make the cards of `pile` from place `start` upwards `UNKNOWN`."""
     for place in range(start, pile.count):
         pile.cards[place] = UNKNOWN
 
 
 @kernel
 def refill_pile(pile: Pile, unseen: Pile, rng: Rng) -> None:
-    """For `redraw`: replace each erased card with a random one of the unseen."""
+    """For `redraw`: replace each erased card of `pile` with one that `rng` takes from `unseen`."""
     for place in range(pile.count):
         if pile.cards[place] == UNKNOWN:
             pile.cards[place] = take_random(unseen, rng)
@@ -217,7 +221,7 @@ def refill_pile(pile: Pile, unseen: Pile, rng: Rng) -> None:
 
 @kernel
 def refill_hand(hand: Hand, unseen: Pile, rng: Rng) -> None:
-    """For `redraw`: draw unseen cards until the kinds add up to the hand's count."""
+    """For `redraw`: take cards from `unseen` with `rng`, until `hand` has its count again."""
     missing = int(hand.count)
     for card in range(len(hand.of)):
         missing -= hand.of[card]
@@ -226,10 +230,10 @@ def refill_hand(hand: Hand, unseen: Pile, rng: Rng) -> None:
 
 
 def pile_cards(pile: Pile) -> list[int]:
-    """For plain Python: a pile's cards from the bottom up."""
+    """For plain Python: the cards of `pile`, from the bottom up."""
     return [int(pile.cards[place]) for place in range(pile.count)]
 
 
 def hand_cards(hand: Hand) -> list[int]:
-    """For plain Python: a hand's cards in order of kind."""
+    """For plain Python: the cards of `hand`, in order of kind."""
     return [card for card, copies in enumerate(hand.of) for _ in range(copies)]

@@ -39,13 +39,13 @@ class Moves(Record):
 
 @kernel
 def allow(moves: Moves, code: int) -> None:
-    """List a code as legal. It must not be listed already."""
+    """List the action `code` in `moves` as legal. It must not be listed already."""
     allow_if(moves, True, code)
 
 
 @kernel
 def allow_if(moves: Moves, condition: bool, code: int) -> None:
-    """`allow` without a branch: faster in a loop over kinds of card."""
+    """List `code` in `moves` if `condition` holds. It has no branch, so it is fast in a loop."""
     count = moves.count
     moves.codes[count] = code
     moves.count = count + condition
@@ -53,13 +53,22 @@ def allow_if(moves: Moves, condition: bool, code: int) -> None:
 
 @kernel
 def allow_held(moves: Moves, action: int, cards: Hand, start: int, stop: int) -> None:
-    """Allow `action + kind` for each kind from `start` to `stop - 1` that is among the cards."""
+    """Allow one action for each kind of card that a hand holds.
+
+    Args:
+        moves: The list of legal codes.
+        action: The code for kind 0. That for a kind is `action + kind`.
+        cards: The hand.
+        start: The first kind to consider.
+        stop: The kind after the last.
+    """
     for kind in nonzero(cards.of, start, stop):
         allow(moves, action + kind)
 
 
 @kernel
 def is_allowed(moves: Moves, code: int) -> bool:
+    """Whether `code` is listed in `moves`."""
     found = False
     for place in range(FEW_MOVES):  # one vector comparison, with no branch to mispredict
         found |= (moves.codes[place] == code) & bool(np.int16(place) < moves.count)
@@ -70,43 +79,43 @@ def is_allowed(moves: Moves, code: int) -> bool:
 
 @kernel
 def allow_once(moves: Moves, code: int) -> None:
-    """`allow` a code, unless it is already listed."""
+    """List `code` in `moves`, unless it is already there."""
     allow_if(moves, not is_allowed(moves, code), code)
 
 
 @kernel
 def random_move(moves: Moves, rng: Rng) -> int:
-    """One of the legal codes, each as likely as the others."""
+    """One of the codes in `moves`, which `rng` picks with equal chances."""
     return moves.codes[random_below(rng, moves.count)]
 
 
 @kernel
 def seat_after(state: BaseState, seat: int, steps: int = 1) -> int:
-    """The seat that many places to the left, for 0 to `players` steps."""
+    """The seat that many `steps` to the left of `seat`, for 0 to `state.players` steps."""
     other = seat + steps
     return other - state.players if other >= state.players else other
 
 
 @kernel
 def steps_to(state: BaseState, seat: int, other: int) -> int:
-    """How many places to the seat's left the other sits; 0 for itself."""
+    """How many places to the left of `seat` the seat `other` sits, at the table of `state`."""
     return other - seat + state.players if other < seat else other - seat
 
 
 @kernel
 def stall(state: BaseState) -> None:
-    """End the game with no result. Check for a natural end first."""
+    """End the game in `state` with no result. Check for a natural end first."""
     state.over = True
     state.stalled = True
 
 
 @kernel
 def share_payoff(state: BaseState, share: float) -> float:
-    """The payoff for a share of the win: 1 for all of it, and the loser's payoff for none."""
+    """The payoff for a `share` of the win in `state`: 1 for all, -1 / (players - 1) for none."""
     return (state.players * share - 1) / (state.players - 1)
 
 
 @kernel
 def loser_payoff(state: BaseState, lost: bool) -> float:
-    """The payoff where one seat loses and the others share its loss."""
+    """The payoff where one seat of `state` loses: -1 if it `lost`, else 1 / (players - 1)."""
     return -1.0 if lost else 1 / (state.players - 1)

@@ -49,13 +49,13 @@ def skip_draws(rng: Rng, count: int) -> None:
 
 @kernel
 def random_below(rng: Rng, limit: int) -> int:
-    """A whole number from 0 to `limit - 1`, for a limit of at most 65,536."""
+    """A whole number from 0 to `limit - 1`, drawn from `rng`. The limit is at most 65,536."""
     return ((random_bits(rng) >> 16) * int(limit)) >> 47
 
 
 @kernel
 def random_unit(rng: Rng) -> float:
-    """A number from 0 up to, but not including, 1."""
+    """A number from 0 up to, but not including, 1, drawn from `rng`."""
     return (random_bits(rng) >> 10) / 2.0**53
 
 

@@ -20,14 +20,17 @@ class Window(Record):
 
 @kernel
 def open_window(state: BaseState, window: Window, first: int, eligible: int) -> bool:
-    """Make the first eligible seat from `first` on the mover. False if there is none."""
+    """Open `window`, and make the first eligible seat from `first` on the mover of `state`.
+
+    `eligible` has one bit for each seat to ask. The result is False if there is none.
+    """
     window.waiting = eligible & ((1 << state.players) - 1)
     return _ask_from(state, window, first)
 
 
 @kernel
 def ask_next(state: BaseState, window: Window) -> bool:
-    """After the mover has passed, ask the next eligible seat. False once all have been asked."""
+    """After the mover of `state` passes, ask the next seat of `window`. False if none is left."""
     return _ask_from(state, window, state.mover)
 
 
