@@ -47,20 +47,27 @@ def test_a_breaking_change_is_noticed(changed, fits):
     assert still_fits(["a", "b=", ":c="], spelling(changed)) == fits
 
 
+def explanation(name):
+    """A name's docstring, with those of the methods that it overrides and of any "as for `x`"."""
+    owner, _, member = name.rpartition(".")
+    value, bases = DOCUMENTED[name], getattr(DOCUMENTED.get(owner), "__mro__", ())
+    parts = [value, *(getattr(base, member) for base in bases if member in vars(base))]
+    parts += [value.__init__] if inspect.isclass(value) else []
+    text = "\n".join(inspect.getdoc(part) or "" for part in parts)
+    for other in set(re.findall(r"[Aa]s\s+(?:for|in)\s+`(\w+)`", text)) - {member}:
+        text += "".join(
+            f"\n{inspect.getdoc(v)}" for k, v in DOCUMENTED.items() if k.endswith(f".{other}")
+        )
+    return text
+
+
 def unexplained(name):
     """The arguments that a docstring neither lists nor, if they are few, names in backticks."""
     owner, _, member = name.rpartition(".")
     value, bases = DOCUMENTED[name], getattr(DOCUMENTED.get(owner), "__mro__", ())
-    definers = [base for base in bases if member in vars(base)]
-    if dataclasses.is_dataclass(value) or not all(map(is_ours, definers)):
+    if dataclasses.is_dataclass(value) or any(member in vars(x) for x in bases if not is_ours(x)):
         return []  # the reference lists a record's fields, and another library its own methods
-    parts = [value, *(getattr(base, member) for base in definers)]
-    parts += [value.__init__] if inspect.isclass(value) else []
-    text = "\n".join(inspect.getdoc(part) or "" for part in parts)
-    names = [parameter.name for parameter in parameters(value)]
-    for other in re.findall(r"as for `(\w+)`", text):  # explained once, with that function
-        there = parameters(DOCUMENTED.get(f"bunny_envs.{other}"))
-        names = [name for name in names if name not in [parameter.name for parameter in there]]
+    names, text = [parameter.name for parameter in parameters(value)], explanation(name)
     pattern = r"^    \**{0}:" + r"|`\**{0}\b" * (len(names) <= IN_A_SENTENCE)
     return [name for name in names if not re.search(pattern.format(name), text, re.MULTILINE)]
 

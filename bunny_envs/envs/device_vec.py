@@ -20,7 +20,7 @@ _sound: set[object] = set()  # what has been checked against the CPU
 
 
 class DeviceVecEnv(VecEnv):
-    """The batch of `make_vec(..., device=)`. It takes and gives PyTorch tensors on that device.
+    """The batch on a `device`, in PyTorch tensors. `variant` and `settings` are as for `VecEnv`.
 
     A step never waits for the device, so it cannot raise on an illegal action: see `illegal`.
     """

@@ -27,7 +27,7 @@ def _members(value, inherited):
         return getattr(value, "__all__", None) or list(own)
     if not (inspect.isclass(value) and is_ours(value)):
         return []
-    classes = filter(is_ours, value.__mro__ if inherited else [value])
+    classes = filter(is_ours, value.__mro__ if inherited is True else [value])
     names = {x for each in classes for x in [*vars(each), *inspect.get_annotations(each)]}
     return sorted(name for name in names if not name.startswith("model_"))
 

@@ -27,7 +27,7 @@ class DivergedError(BunnyError):
 
 
 class Algorithm(ABC):
-    """A subclass writes `update` and `policy`, and lists what is `checkpointed`."""
+    """An algorithm for one `job`. A subclass writes `update` and `policy`, and `checkpointed`."""
 
     hparams: Any
     """Its settings. A subclass declares them by annotating this with its `Hyperparameters`."""
@@ -56,7 +56,7 @@ class Algorithm(ABC):
 
     @classmethod  # noqa: B027
     def check(cls, job: Job) -> None:
-        """Raise an `InputError` if it cannot run this job. Nothing has been written yet."""
+        """Raise an `InputError` if the algorithm cannot run this `job`. Nothing is written yet."""
 
     @property
     def steps_per_update(self) -> int:
@@ -65,10 +65,10 @@ class Algorithm(ABC):
 
     @abstractmethod
     def update(self, number: int, progress: float, rng: np.random.Generator) -> Metrics:
-        """Play and learn once, and return metrics to log. `progress` runs from 0 to 1.
+        """Play and learn once, and return metrics to log.
 
-        All randomness must come from `rng`, and all state must be `checkpointed`, so that a
-        resumed run goes on exactly.
+        `number` counts the updates from 0, and `progress` runs from 0 to 1. All randomness must
+        come from `rng`, and all state must be `checkpointed`, so that a run resumes exactly.
         """
 
     @abstractmethod
@@ -93,11 +93,11 @@ class Algorithm(ABC):
     def minibatches(
         self, rollout: Rollout, size: int, rng: np.random.Generator, keep: float = 1
     ) -> Iterator[Transitions]:
-        """One shuffled epoch, on the device. Their number is fixed, so processes keep in step.
+        """One epoch of `rollout`, shuffled by `rng`, in minibatches of about `size` on the device.
 
-        For a network with memory, each holds runs of one seat's decisions, for `network.evaluate`.
-        For any other, a `keep` below 1 leaves about that share of the decisions, which favours
-        those with a large policy gradient. Then only `batch.mean` averages without bias.
+        Their number is fixed, so processes keep in step. For a network with memory, each holds
+        runs of one seat's decisions. For any other, a `keep` below 1 leaves about that share, which
+        favours those with a large policy gradient. Then only `batch.mean` averages without bias.
         """
         job, count = self.job, max(self.steps_per_update // size, 1)
         transitions, ready, _ = rollout
@@ -111,5 +111,5 @@ class Algorithm(ABC):
 
 
 def anneal(start: float, end: float, progress: float) -> float:
-    """A setting that moves in a straight line from `start` to `end` over the run."""
+    """A setting that moves in a straight line from `start` to `end`, as `progress` goes to 1."""
     return start + (end - start) * progress

@@ -79,7 +79,7 @@ class PPO(Algorithm):
     def __init__(
         self, job: Job, network: Network | None = None, scaler: Scaler | None = None
     ) -> None:
-        """A `network` and its `scaler` take the place of those that it would make."""
+        """A `network` and its `scaler` take the place of those that it would make for `job`."""
         super().__init__(job)
         hparams, inputs = self.hparams, job.inputs
         self.league = League(job, hparams.league, hparams.snapshots)
@@ -93,7 +93,7 @@ class PPO(Algorithm):
             self.critic = Perceptron(job, inputs + job.variant.secrets.size, 1, seed_offset=1)
 
     def act(self, step: ActorInput) -> ActorOutput:
-        """Sample each action from the policy."""
+        """Sample an action from the policy for each game of `step`."""
         outputs, memory = self.network.act(step)
         actions, log_probs = sample(outputs, step.masks, step.seed)
         if self.critic:
@@ -111,7 +111,7 @@ class PPO(Algorithm):
     def play_rollout(
         self, number: int, progress: float, rng: np.random.Generator
     ) -> tuple[Rollout, float]:
-        """A rollout, and the standard deviation of its advantages."""
+        """A rollout and its advantages' standard deviation. Arguments are as for `update`."""
         hparams = self.hparams
         if hparams.league and number % hparams.snapshot_every == 0:
             self.league.add_snapshot(self.policy())
@@ -121,7 +121,7 @@ class PPO(Algorithm):
         return rollout, float(advantages.std()) if len(advantages) > 1 else 1.0
 
     def learn(self, batch: Transitions, advantage_std: float, progress: float) -> Metrics:
-        """One gradient step on a minibatch."""
+        """Take one gradient step on a minibatch. The arguments are as for `minibatch_loss`."""
         loss, figures = self.minibatch_loss(batch, advantage_std, progress)
         learning_rate = anneal(self.hparams.learning_rate, 0, progress)
         self.network.optimizer_step(loss, learning_rate)
@@ -134,7 +134,7 @@ class PPO(Algorithm):
     def minibatch_loss(
         self, batch: Transitions, advantage_std: float, progress: float
     ) -> tuple[Tensor, Metrics]:
-        """The network's loss on a minibatch, and figures to log."""
+        """The loss on `batch` at this `progress`, and metrics. `advantage_std` is the rollout's."""
         advantages = (batch.returns - batch.values) / (advantage_std + 1e-6)
         advantages -= batch.mean(advantages)
 
@@ -156,14 +156,18 @@ class PPO(Algorithm):
     def policy_losses(
         self, log_ratios: Tensor, advantages: Tensor, entropies: Tensor, progress: float
     ) -> Tensor:
-        """The clipped surrogate, less the entropy bonus."""
+        """Each decision's clipped surrogate loss, less the entropy bonus at this `progress`.
+
+        `log_ratios` compares the new policy with the old. `advantages` are standardised, and
+        `entropies` are the new policy's.
+        """
         hparams, ratios = self.hparams, log_ratios.exp()
         clipped = ratios.clamp(1 - hparams.clip, 1 + hparams.clip)
         bonus = anneal(hparams.entropy, hparams.final_entropy, progress) * entropies
         return -torch.minimum(ratios * advantages, clipped * advantages) - bonus
 
     def penalty(self, batch: Transitions, outputs: Tensor) -> Tensor | None:
-        """A further term of the loss, from the network's outputs. PPO itself has none."""
+        """A further term of the loss, from the network's `outputs` on `batch`. PPO has none."""
         return None
 
     def policy(self) -> AnyPolicy:

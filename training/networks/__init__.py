@@ -25,7 +25,7 @@ __all__ = [
 
 
 def make_network(job: Job, seed_offset: int = 0, *, values: bool = True) -> Network:
-    """The network that the run's `network` setting names. `seed_offset` varies its first weights.
+    """The network that the settings of `job` name. `seed_offset` varies its first weights.
 
     With `values=False` its value is not to be trained, and its policy has none.
     """

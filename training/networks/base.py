@@ -19,7 +19,7 @@ AnyPolicy = Policy | NetworkPolicy
 
 
 class ModuleState:
-    """A module and its optimiser, as a checkpoint stores them."""
+    """A `module` with its `optimizer`, as one part of a checkpoint."""
 
     def __init__(self, module: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         self.module, self.optimizer = module, optimizer
@@ -49,7 +49,7 @@ class ModuleState:
 
 
 class AdamState(ModuleState):
-    """A module whose every trained parameter gets a step of Adam in each update."""
+    """A `module` whose `optimizer`, an Adam, steps every trained parameter in each update."""
 
     def _check(self, moments: Mapping[int, Mapping[str, Tensor]]) -> None:
         wanted = {
@@ -64,7 +64,7 @@ class AdamState(ModuleState):
 
 
 class Network(AdamState, ABC):
-    """A network on standardised inputs, and the optimiser that trains it. See `make_network`.
+    """A `module` on standardised inputs, and its optimiser for `job`. See `make_network`.
 
     Its *outputs* have a row for each decision: a logit for each action, and last the value.
     """
@@ -81,18 +81,18 @@ class Network(AdamState, ABC):
 
     @abstractmethod
     def infer(self, inputs: Tensor) -> Tensor:
-        """The same outputs, with no gradient, and on the inputs' own device."""
+        """The outputs for `inputs`, with no gradient, and on the inputs' own device."""
 
     def act(self, step: ActorInput) -> tuple[Tensor, Tensor | None]:
-        """For an actor: outputs with no gradient, and the `memory` for its `ActorOutput`."""
+        """The outputs for an actor's `step`, with no gradient, and the `memory` for its output."""
         return self.infer(step.inputs), None
 
     def evaluate(self, batch: Transitions) -> Tensor:
-        """Outputs for a minibatch, with gradients. A network with memory runs through time."""
+        """The outputs for `batch`, with gradients. A network with memory runs through time."""
         return self(batch.inputs)
 
     def optimizer_step(self, loss: Tensor, learning_rate: float) -> None:
-        """One step of Adam, with gradients clipped, and averaged over the process group."""
+        """One step of Adam on `loss` at `learning_rate`. Gradients are averaged and clipped."""
         self._clear_gradients()
         torch.autograd.backward(loss)
         self.group.average_gradients(self.parameters)
@@ -105,7 +105,7 @@ class Network(AdamState, ABC):
             parameter.grad = None
 
     def copy_from(self, other: "Network") -> None:
-        """Take another network's weights, as a target or reference network does."""
+        """Take the weights of the network `other`, as a target or reference network does."""
         self.module.load_state_dict(other.module.state_dict())
 
     @abstractmethod
@@ -117,7 +117,7 @@ class Network(AdamState, ABC):
 
     @abstractmethod
     def adopt(self, policy: Any, scaler: Scaler) -> None:
-        """Start from the weights of a policy with the same layers, such as `job.start`."""
+        """Start from a `policy` with the same layers, for inputs that `scaler` standardises."""
 
 
 def _clip(gradients: list[Tensor]) -> None:

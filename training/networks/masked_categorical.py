@@ -20,7 +20,7 @@ from bunny_envs.runtime.state.arguments import all_below
 
 
 def log_prob_and_entropy(outputs: Tensor, masks: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-    """For each row, the action's log probability and the policy's entropy.
+    """The log probability of each of `actions`, and the entropy over what `masks` allow.
 
     The logits are the first columns of `outputs`; any further ones are ignored.
     """
@@ -38,7 +38,7 @@ def log_prob_and_entropy(outputs: Tensor, masks: Tensor, actions: Tensor) -> tup
 
 
 def dense_form(outputs: Tensor, masks: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-    """`log_prob_and_entropy` in plain tensor operations, for any device."""
+    """Log probabilities and entropies in plain tensor operations, as for `log_prob_and_entropy`."""
     logs = masked_log_softmax(outputs, masks)
     return logs.gather(1, actions[:, None])[:, 0], -(logs.exp() * logs).sum(1)
 

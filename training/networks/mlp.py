@@ -18,7 +18,7 @@ from .base import Network
 
 
 class Perceptron(Network):
-    """The run's `mlp` or `gated` network, with any number of inputs and outputs."""
+    """The `job`'s perceptron, with any `inputs` and `outputs`. `seed_offset` varies its weights."""
 
     def __init__(self, job: Job, inputs: int, outputs: int, seed_offset: int = 0) -> None:
         widths = [inputs, *job.config.hidden, outputs]

@@ -23,7 +23,7 @@ _CHECKPOINT_NAMES = {"log_probs": "log_chances", "returns": "targets"}
 
 
 def mean(values: Tensor) -> Tensor:
-    """The mean, or zero for a minibatch that came out empty."""
+    """The mean of `values`, or zero for a minibatch that came out empty."""
     return values.sum() / max(len(values), 1)
 
 
@@ -63,10 +63,11 @@ class Transitions:
         return Transitions(*(column.index_select(0, numbers) for column in vars(self).values()))
 
     def to(self, device: torch.device) -> "Transitions":
+        """These decisions on `device`."""
         return Transitions(*(column.to(device) for column in vars(self).values()))
 
     def mean(self, values: Tensor) -> Tensor:
-        """The mean of a figure over these decisions, or zero if there are none.
+        """The mean of `values`, which has one for each of these decisions; zero for none.
 
         If `keep` thinned the rollout, it weights them to stand for all of it.
         """

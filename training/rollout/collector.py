@@ -56,11 +56,11 @@ Actor = Callable[[ActorInput], ActorOutput]
 
 
 class Collector:
-    """Plays the run's games, and keeps a trajectory and a memory for each seat of each.
+    """Plays the games of `job`, and keeps a trajectory and a memory for each seat of each.
 
-    It applies the run's `encoder`, `reward` and `curriculum`, and seats the agent that a best
-    response plays against. With `secrets`, it also records the hidden cards, for a critic.
-    A `scaler` takes the place of the one that it would fit to the game.
+    It applies the run's `encoder`, `reward` and `curriculum`, and seats the `league`, or the agent
+    that a best response plays against. With `secrets`, it also records the hidden cards, for a
+    critic. A `scaler` takes the place of the one that it would fit to the game.
     """
 
     def __init__(
@@ -87,7 +87,15 @@ class Collector:
     def collect(
         self, act: Actor, progress: float, rng: np.random.Generator, gamma: float, gae_lambda: float
     ) -> Rollout:
-        """Play `horizon` steps of every game, and work out each seat's lambda-returns."""
+        """Play `horizon` steps of every game, and work out each seat's lambda-returns.
+
+        Args:
+            act: Chooses the learner's actions at each step.
+            progress: How far the run has gone, from 0 to 1, which picks the curriculum's stage.
+            rng: The source of every random choice.
+            gamma: The discount for each of a seat's own decisions.
+            gae_lambda: GAE's lambda. With 1, a return is made of rewards alone.
+        """
         job = self.job
         if job.stage_at(progress) != self.stage:
             self._start_stage(job.stage_at(progress))

@@ -21,7 +21,10 @@ from .envs import TrainingEnvs
 
 
 class League:
-    """In a `share` of the games the learner has one seat, and one member plays all the others."""
+    """The `job`'s opponents, and as many past policies of the learner as `snapshots`.
+
+    In a `share` of the games the learner has one seat, and one member plays all the others.
+    """
 
     def __init__(self, job: Job, share: float, snapshots: int) -> None:
         if job.responding:
@@ -32,7 +35,7 @@ class League:
         self.members: list[Agent] = []
 
     def add_snapshot(self, policy: Policy | NetworkPolicy) -> None:
-        """Add one of the learner's policies, in place of the oldest if the league is full."""
+        """Add a `policy` of the learner's, in place of the oldest if the league is full."""
         self._snapshots.append(make_seated(policy, self.variant, 0))
 
     def sample_opponents(self, rng: np.random.Generator) -> None:
@@ -47,7 +50,7 @@ class League:
         return bool(self.share and self.members)
 
     def act(self, envs: TrainingEnvs) -> tuple[Tensor, Tensor]:
-        """Actions for all games, and the games whose action the learner has yet to fill in."""
+        """Actions for all `envs`, and the games whose action the learner has yet to fill in."""
         joins, seat, member = envs.episode_uniforms(3).T
         learners_seat = (seat * self.variant.players).long()
         theirs = (joins < self.share) & (envs.batch.seat != learners_seat)

@@ -10,7 +10,7 @@ from torch import Tensor
 class ReplayBuffer:
     """Named columns of at most `capacity` rows.
 
-    A ring keeps the latest rows. A reservoir keeps a uniform sample of all that it was ever given.
+    It keeps the latest rows or, as a `reservoir`, a uniform sample of all that it was ever given.
     """
 
     def __init__(self, capacity: int, *, reservoir: bool, **rows: Tensor) -> None:
@@ -23,6 +23,7 @@ class ReplayBuffer:
         return min(self.seen, self.capacity)
 
     def add(self, rng: np.random.Generator, **columns: Tensor) -> None:
+        """Add the rows of these `columns`. `rng` picks which of them a reservoir keeps."""
         count = len(next(iter(columns.values())))
         places = self.seen + np.arange(count)
         self.seen += count
@@ -40,6 +41,7 @@ class ReplayBuffer:
     def sample(
         self, size: int, rng: np.random.Generator, device: torch.device
     ) -> dict[str, Tensor]:
+        """Each column at `size` rows that `rng` draws with replacement, on `device`."""
         rows = self._rows(rng.integers(len(self), size=size))
         return {name: each.index_select(0, rows).to(device) for name, each in self._columns.items()}
 

@@ -28,6 +28,7 @@ class Scaler(NamedTuple):
         return cls(torch.from_numpy(scale).float(), torch.from_numpy(shift).float())
 
     def to(self, device: torch.device) -> "Scaler":
+        """This scaler on `device`."""
         return Scaler(self.scale.to(device), self.shift.to(device))
 
     def write(self, values: Tensor, out: Tensor) -> None:
@@ -52,7 +53,7 @@ class Scaler(NamedTuple):
 def fit_scalers(
     variant: Variant, with_secrets: bool, encoder: str = "flat"
 ) -> tuple[Scaler, Scaler]:
-    """Scalers for observations and secrets, from a fixed sample of play by the baselines."""
+    """Scalers for a `variant`'s `encoder` and, `with_secrets`, its secrets, from baseline play."""
     vec = VecEnv(variant, 64, encoder=encoder)
     vec.reset(0)
     random = make_agent("random", vec, 0)

@@ -140,7 +140,7 @@ class NetworkPolicy(BasePolicy):
         return self.network.memory_size
 
     def step(self, observations: Any, memory: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """The `outputs` for one observation or a batch, and the memory for the next decision."""
+        """The outputs, and the memory for the next decision. Arguments are as for `outputs`."""
         values = self._flat(observations)
         batch, size = values.shape[:-1], self.memory_size
         if size and np.shape(memory) != (*batch, size):
@@ -193,7 +193,7 @@ class NetworkPolicy(BasePolicy):
         return replace(self, network=network, scale=arrays["scale"], shift=arrays["shift"])
 
     def save(self, path: str | Path) -> None:
-        """Write the weights as safetensors. The file names the network, and holds no code."""
+        """Write the weights to `path` as safetensors. The file holds no code."""
         own = {key: getattr(self, key) for key in ("hidden", "temperature", "has_values")}
         about = self._header(network=self.network.name, **own)
         write_tensors(Path(path), NETWORK_FORMAT, about, self.arrays())

@@ -57,7 +57,7 @@ def _aligned_linear(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 
 def sample(outputs: Tensor, masks: Tensor, seed: int, call: int = 0) -> tuple[Tensor, Tensor]:
-    """A legal action for each row, and its log probability. `seed` and `call` fix the draws.
+    """Actions that `masks` allow, and their log probabilities. `seed` and `call` fix the draws.
 
     The logits are the first columns of `outputs`; any further ones are ignored.
     """

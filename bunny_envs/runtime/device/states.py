@@ -25,7 +25,7 @@ _WHOLE = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
 
 
 class DeviceStates:
-    """A copy of some `States` on a PyTorch device, which plays on from there.
+    """A copy of some `states` on a PyTorch `device`, which plays on from there.
 
     Its methods take and give tensors on that device, and do not wait for it. They trust their
     `rows`, so pass a user's through `rows` first. `take` brings the games back to the CPU.
@@ -87,7 +87,7 @@ class DeviceStates:
         return DeviceStates, (states, str(self.device))
 
     def take(self, rows: Rows = None) -> States:
-        """A copy of these games on the CPU. It waits for the device."""
+        """A copy of the games in `rows` on the CPU; by default, of all. It waits for the device."""
         self.check()
         states = States(self.variant, len(self), log="logs" in self._tensors)
         for target, name in zip(states._arrays(), _ARRAYS, strict=False):
