@@ -1,6 +1,6 @@
 """What every state has, and the vocabulary of seats, turns, moves and payoffs."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -119,3 +119,14 @@ def share_payoff(state: BaseState, share: float) -> float:
 def loser_payoff(state: BaseState, lost: bool) -> float:
     """The payoff where one seat of `state` loses: -1 if it `lost`, else 1 / (players - 1)."""
     return -1.0 if lost else 1 / (state.players - 1)
+
+
+@kernel
+def top_score_payoff(state: Any, setup: Any, seat: int) -> float:
+    """A `payoff` by which the seats with the highest `state.seats[seat].score` share the win."""
+    score, winners = state.seats[seat].score, 0
+    for other in range(state.players):
+        if state.stalled or state.seats[other].score > score:
+            return share_payoff(state, 0.0)
+        winners += state.seats[other].score == score
+    return share_payoff(state, 1 / winners)

@@ -4,6 +4,7 @@ from typing import Any
 
 from bunny_envs.engine import Game, GameSpec
 from bunny_envs.engine.game import parts_in
+from bunny_envs.engine.play import top_score_payoff
 from bunny_envs.games.badass_bunnies import heuristic, rules, view, wording
 from bunny_envs.games.badass_bunnies.narrator import BadassNarrator
 from bunny_envs.games.badass_bunnies.state import MAX_PLAYERS, Options, Setup, copies_in_use
@@ -44,6 +45,7 @@ GAME = Game(
     benchmark_players=(2, 4),
     options=Options,
     make_spec=make_spec,
+    payoff=top_score_payoff,
     payoffs_are_wins=True,
     stats=stats,
     events=wording.EVENTS,

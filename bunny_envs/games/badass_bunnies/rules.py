@@ -11,7 +11,6 @@ from bunny_envs.engine import (
     kernel,
     piles,
     seat_after,
-    share_payoff,
     stall,
 )
 from bunny_envs.engine.ledger import PUBLIC
@@ -257,16 +256,6 @@ def end_turn(state: State, setup: Setup) -> None:
         stall(state)
     else:
         state.mover = seat_after(state, seat)
-
-
-@kernel
-def payoff(state: State, setup: Setup, seat: int) -> float:
-    if state.stalled or state.seats[seat].score < state.best:
-        return share_payoff(state, 0.0)
-    winners = 0
-    for other in range(state.players):
-        winners += state.seats[other].score == state.best
-    return share_payoff(state, 1 / winners)
 
 
 @kernel

@@ -4,6 +4,7 @@ from typing import Any
 
 from bunny_envs.engine import BaseOptions, Game, GameSpec
 from bunny_envs.engine.game import parts_in
+from bunny_envs.engine.play import top_score_payoff
 from bunny_envs.engine.tables import CardTable
 from bunny_envs.games.kill_the_hippies import heuristic, rules, view, wording
 from bunny_envs.games.kill_the_hippies.cards import TABLE, Row, checked_kinds, make_setup
@@ -78,6 +79,7 @@ GAME = Game(
     benchmark_players=(2, 4),
     table=TABLE,
     make_spec=make_spec,
+    payoff=top_score_payoff,
     payoffs_are_wins=True,
     stats=stats,
     events=wording.EVENTS,

@@ -14,7 +14,6 @@ from bunny_envs.engine import (
     kernel,
     piles,
     seat_after,
-    share_payoff,
     stall,
 )
 from bunny_envs.games.kill_the_hippies import effects
@@ -245,16 +244,6 @@ def end_turn(state: State) -> None:
     if state.turn == 0:
         state.first_round = False
     start_turn(state)
-
-
-@kernel
-def payoff(state: State, setup: Setup, seat: int) -> float:
-    score, winners = state.seats[seat].score, 0
-    for other in range(state.players):
-        if state.stalled or state.seats[other].score > score:
-            return share_payoff(state, 0.0)
-        winners += state.seats[other].score == score
-    return share_payoff(state, 1 / winners)
 
 
 @kernel
