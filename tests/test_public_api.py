@@ -68,8 +68,10 @@ def unexplained(name):
     if dataclasses.is_dataclass(value) or any(member in vars(x) for x in bases if not is_ours(x)):
         return []  # the reference lists a record's fields, and another library its own methods
     names, text = [parameter.name for parameter in parameters(value)], explanation(name)
-    pattern = r"^    \**{0}:" + r"|`\**{0}\b" * (len(names) <= IN_A_SENTENCE)
-    return [name for name in names if not re.search(pattern.format(name), text, re.MULTILINE)]
+    unlisted = [name for name in names if not re.search(rf"^    \**{name}:", text, re.MULTILINE)]
+    if len(unlisted) > IN_A_SENTENCE:
+        return unlisted
+    return [name for name in unlisted if not re.search(rf"`\**{name}\b", text)]
 
 
 def test_the_reference_explains_every_argument():

@@ -60,9 +60,9 @@ def _nonzero(typing: Any, counts: Any, start: Any, stop: Any, among: Any = -1) -
 
 @primitive(_nonzero)
 def nonzero(counts: Array[Any], start: int, stop: int, among: int = -1) -> Iterable[int]:
-    """The places from `start` to `stop - 1` at which an array field is not zero, in order.
+    """The places from `start` to `stop - 1` at which the array field `counts` is not zero.
 
-    Use it directly in a `for`. It reads the whole field once, as the loop begins. To skip
-    some of the first 63 places, give `among`: a set with one bit for each place to keep.
+    Use it directly in a `for`, which gets them in order. The field is read as the loop begins. To
+    skip some of the first 63 places, give `among`: a set with one bit for each place to keep.
     """
     return [place for place in range(start, stop) if counts[place] and among >> place & 1]

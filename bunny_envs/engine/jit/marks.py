@@ -16,7 +16,7 @@ _NATIVE_MODULES = ("math", "numpy")  # Numba implements these itself
 
 
 def kernel(function: F) -> F:
-    """Let compiled code call this function. It stays callable as plain Python.
+    """Let compiled code call this `function`. It stays callable as plain Python.
 
     A kernel may use other kernels, records, `IntEnum` members, constants, `math` and NumPy
     scalars. It may not allocate, recurse, close over variables or use a negative index.

@@ -52,7 +52,7 @@ def _clear(typing: Any, block: Any) -> Any:
 
 @primitive(_clear)
 def clear(block: object) -> None:
-    """Zero a record or an array field."""
+    """Zero `block`, which is a record or an array field."""
     ctypes.memset(address_of(block), 0, np.asarray(block).nbytes)
 
 
@@ -68,7 +68,7 @@ def _copy(typing: Any, target: Any, source: Any) -> Any:
 
 @primitive(_copy)
 def copy(target: T, source: T) -> None:
-    """Overwrite a record or an array field with another of the same type."""
+    """Overwrite `target`, a record or an array field, with `source`, which has the same type."""
     ctypes.memmove(address_of(target), address_of(source), np.asarray(target).nbytes)
 
 
