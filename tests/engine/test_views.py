@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bunny_envs.engine import Array, Axis, Fact, Grid, Int8, Record
-from bunny_envs.engine.jit import LANES, address_of, call_void, driver, scale_lanes
+from bunny_envs.engine.jit import address_of, call_void, driver
 from bunny_envs.engine.records import dtype_of
 from bunny_envs.runtime.state.layout import MAX_VIEW, Canvas, Layout, Packing
 
@@ -74,18 +74,6 @@ def test_a_fields_high_comes_out_as_exactly_one(high):
     view.scores[:] = view.supply[:] = high
     named = layout.named(packed(layout, view))
     assert {*named["scores"], *named["supply"]} == {1.0}
-
-
-@driver
-def scale_at(target: int, source: int, scales: int) -> None:
-    scale_lanes(target, source, scales)
-
-
-def test_one_vector_is_scaled_and_clipped():
-    numbers, scales = np.arange(-4, LANES - 4, dtype=np.int16), np.full(LANES, 0.125, np.float32)
-    out = np.empty(LANES, np.float32)
-    scale_at(address_of(out), address_of(numbers), address_of(scales))
-    assert out.tolist() == (numbers / 8).clip(0, 1).tolist()
 
 
 def test_named_fields_of_a_batch_share_its_memory():

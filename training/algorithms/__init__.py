@@ -8,8 +8,6 @@ from .ppo import PPO
 from .sb3 import SB3
 from .shared import Shared
 
-__all__ = ["ALGORITHMS", "Algorithm"]
-
 ALGORITHMS: dict[str, type[Algorithm]] = {
     each.table(): each for each in (PPO, MMD, DMC, NFSP, SB3, Shared)
 }

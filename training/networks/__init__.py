@@ -9,20 +9,6 @@ from .masked_categorical import dense_form, log_prob_and_entropy
 from .mlp import Perceptron
 from .module import ModuleNetwork
 
-__all__ = [
-    "AdamState",
-    "AnyPolicy",
-    "ModuleState",
-    "Network",
-    "Perceptron",
-    "dense_form",
-    "epsilon_greedy",
-    "log_prob_and_entropy",
-    "make_network",
-    "q_values",
-    "sample",
-]
-
 
 def make_network(job: Job, seed_offset: int = 0, *, values: bool = True) -> Network:
     """The network that the settings of `job` name. `seed_offset` varies its first weights.

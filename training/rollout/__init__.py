@@ -5,16 +5,3 @@ from .collector import ActorInput, ActorOutput, Collector, Rollout
 from .league import League
 from .replay import ReplayBuffer
 from .scaler import Scaler, fit_scalers
-
-__all__ = [
-    "LAST",
-    "ActorInput",
-    "ActorOutput",
-    "Collector",
-    "League",
-    "ReplayBuffer",
-    "Rollout",
-    "Scaler",
-    "Transitions",
-    "fit_scalers",
-]

@@ -22,31 +22,3 @@ from bunny_envs.engine.jit.memory import (
     copy_bytes,
     prefetch,
 )
-from bunny_envs.engine.jit.packers import LANES, scale_lanes
-
-__all__ = [
-    "LANES",
-    "STRIP",
-    "Driver",
-    "address_of",
-    "array_at",
-    "brief_driver",
-    "cache_folder",
-    "call_float",
-    "call_int",
-    "call_void",
-    "clear",
-    "clear_bytes",
-    "clear_strip",
-    "copy",
-    "copy_bytes",
-    "debug_mode",
-    "debugging",
-    "driver",
-    "kernel",
-    "native_address",
-    "nonzero",
-    "prefetch",
-    "python_address",
-    "scale_lanes",
-]

@@ -1,46 +1,36 @@
 """Whole numbers that threads share without a lock. All see these operations in one order."""
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba.core import cgutils, types
+from numba.core import cgutils
 
-from bunny_envs.engine.jit.memory import compiled_only
+from bunny_envs.engine.jit.memory import instruction
 
 _POINTER = ir.IntType(64).as_pointer()
 
 
-def _updating(operation: str) -> Callable[..., Any]:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        place = builder.inttoptr(args[0], _POINTER)
-        return builder.atomic_rmw(operation, place, args[1], "seq_cst")
-
-    return lambda typing, address, number: (types.int64(types.int64, types.int64), lower)
+@instruction
+def atomic_add(builder: Any, address: Any, number: Any) -> Any:
+    """Gives the int64 that was there before."""
+    return builder.atomic_rmw("add", builder.inttoptr(address, _POINTER), number, "seq_cst")
 
 
-def _load(typing: Any, address: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(builder.inttoptr(args[0], _POINTER), "seq_cst", align=8)
-
-    return types.int64(types.int64), lower
-
-
-def _pause(typing: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        if binding.get_process_triple().startswith("x86_64"):
-            kind = ir.FunctionType(ir.VoidType(), [])
-            hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause")
-            builder.call(hint, [])
-
-    return types.none(), lower
+@instruction
+def atomic_swap(builder: Any, address: Any, number: Any) -> Any:
+    """Gives the int64 that was there before."""
+    return builder.atomic_rmw("xchg", builder.inttoptr(address, _POINTER), number, "seq_cst")
 
 
-atomic_add: Callable[[int, int], int] = compiled_only(_updating("add"))
-"""`atomic_add(address, number)` gives the int64 that was there before."""
-atomic_swap: Callable[[int, int], int] = compiled_only(_updating("xchg"))
-"""`atomic_swap(address, number)` gives the int64 that was there before."""
-atomic_load: Callable[[int], int] = compiled_only(_load)
-"""`atomic_load(address)`"""
-pause: Callable[[], None] = compiled_only(_pause)
-"""Tell the processor that this loop only waits for another thread."""
+@instruction
+def atomic_load(builder: Any, address: Any) -> Any:
+    return builder.load_atomic(builder.inttoptr(address, _POINTER), "seq_cst", align=8)
+
+
+@instruction
+def pause(builder: Any) -> None:
+    """Tell the processor that this loop only waits for another thread."""
+    if binding.get_process_triple().startswith("x86_64"):
+        kind = ir.FunctionType(ir.VoidType(), [])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause")
+        builder.call(hint, [])

@@ -35,11 +35,18 @@ SCALARS: dict[object, Any] = {
 }
 
 
-class _Part(JITCodeLibrary):  # type: ignore[misc]
-    """The IR of one kernel, never optimised or run by itself."""
+class Unoptimised(JITCodeLibrary):  # type: ignore[misc]
+    """A library whose IR stays as it was written."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _Part(Unoptimised):
+    """The IR of one kernel, never run by itself."""
 
     def _get_module_for_linking(self) -> Any:
         return self._final_module

@@ -45,11 +45,8 @@ class Driver(Generic[P, R]):
     def __init__(self, function: Callable[P, R]) -> None:
         self._function = kernel(function)
         self._hints = [hint for name, hint in hints(function).items() if name != "return"]
-        self._arrays = [
-            (place, *_array_form(hint))
-            for place, hint in enumerate(self._hints)
-            if hint not in SCALARS
-        ]
+        forms = enumerate(map(get_args, self._hints))
+        self._arrays = [(place, np.dtype(form[1]), form[2]) for place, form in forms if form]
         self.__doc__ = function.__doc__
 
     @cached_property
@@ -70,20 +67,13 @@ class Driver(Generic[P, R]):
         return self.unchecked(*args, **kwargs)
 
 
-def driver(function: Callable[P, R]) -> Driver[P, R]:
-    """Make a function a `Driver`."""
-    return Driver(function)
+driver = Driver  # as a decorator
 
 
 def brief_driver(function: Callable[P, R]) -> Driver[P, R]:
     """A `Driver` that keeps the GIL, for work so short that giving it up would cost as much."""
     vars(function)["keeps_gil"] = True
     return Driver(function)
-
-
-def _array_form(hint: Any) -> tuple[np.dtype[Any], int]:
-    _, dtype, axes = get_args(hint)
-    return np.dtype(dtype), axes
 
 
 def native_address(function: Callable[..., Any], *arguments: type, result: Any = ...) -> int:
@@ -161,7 +151,7 @@ def _compiling() -> Iterator[None]:
 @cache
 def toolchain() -> object:
     """All that shapes the machine code, apart from the kernels themselves."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     return (
         hashlib.sha256(b"".join(sources)).hexdigest(),
         sys.implementation.cache_tag,

@@ -1,6 +1,7 @@
 """Primitives that kernels cannot write for themselves: addresses, bulk copies, indirect calls."""
 
 import ctypes
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.np.arrayobj import populate_array
 
-from bunny_envs.engine.jit.marks import primitive
+from bunny_envs.engine.jit.marks import hints, primitive
 
 T = TypeVar("T")
 
@@ -72,32 +73,59 @@ def copy(target: T, source: T) -> None:
     ctypes.memmove(address_of(target), address_of(source), np.asarray(target).nbytes)
 
 
-def _clear_bytes(typing: Any, address: Any, length: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cgutils.memset(builder, builder.inttoptr(args[0], _BYTES), args[1], 0)
+def compiled_only(definition: Callable[..., Any]) -> Callable[..., Any]:
+    @primitive(definition)
+    def refuse(*args: object) -> Any:
+        raise TypeError("This primitive works only in compiled code")
 
-    return types.none(types.int64, types.int64), lower
-
-
-def _copy_bytes(typing: Any, target: Any, source: Any, length: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        start, origin = (builder.inttoptr(address, _BYTES) for address in args[:2])
-        cgutils.raw_memmove(builder, start, origin, args[2], 1)
-
-    return types.none(types.int64, types.int64, types.int64), lower
+    return refuse
 
 
-def _clear_strip(typing: Any, address: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        memset = builder.module.declare_intrinsic("llvm.memset", (_BYTES, _INT))
-        start, zero = builder.inttoptr(args[0], _BYTES), ir.IntType(8)(0)
-        volatile = cgutils.true_bit  # or LLVM would turn a loop of these into one library call
-        builder.call(memset, [start, zero, _INT(STRIP), volatile])
+def instruction(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """A primitive on int64s, whose IR `emit(builder, ...)` writes. It gives an int64 or None."""
+    result = types.none if hints(emit)["return"] is None else types.int64
 
-    return types.none(types.int64), lower
+    def definition(typing: Any, *args: Any) -> Any:
+        called = result(*[types.int64] * len(args))
+        return called, lambda context, builder, signature, values: emit(builder, *values)
+
+    vars(definition)["__signature__"] = inspect.signature(emit)
+    return compiled_only(definition)
 
 
-def _array_at(typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
+@instruction
+def clear_bytes(builder: Any, address: Any, length: Any) -> None:
+    cgutils.memset(builder, builder.inttoptr(address, _BYTES), length, 0)
+
+
+@instruction
+def copy_bytes(builder: Any, target: Any, source: Any, length: Any) -> None:
+    start, origin = (builder.inttoptr(address, _BYTES) for address in (target, source))
+    cgutils.raw_memmove(builder, start, origin, length, 1)
+
+
+@instruction
+def clear_strip(builder: Any, address: Any) -> None:
+    """Zero `STRIP` bytes with a few vector stores, and no call."""
+    memset = builder.module.declare_intrinsic("llvm.memset", (_BYTES, _INT))
+    start, zero = builder.inttoptr(address, _BYTES), ir.IntType(8)(0)
+    volatile = cgutils.true_bit  # or LLVM would turn a loop of these into one library call
+    builder.call(memset, [start, zero, _INT(STRIP), volatile])
+
+
+@instruction
+def prefetch(builder: Any, address: Any) -> None:
+    """Start to load an address's cache line. Any address is harmless."""
+    word = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_writing, keep_close, is_data = word(1), word(3), word(1)
+    builder.call(hint, [builder.inttoptr(address, _BYTES), for_writing, keep_close, is_data])
+
+
+@compiled_only
+def array_at(typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
+    """The contiguous array that lies at an address."""
     kind = types.Array(dtype.instance_type, len(shape), "C")
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -111,17 +139,6 @@ def _array_at(typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
         return array._getvalue()
 
     return kind(types.int64, types.UniTuple(types.int64, len(shape)), dtype), lower
-
-
-def _prefetch(typing: Any, address: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_writing, keep_close, is_data = word(1), word(3), word(1)
-        builder.call(hint, [builder.inttoptr(args[0], _BYTES), for_writing, keep_close, is_data])
-
-    return types.none(types.int64), lower
 
 
 def _call_returning(result: Any) -> Callable[..., Any]:
@@ -145,34 +162,13 @@ def _call_returning(result: Any) -> Callable[..., Any]:
 
         return result(types.int64, arguments), lower
 
-    return definition
+    return compiled_only(definition)
 
-
-def compiled_only(definition: Callable[..., Any]) -> Callable[..., Any]:
-    @primitive(definition)
-    def refuse(*args: object) -> Any:
-        raise TypeError("This primitive works only in compiled code")
-
-    return refuse
-
-
-clear_bytes: Callable[[int, int], None] = compiled_only(_clear_bytes)
-"""`clear_bytes(address, length)`"""
-copy_bytes: Callable[[int, int, int], None] = compiled_only(_copy_bytes)
-"""`copy_bytes(target, source, length)`"""
-clear_strip: Callable[[int], None] = compiled_only(_clear_strip)
-"""`clear_strip(address)`: zero `STRIP` bytes with a few vector stores, and no call."""
-array_at: Callable[[int, tuple[int, ...], type], np.ndarray] = compiled_only(_array_at)
-"""`array_at(address, shape, dtype)`: the contiguous array that lies there."""
-prefetch: Callable[[int], None] = compiled_only(_prefetch)
-"""`prefetch(address)`: start to load its cache line. Any address is harmless."""
 
 # `call_*(address, arguments)` calls a kernel at its `native_address`.
-call_void: Callable[[int, tuple[object, ...]], None] = compiled_only(_call_returning(types.none))
-call_int: Callable[[int, tuple[object, ...]], int] = compiled_only(_call_returning(types.int64))
-call_float: Callable[[int, tuple[object, ...]], float] = compiled_only(
-    _call_returning(types.float64)
-)
+call_void: Callable[[int, tuple[object, ...]], None] = _call_returning(types.none)
+call_int: Callable[[int, tuple[object, ...]], int] = _call_returning(types.int64)
+call_float: Callable[[int, tuple[object, ...]], float] = _call_returning(types.float64)
 
 
 def record_makers(kind: Any) -> dict[str, Callable[..., Any]]:

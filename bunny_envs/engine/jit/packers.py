@@ -4,30 +4,20 @@ With every place and scale a constant, it runs twice as fast as a loop that read
 It needs no optimisation and takes a few hundredths of a second to make, so it is not kept on disk.
 """
 
-from collections.abc import Callable
 from functools import cache
 from itertools import count
 from typing import Any
 
 from llvmlite import ir
 from numba.core import types
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from bunny_envs.engine.jit.memory import compiled_only
+from bunny_envs.engine.jit.compiler import Unoptimised
 
 LANES = 16
 _SHORT, _FLOAT, _INDEX = ir.IntType(16), ir.FloatType(), ir.IntType(32)
 _numbers = count()
-
-
-class _AsWritten(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        pass
 
 
 def packer_address(sources: tuple[int, ...], scales: tuple[float, ...]) -> int:
@@ -44,7 +34,7 @@ def packer_address(sources: tuple[int, ...], scales: tuple[float, ...]) -> int:
 @cache
 def _compiled(sources: tuple[int, ...], scales: tuple[float, ...]) -> tuple[Any, str]:
     context, name = cpu_target.target_context, f"packer_{next(_numbers)}"
-    convention, library = context.call_conv, _AsWritten(context.codegen(), name)
+    convention, library = context.call_conv, Unoptimised(context.codegen(), name)
     module = library.create_ir_module(name)
     function = ir.Function(
         module, convention.get_function_type(types.none, [types.int64] * 2), name
@@ -86,18 +76,3 @@ def _scale(builder: Any, numbers: Any, factors: Any) -> Any:
     numbers = builder.select(builder.icmp_signed(">", numbers, zeros), numbers, zeros)
     scaled = builder.fmul(builder.sitofp(numbers, floats), factors)
     return builder.select(builder.fcmp_ordered("<", scaled, ones), scaled, ones)
-
-
-def _scale_lanes(typing: Any, target: Any, source: Any, scales: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        floats = ir.VectorType(_FLOAT, LANES)
-        numbers = _gather(builder, args[1], tuple(range(LANES)))
-        factors = builder.load(_pointer(builder, args[2], 0, floats), align=4)
-        scaled = _scale(builder, numbers, factors)
-        builder.store(scaled, _pointer(builder, args[0], 0, floats), align=4)
-
-    return types.none(types.int64, types.int64, types.int64), lower
-
-
-scale_lanes: Callable[[int, int, int], None] = compiled_only(_scale_lanes)
-"""`scale_lanes(target, source, scales)`: `LANES` int16s times positive float32s, in [0, 1]."""

@@ -77,7 +77,7 @@ def _take_block(board: Board, own: int) -> int:
         left = address_of(board.lanes[lane].left)
         if atomic_load(left) > 0:
             atomic_swap(busy, 1)
-            place = atomic_add(left, -1)
+            place: int = atomic_add(left, -1)
             if place > 0:
                 return (lane + 1) * board.lane_blocks - place
     if atomic_load(busy):

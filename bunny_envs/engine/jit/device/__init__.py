@@ -2,5 +2,3 @@
 
 from bunny_envs.engine.jit.device.code import DeviceCode, device_code
 from bunny_envs.engine.jit.device.linker import ENTRY, Linkage, Rule
-
-__all__ = ["ENTRY", "DeviceCode", "Linkage", "Rule", "device_code"]

@@ -3,14 +3,12 @@
 import hashlib
 import json
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from numba.core.compiler_lock import global_compiler_lock
 
 from bunny_envs.engine.jit import entries
-from bunny_envs.engine.jit.device.linker import Linkage, Rule, link
+from bunny_envs.engine.jit.device.linker import Linkage, link
 from bunny_envs.engine.jit.device.ptx import optimised, to_ptx
 from bunny_envs.engine.jit.fingerprints import UNSTORABLE, fingerprint
 
@@ -27,8 +25,9 @@ def device_code(function: Callable[..., None], linkage: Linkage | None = None) -
     raises writes `i + 1` (or 0 for none), and then the other arguments, as Numba flattens them.
     """
     with global_compiler_lock:
-        rules = [(at, fingerprint(r.function), r.described()) for at, r in _rules(linkage)]
-        described = repr((entries.toolchain(), _own_sources(), fingerprint(function), rules))
+        linked = sorted(linkage.rules.items()) if linkage else []
+        rules = [(at, fingerprint(rule.function), rule.described()) for at, rule in linked]
+        described = repr((entries.toolchain(), fingerprint(function), rules))
         digest = hashlib.sha256(described.encode()).hexdigest()[:32]
         path = entries.cache_folder() / f"{function.__name__}_{digest}.ptx.bin"
         with entries.cached(path) as stored:
@@ -39,13 +38,3 @@ def device_code(function: Callable[..., None], linkage: Linkage | None = None) -
             if UNSTORABLE not in described:
                 entries.write_cached(path, json.dumps(code).encode())
         return code
-
-
-def _rules(linkage: Linkage | None) -> list[tuple[int, Rule]]:
-    return sorted(linkage.rules.items()) if linkage else []
-
-
-@cache
-def _own_sources() -> str:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return hashlib.sha256(b"".join(sources)).hexdigest()
