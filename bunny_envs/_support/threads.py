@@ -76,9 +76,10 @@ def in_threads(
         raise
 
 
-def in_background(work: Callable[[], object]) -> None:
-    """Start work on another thread. Nobody waits for it, so it must report its own errors."""
-    _inbox().put(_Share(lambda *_: work(), 0, 0))
+def in_background(work: Callable[[], object]) -> SimpleQueue[BaseException | None]:
+    """Start work on another thread. When it ends, the queue gets its error, or None."""
+    _inbox().put(share := _Share(lambda *_: work(), 0, 0))
+    return share.finished
 
 
 def _inbox() -> SimpleQueue[_Share]:

@@ -8,7 +8,7 @@ import numpy as np
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.games import make_variant
 from bunny_envs.play.story import Diary
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
 
@@ -34,13 +34,12 @@ class Chronicle:
     @classmethod
     def deal(cls, variant: Variant, seed: int) -> "Chronicle":
         """The game that this seed deals."""
-        states = States(stepwise(variant), 1, log=True)
-        states.start(seed)
-        dealt = cls(variant, states, [Diary(seat) for seat in range(variant.players)])
-        skipped = dealt.copy()
+        states = dealt(stepwise(variant), seed, log=True)
+        first = cls(variant, states, [Diary(seat) for seat in range(variant.players)])
+        skipped = first.copy()
         skipped._play_forced()
         # As in the engine, the first move is asked if forced moves would end the game.
-        return skipped if skipped.legal else dealt
+        return skipped if skipped.legal else first
 
     @classmethod
     def guess(cls, variant: Variant, world: States, known: Diary, seed: int) -> "Chronicle":

@@ -123,11 +123,11 @@ class _CheckJob:
             except Fault as fault:
                 self.fault(variant, "the playtest", fault, "--seed", self.seed, "--playtest", games)
                 return
-            rows.append(result.cells())
+            rows.append(result.cells(variant))
         players = "" if variant.game.heuristic else " between random players"
         margin = f"{100 * result.margin:.1f} points (95%)"
         self.say(f"Playtest of {games:,} games{players}; rates are within {margin}.")
-        console().print(Table(runs.Playtest.headings(variants[0]), rows))
+        console().print(Table([*rows[0]], [[*row.values()] for row in rows]))
 
     def soak(self, variants: list[Variant], games: int) -> None:
         soaks = []

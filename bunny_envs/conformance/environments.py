@@ -42,13 +42,9 @@ def pettingzoo(sample: Sample) -> None:
             state_test(seeded(on_illegal="forfeit"), make_parallel(sample.chosen), _CYCLES)
 
 
-def _shortest(sample: Sample) -> Line:
-    return min(sample.games, key=lambda game: len(game.actions))
-
-
 def _stops(sample: Sample) -> Iterator[tuple[CardEnv, Line]]:
     """One environment, stopped at a few decisions through one game."""
-    whole = _shortest(sample)
+    whole = sample.shortest
     env = Line(whole.variant, whole.seed).env()
     stops = set(np.linspace(0, len(whole.actions) - 1, _STOPS).astype(int))
     for move, action in enumerate(whole.actions):
@@ -157,7 +153,7 @@ def _has_forced_move(line: Line) -> bool:
 
 def copies(sample: Sample) -> None:
     """A deep copy or a pickle plays on identically, and leaves the original alone."""
-    whole = _shortest(sample)
+    whole = sample.shortest
     end = whole.env()
     ending = snapshot(end), _text(end)
     end.reset()
@@ -213,7 +209,7 @@ def _same_outcome(env: CardEnv, batch: Batch, row: int) -> bool:
 
 def buffers(sample: Sample) -> None:
     """A returned array is the caller's: no later step alters it, and the game never reads it."""
-    whole = _shortest(sample)
+    whole = sample.shortest
     line = Line(whole.variant, whole.seed, whole.actions[:_CYCLES])
     kept, spoilt = (Line(line.variant, line.seed).env() for _ in range(2))
     vecs = [make_vec(line.variant, 1, final_observations=True) for _ in range(2)]

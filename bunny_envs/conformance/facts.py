@@ -8,7 +8,6 @@ from bunny_envs.conformance.faults import Fault, first_alike, require, rows_that
 from bunny_envs.conformance.sample import Sample, resampled
 from bunny_envs.engine.play import BaseState
 from bunny_envs.engine.records import dtype_of, field_notes, leaves
-from bunny_envs.engine.scene import Scene
 from bunny_envs.runtime.state.drivers import observe_unscaled
 from bunny_envs.runtime.state.states import States
 
@@ -83,13 +82,10 @@ def _scenes_read(sample: Sample) -> None:
         require(states.over[row] or scenes[0].prompt, "The mover's scene has no prompt", line)
         for scene in scenes:
             require(len(scene.seats) == variant.players, "A scene lacks a seat", line)
-            strays = _moves(scene) - set(variant.action_names)
+            strays = {move for card in scene.cards() for move in card.moves} - set(
+                variant.action_names
+            )
             require(not strays, f"A scene's cards name unknown actions: {sorted(strays)}", line)
-
-
-def _moves(scene: Scene) -> set[str]:
-    zones = [zone for area in (scene.table, *scene.seats) for zone in area.zones]
-    return {move for zone in zones for card in zone.cards for move in card.moves}
 
 
 def _unobserved_fields(sample: Sample) -> list[str]:

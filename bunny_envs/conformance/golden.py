@@ -15,7 +15,7 @@ from bunny_envs.conformance.sample import Player
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError
 from bunny_envs.games import VERSIONS, load_game, make_variant
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
 FORMAT = "bunny-envs playthrough 1"
@@ -27,7 +27,7 @@ _STRIDE = 7919  # a prime, so that picks do not fall in step with the number of 
 
 def record(game: str | Game) -> str:
     """A heuristic game at the smallest table, move by move, and a digest of play at each table."""
-    states = _dealt(load_game(game))
+    states = dealt(make_variant(game), _SEED)
     steps = play_to_end(states, Player(states.variant, _SEED).choose)
     names = [states.variant.action_names[actions[0]] for _, actions in steps]
     return "".join(f"{line}\n" for line in _lines(states.variant.game, names))
@@ -48,14 +48,8 @@ def first_change(game: str | Game, text: str) -> str:
     return ""
 
 
-def _dealt(game: Game) -> States:
-    states = States(make_variant(game), 1)
-    states.start(_SEED)
-    return states
-
-
 def _lines(game: Game, names: Iterable[str]) -> Iterator[str]:
-    states = _dealt(game)
+    states = dealt(make_variant(game), _SEED)
     yield FORMAT
     yield f"{states.variant}, seed {_SEED}. Each line: mover, digest of all views and mask, move."
     for name in names:
@@ -70,8 +64,7 @@ def _lines(game: Game, names: Iterable[str]) -> Iterator[str]:
 
 def _batch_digest(variant: Variant) -> str:
     """Moves are picked by arithmetic on the mask, so that no agent or generator is pinned."""
-    states = States(variant, _BATCH_GAMES)
-    states.start(_SEED + states.all_rows)
+    states = dealt(variant, _SEED + np.arange(_BATCH_GAMES))
     seen = [np.frombuffer("\n".join(variant.action_names).encode(), np.uint8)]
     for step in range(_BATCH_STEPS):
         masks = states.masks()
@@ -85,9 +78,7 @@ def _batch_digest(variant: Variant) -> str:
 
 def _whole_numbers(states: States, seat: int | None) -> np.ndarray:
     """Observations as the counts that they stand for, which no platform rounds otherwise."""
-    fields = states.variant.view.fields
-    highs = np.repeat([f.high for f in fields], [f.stop - f.start for f in fields])
-    return np.asarray(np.rint(states.observe(seats=seat) * highs))
+    return np.asarray(np.rint(states.observe(seats=seat) * states.variant.view.highs))
 
 
 def _digest(*arrays: np.ndarray) -> str:

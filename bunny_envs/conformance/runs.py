@@ -1,14 +1,16 @@
 """Many audited games: the soak, and the playtest that measures a table."""
 
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from queue import Empty
 
 import numpy as np
 
 from bunny_envs._support.settings import whole_number
+from bunny_envs._support.threads import in_background
 from bunny_envs.conformance.faults import Fault, in_debug_mode, require, source_of
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.runtime.state.variant import Variant
@@ -76,25 +78,16 @@ class AuditedRun:
 
     def _watch(self, work: Callable[[], None]) -> None:
         """Compiled code cannot be interrupted, so it runs in a thread that we can leave behind."""
-        errors: list[Exception] = []
-
-        def guarded() -> None:
-            try:
-                work()
-            except Exception as error:
-                errors.append(error)
-
-        thread = threading.Thread(target=guarded, daemon=True)
-        thread.start()
-        place, since = None, time.process_time()
-        while thread.is_alive():
-            thread.join(0.2)
+        finished, place, since = in_background(work), None, time.process_time()
+        while True:
+            with suppress(Empty):
+                if error := finished.get(timeout=0.2):
+                    raise error
+                return
             if place != (place := (int(self.audit.seed), int(self.audit.moves))):
                 since = time.process_time()
             elif time.process_time() - since > PATIENCE:
                 raise RuntimeError("The game hangs inside one move")
-        if errors:
-            raise errors[0]
 
     def reached(self) -> dict[str, Counter[str]]:
         """How often each action was played, each event happened, and each card was shown in one."""
@@ -177,39 +170,25 @@ class Playtest:
     against_random: float | None  # None for a game with no heuristic
     par: float
 
-    HEADINGS = (
-        "Players",
-        "Turns",
-        "Decisions",
-        "Legal actions",
-        "Wins by seat (%)",
-        "Stalls",
-        "Heuristic against random",
-        "Par",
-    )
-
-    @classmethod
-    def headings(cls, variant: Variant) -> tuple[str, ...]:
-        """`HEADINGS`, worded for this game's kind of payoff."""
-        name = "Wins" if variant.game.payoffs_are_wins else variant.rate_name.capitalize()
-        return tuple(heading.replace("Wins", name) for heading in cls.HEADINGS)
-
     @property
     def margin(self) -> float:
         """The widest that a 95% interval on one of the rates can be, either way."""
         return float(_Z95 * 0.5 / np.sqrt(self.games))
 
-    def cells(self) -> tuple[str, ...]:
-        return (
-            str(self.players),
-            f"{self.turns:.1f}",
-            f"{self.decisions:.1f}",
-            f"{self.legal_actions:.1f}",
-            " ".join(f"{100 * share:.0f}" for share in self.seat_shares),
-            f"{self.stall_rate:.1%}",
-            "-" if self.against_random is None else f"{self.against_random:.1%}",
-            f"{self.par:.1%}",
-        )
+    def cells(self, variant: Variant) -> dict[str, str]:
+        """A table's row, under headings that are worded for this game's kind of payoff."""
+        wins = "Wins" if variant.game.payoffs_are_wins else variant.rate_name.capitalize()
+        rate = self.against_random
+        return {
+            "Players": str(self.players),
+            "Turns": f"{self.turns:.1f}",
+            "Decisions": f"{self.decisions:.1f}",
+            "Legal actions": f"{self.legal_actions:.1f}",
+            f"{wins} by seat (%)": " ".join(f"{100 * share:.0f}" for share in self.seat_shares),
+            "Stalls": f"{self.stall_rate:.1%}",
+            "Heuristic against random": "-" if rate is None else f"{rate:.1%}",
+            "Par": f"{self.par:.1%}",
+        }
 
 
 def playtest(variant: Variant, games: int = 2000, seed: int = 0) -> Playtest:

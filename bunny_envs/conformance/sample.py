@@ -8,7 +8,8 @@ from bunny_envs.agents import make_agent
 from bunny_envs.agents.seating import play_to_end
 from bunny_envs.conformance.faults import Fault, Line, first_difference
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.rows import copy_rows
+from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
 _NOISES = (0.0, 0.1, 0.3, 0.6)
@@ -30,24 +31,6 @@ class Player:
         noisy = self._rng.random(len(rows)) < np.take(_NOISES, rows % len(_NOISES))
         sensible = self._heuristic.choose(states, rows)
         return np.where(noisy, self._random.choose(states, rows), sensible)
-
-
-def copy_rows(target: States, rows: np.ndarray, source: States, others: np.ndarray) -> None:
-    """Overwrite rows of one array of games with rows of another."""
-    for name in ("records", "slots", "logs"):
-        mine, theirs = (_bytes(getattr(states, name)) for states in (target, source))
-        mine[rows] = theirs[others]
-
-
-def _bytes(records: np.ndarray) -> np.ndarray:
-    return records.view(np.uint8).reshape(len(records), records.dtype.itemsize)
-
-
-def with_variant(states: States, variant: Variant) -> States:
-    """The same positions, under options that do not change the state."""
-    moved = States(variant, len(states), log=True)
-    copy_rows(moved, moved.all_rows, states, states.all_rows)
-    return moved
 
 
 def resampled(states: States, seats: np.ndarray | int, seeds: np.ndarray | int) -> States:
@@ -88,7 +71,7 @@ class Sample:
     @cached_property
     def games(self) -> list[Line]:
         """Each game, played to its end."""
-        states = self._dealt()
+        states = dealt(self.variant, self.seeds, log=True)
         played = []
         for live, actions in play_to_end(states, Player(self.variant, self.seed).choose):
             played.append(np.full(len(states), -1))
@@ -97,6 +80,10 @@ class Sample:
             Line(self.variant, int(seed), actions[actions >= 0].tolist())
             for seed, actions in zip(self.seeds, np.transpose(played), strict=True)
         ]
+
+    @property
+    def shortest(self) -> Line:
+        return min(self.games, key=lambda game: len(game.actions))
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -121,7 +108,8 @@ class Sample:
 
     def gather(self, places: np.ndarray) -> States:
         """The positions at these pairs of a game and a number of moves."""
-        kept, states = States(self.variant, len(places), log=True), self._dealt()
+        kept = States(self.variant, len(places), log=True)
+        states = dealt(self.variant, self.seeds, log=True)
         games, moves = places.T
         actions = np.full((moves.max() + 1, len(self.games)), -1)
         for game, line in enumerate(self.games):
@@ -132,11 +120,6 @@ class Sample:
                 copy_rows(kept, due, states, games[due])
             states.play(row[row >= 0], row >= 0)
         return kept
-
-    def _dealt(self) -> States:
-        states = States(self.variant, len(self.seeds), log=True)
-        states.start(self.seeds)
-        return states
 
     def line(self, row: int, places: np.ndarray | None = None) -> Line:
         game, moves = (self.places if places is None else places)[row]

@@ -11,10 +11,11 @@ from bunny_envs.conformance.faults import (
     state_differences,
 )
 from bunny_envs.conformance.hiding import frame_change
-from bunny_envs.conformance.sample import Player, Sample, copy_rows, resampled, with_variant
+from bunny_envs.conformance.sample import Player, Sample, resampled
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.piles import NO_CARD, UNKNOWN
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.rows import copy_rows
+from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
 _MOVES = 8
@@ -33,8 +34,8 @@ def twins(sample: Sample) -> None:
 
 def _twin_deals(sample: Sample) -> None:
     """Different deals that look the same, so that a secret which is never redrawn shows."""
-    deals = States(sample.variant, _DEALS_FOR_EACH_GAME * len(sample.games), log=True)
-    deals.start(sample.seed + deals.all_rows)
+    seeds = sample.seed + np.arange(_DEALS_FOR_EACH_GAME * len(sample.games))
+    deals = dealt(sample.variant, seeds, log=True)
     for seat in sorted({0, sample.variant.players - 1}):
         events = recent_events(deals, np.full(len(deals), seat))
         alike = first_alike(deals.observe(seats=seat), events)
@@ -48,7 +49,8 @@ def _twin_deals(sample: Sample) -> None:
 
 def _twin_plays(sample: Sample, variant: Variant, seats: np.ndarray) -> None:
     """Play on from each position and from a resample, starting afresh once they look different."""
-    real = with_variant(sample.states, variant)
+    real = States(variant, len(sample.states), log=True)  # its options do not change the state
+    copy_rows(real, real.all_rows, sample.states, real.all_rows)
     twin = resampled(real, seats, sample.seed + real.all_rows)
     player, rng = Player(variant, sample.seed), sample.rng()
     played = np.full((_MOVES, len(real)), -1)

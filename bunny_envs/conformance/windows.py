@@ -14,7 +14,7 @@ from bunny_envs.conformance.faults import (
 )
 from bunny_envs.conformance.hiding import frame_change
 from bunny_envs.conformance.sample import Sample, resampled
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 
 _PASSES_FOR_EACH_GAME = 3
 _REPEATS_FOR_EACH_GAME = 64
@@ -95,10 +95,8 @@ def _table(states: States, row: int) -> object:
 
 def _skipping_changes_nothing(sample: Sample) -> None:
     """A game in which the engine plays the forced moves is the game in which the seats do."""
-    line = min(sample.games, key=lambda game: len(game.actions))
-    asking, skipping = (States(v, 1, log=True) for v in (sample.variant, sample.skipping))
-    asking.start(line.seed)
-    skipping.start(line.seed)
+    line = sample.shortest
+    asking, skipping = (dealt(v, line.seed, log=True) for v in (sample.variant, sample.skipping))
     for action in line.actions:
         if len(asking.legal()) > 1:
             skipping.play([action])

@@ -25,6 +25,7 @@ class DeviceVecEnv(VecEnv):
     A step never waits for the device, so it cannot raise on an illegal action: see `illegal`.
     """
 
+    _reused: Any
     states: Any
     """A `DeviceStates`. Its `take()` gives a copy of the games on the CPU."""
     illegal: Tensor
@@ -35,10 +36,6 @@ class DeviceVecEnv(VecEnv):
         super().__init__(variant, num_envs, **settings)
         self.states = DeviceStates(self.states, self.device)
         self.illegal = self.states.outcomes()[-1]
-        self._last: tuple[Batch, list[Tensor]] | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_last": None}
 
     def reset(self, seed: Seeds = None, states: States | None = None) -> Batch:
         """As on the CPU, which deals the games. It waits for the device."""
@@ -72,13 +69,10 @@ class DeviceVecEnv(VecEnv):
         seats = states.movers[:, None] == torch.arange(self.num_players, device=self.device)
         return torch.cat([seen, states.expose(rows), seats.float()], 1)
 
-    def close(self) -> None:
-        self._last = None
-
     def _room(self) -> tuple[Batch, list[Tensor]]:
         """Tensors for the next result: fresh ones, unless `copy` is off."""
-        if self._last and not self.copy:
-            return self._last
+        if self._reused and not self.copy:
+            return self._reused
         games, size = self.num_envs, self.encoder.size
         new = partial(torch.empty, dtype=torch.float32, device=self.device)
         masks = new(games, self.variant.num_actions, dtype=torch.int8)
@@ -86,7 +80,7 @@ class DeviceVecEnv(VecEnv):
         finals = new(games, self.num_players, size) if self.final_observations else None
         rewards, done, stalled, self.illegal = outcomes = self.states.outcomes()
         batch = Batch(new(games, size), masks, seats, rewards, done, stalled, finals)
-        self._last = None if self.copy else (batch, outcomes)
+        self._reused = None if self.copy else (batch, outcomes)
         return batch, outcomes
 
     def _observed(self, batch: Batch) -> Batch:

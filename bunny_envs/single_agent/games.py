@@ -149,7 +149,7 @@ class SingleAgentGames:
         if idle is not None:
             rows, checked = np.flatnonzero(~idle), checked.copy()
             checked[idle] = self.masks()[idle].argmax(axis=1)
-        row = self._drivers.first_refused(checked, self._forfeits)
+        row = self._drivers.first_refused(states.all_rows, checked, self._forfeits, True)
         if row >= 0:
             states.refuse(row, int(checked[row]))
         self._play_on(rows, checked if idle is None else checked[rows])

@@ -88,15 +88,13 @@ def _common_scalers(layout: SharedLayout, variants: Mapping[int, Variant]) -> di
     """Each table's inputs are centred, and one card or point is the same step at every table."""
     own = {players: fit_scalers(variant, False)[0] for players, variant in variants.items()}
     logs = np.full((len(variants), layout.observed), np.nan)
-    highs = {}
     for row, (players, variant) in zip(logs, variants.items(), strict=True):
-        fields = variant.view.fields
-        highs[players] = np.repeat([f.high for f in fields], [f.stop - f.start for f in fields])
-        row[layout.columns(variant)] = np.log(own[players].scale.numpy() / highs[players])
+        row[layout.columns(variant)] = np.log(own[players].scale.numpy() / variant.view.highs)
     # The largest step, since small tables need the resolution that large ones can spare.
     steps = np.exp(np.nanmax(logs, axis=0))
     scalers = {}
     for players, (scale, shift) in own.items():
-        common = torch.tensor(steps[layout.columns(variants[players])] * highs[players]).float()
+        variant = variants[players]
+        common = torch.tensor(steps[layout.columns(variant)] * variant.view.highs).float()
         scalers[players] = Scaler(common, shift / scale * common)
     return scalers

@@ -16,7 +16,7 @@ from bunny_envs.engine.options import MAX_TURNS
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.sampling import masked_softmax
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -196,8 +196,7 @@ def _rounds(worlds: int) -> list[int]:
 def self_play_positions(player: Agent) -> tuple[States, float]:
     """Positions from all stages of the player's games against itself, and the decisions a turn."""
     player.reseed(0)
-    states = States(player.variant, _PILOT_GAMES, log=player.reads_history)
-    states.start(derive_seeds(0, _PILOT_GAMES))
+    states = dealt(player.variant, derive_seeds(0, _PILOT_GAMES), log=player.reads_history)
     turns_left, decisions, turns = states.records["turns_left"], 0, 0
     for step in range(_PILOT_GAMES * _PILOT_STRIDE):
         rows = states.all_rows[step // _PILOT_STRIDE :]

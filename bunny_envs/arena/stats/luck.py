@@ -16,7 +16,7 @@ from bunny_envs.arena.matches.plan import Block, Plan
 from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.search.futures import sample_futures
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
 _FUTURES = 24  # their own noise gives back a twenty-fourth of the variance that is removed
@@ -43,8 +43,7 @@ class LuckMeter:
     def measure(self, block: Block, played: BlockResult) -> np.ndarray:
         """The lone agent's luck in each game, in payoff."""
         plan = self._plan
-        states = States(self._variant, len(played.lengths), log=self._opponent.reads_history)
-        states.start(plan.deal_seeds(block))
+        states = dealt(self._variant, plan.deal_seeds(block), log=self._opponent.reads_history)
         seats, luck = plan.seatings(block).argmin(axis=1), np.zeros(len(states))
         waiting = np.zeros(len(states), bool)  # for the outcome of a move of its own
         starts = np.cumsum(played.lengths) - played.lengths

@@ -14,6 +14,7 @@ from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import InputError
 from bunny_envs.play.story import Diary
 from bunny_envs.runtime.state.drivers import play_out
+from bunny_envs.runtime.state.rows import copy_rows
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
@@ -99,8 +100,7 @@ class BotAgent(Agent):
     def _ask(self, states: States, row: int) -> int:
         seat = int(states.movers[row])
         world = States(stepwise(states.variant), 1, log=True)
-        for part in ("records", "slots", "logs"):  # `take` would keep the variant
-            getattr(world, part).view("u1")[:] = getattr(states, part)[row : row + 1].view("u1")
+        copy_rows(world, 0, states, row)  # `take` would keep the variant
         memory = self._recall(world, self._memories.get((row, seat)))
 
         guess = Chronicle.guess(states.variant, world.take(), memory.diary, self._new_seed(2**53))

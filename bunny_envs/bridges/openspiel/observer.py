@@ -17,7 +17,7 @@ class SpielObserver:
         self.dict = {} if self.tensor is None else variant.view.named(self.tensor)
         places = [(field, at) for field in variant.view.fields for at in np.ndindex(field.shape)]
         self._labels = [field.name + "".join(f"[{i}]" for i in at) for field, at in places]
-        self._highs = np.array([field.high for field, _ in places])
+        self._highs = variant.view.highs
 
     def set_from(self, state: SpielState, player: int) -> None:
         if self.tensor is None:

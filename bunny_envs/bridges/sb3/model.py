@@ -11,7 +11,7 @@ from bunny_envs.agents.base import Agent, Opinion
 from bunny_envs.bridges.sb3.inputs import USE_A_FUNCTION, live_inputs, warn_of_unmasked_training
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.sampling import masked_softmax, sample
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
 _PROBED_DEALS = 8
@@ -59,8 +59,7 @@ class ModelAgent(Agent):
 
     def _check_network(self) -> None:
         """Try a few deals, so that a network that we misread is refused and never forfeits."""
-        states = States(self.variant, _PROBED_DEALS)
-        states.start(states.all_rows)
+        states = dealt(self.variant, range(_PROBED_DEALS))
         try:
             logits, actions, _, log_probs = self._forward(states, states.all_rows)
             agrees = np.allclose(logits[states.all_rows, actions], log_probs, atol=1e-4)

@@ -5,14 +5,12 @@ so the network always gets a full batch, and the games stay in the processor's c
 """
 
 from collections.abc import Callable
-from typing import Annotated
 
 import numpy as np
 
 from bunny_envs.engine.jit import address_of, array_at, kernel
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints
-from bunny_envs.engine.play import MAX_CODES
-from bunny_envs.engine.records import Array, Int8, Int64, Record, dtype_of, new_records
+from bunny_envs.engine.records import Int64, Record, dtype_of, new_records
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng
 from bunny_envs.runtime.sampling import Softmax, sample_action
 from bunny_envs.runtime.search.sparse import padded
@@ -20,6 +18,7 @@ from bunny_envs.runtime.state.history import VectorEncoder, write_observation
 from bunny_envs.runtime.state.program import payoff
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.store import (
+    MaskRoom,
     Store,
     StoreDriver,
     copy_position,
@@ -47,10 +46,6 @@ class _RolloutLane(Record):
     horizon: Int64  # the place of the next one to reach
 
 
-class _MaskRoom(Record):
-    of: Annotated[Array[Int8], MAX_CODES]
-
-
 class _Queue(Record):
     lanes: Int64
     worlds: Int64
@@ -75,7 +70,7 @@ def move_draw(store: Store, row: int, step: int) -> float:
 
 @kernel
 def _sampled(store: Store, row: int, lane: _RolloutLane, logits: Floats) -> int:
-    turn, room = state_at(store, row).turns_left, _MaskRoom.scratch()
+    turn, room = state_at(store, row).turns_left, MaskRoom.scratch()
     lane.turn, lane.step = turn, lane.step + 1 if turn == lane.turn else 0
     mask = array_at(address_of(room), (int(program_of(store).actions),), np.int8)
     write_mask(store, row, mask)

@@ -11,7 +11,6 @@ from bunny_envs.runtime.state.program import (
     checked_heuristic_move,
     list_moves,
     payoff,
-    write_secrets,
     write_view,
 )
 from bunny_envs.runtime.state.store import (
@@ -48,10 +47,17 @@ def place_starts(address: int, rows: Ints, positions: Ints) -> None:
 
 
 @StoreDriver
-def first_illegal(address: int, rows: Ints, actions: Ints) -> int:
-    """The first place whose action is not legal in its row, or -1."""
+def first_refused(address: int, rows: Ints, actions: Ints, forfeits: bool, idles: bool) -> int:
+    """The first place whose action is illegal, or -1.
+
+    Any action in range passes if it `forfeits`, or if the game is over and so `idles`.
+    """
+    store = Store.at(address)
     for place in range(len(rows)):
-        if not is_legal(Store.at(address), rows[place], actions[place]):
+        if forfeits or (idles and state_at(store, rows[place]).over):
+            if not 0 <= actions[place] < program_of(store).actions:
+                return place
+        elif not is_legal(store, rows[place], actions[place]):
             return place
     return -1
 
@@ -75,19 +81,11 @@ def relist_rows(address: int, rows: Ints) -> None:
 
 
 @StoreDriver
-def observe_rows(address: int, rows: Ints, seats: Ints, out: FloatRows) -> None:
+def observe_rows(address: int, rows: Ints, seats: Ints, secrets: bool, out: FloatRows) -> None:
     store = Store.at(address)
     for place in range(len(rows)):
         state = state_at(store, rows[place])
-        write_view(program_of(store), state, seats[place], address_of(out[place]))
-
-
-@StoreDriver
-def expose_rows(address: int, rows: Ints, seats: Ints, out: FloatRows) -> None:
-    store = Store.at(address)
-    for place in range(len(rows)):
-        state = state_at(store, rows[place])
-        write_secrets(program_of(store), state, seats[place], address_of(out[place]))
+        write_view(program_of(store), state, seats[place], address_of(out[place]), secrets)
 
 
 @StoreDriver

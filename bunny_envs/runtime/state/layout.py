@@ -86,7 +86,8 @@ class Layout:
         if dtype.itemsize > MAX_VIEW * _SHORT:
             raise TypeError(f"{view.__name__} holds more than {MAX_VIEW} numbers")
         places = np.ndarray(1, dtype, np.arange(dtype.itemsize // _SHORT, dtype=np.int16))
-        self._view_bytes = dtype.itemsize
+        self.numbers = dtype.itemsize // _SHORT
+        """How many the record holds."""
         self._sources: list[int] = []
         fields = []
         for name, (_, *notes) in field_notes(view).items():
@@ -106,6 +107,8 @@ class Layout:
                 self._sources += places[name][0][tuple(map(slice, shape))].ravel().tolist()
         self.fields = tuple(fields)
         self.size = len(self._sources)
+        self.highs = np.array([f.high for f in fields for _ in range(f.start, f.stop)], np.int64)
+        """For each place in the flat vector, the number that 1 stands for."""
 
     def named(self, flat: np.ndarray) -> dict[str, np.ndarray]:
         """The fields of flat vectors, without a copy. A single number has shape (1,)."""
@@ -116,26 +119,17 @@ class Layout:
 
     def counts(self, flat: np.ndarray) -> dict[str, np.ndarray]:
         """The fields of flat vectors, scaled back to the whole numbers that they stand for."""
-        named = self.named(flat)
-        return {f.name: np.rint(named[f.name] * f.high).astype(int) for f in self.fields}
-
-    @property
-    def numbers(self) -> int:
-        """How many the record holds."""
-        return self._view_bytes // _SHORT
+        return self.named(np.rint(flat * self.highs).astype(int))
 
     def gathering(self) -> tuple[np.ndarray, np.ndarray]:
         """For each place in the flat vector: its number's place in the record, and its scale."""
-        scales = np.empty(self.size, np.float32)
-        for field in self.fields:
-            # Rounded up if need be, so that `high` itself comes out as exactly 1.
-            scale = np.float32(1 / field.high)
-            if scale * np.float32(field.high) < 1:
-                scale = np.nextafter(scale, np.float32(1))
-            scales[field.start : field.stop] = scale
+        scales = (1 / self.highs).astype(np.float32)
+        # Rounded up if need be, so that `high` itself comes out as exactly 1.
+        short = scales * self.highs.astype(np.float32) < 1
+        scales[short] = np.nextafter(scales[short], np.float32(1))
         return np.array(self._sources, np.int64), scales
 
     def fill(self, packing: Packing) -> None:
-        packing.view_bytes = self._view_bytes
+        packing.view_bytes = self.numbers * _SHORT
         packing.length = self.size
         packing.packer = packer_address(*(tuple(array.tolist()) for array in self.gathering()))

@@ -113,22 +113,14 @@ def payoff(program: Program, state: BaseState, seat: int) -> float:
 
 
 @kernel
-def write_view(program: Program, state: BaseState, seat: int, target: int) -> None:
-    """Write a seat's flat observation at an address."""
-    _write(program, program.observe, program.view_packing, state, seat, target)
-
-
-@kernel
-def write_secrets(program: Program, state: BaseState, seat: int, target: int) -> None:
-    _write(program, program.expose, program.secrets_packing, state, seat, target)
-
-
-@kernel
-def _write(
-    program: Program, rule: int, packing: Packing, state: BaseState, seat: int, target: int
+def write_view(
+    program: Program, state: BaseState, seat: int, target: int, secrets: bool = False
 ) -> None:
+    """Write a seat's flat observation at an address, or else the `secrets` that it lacks."""
     canvas = Canvas.scratch()
+    packing = program.secrets_packing if secrets else program.view_packing
     clear_view(packing, canvas)
+    rule = program.expose if secrets else program.observe
     call_void(rule, (state, Opaque.at(program.setup), seat, canvas))
     pack(packing, canvas, target)
 

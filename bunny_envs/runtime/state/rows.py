@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
@@ -15,10 +15,7 @@ from bunny_envs.engine.jit.arrays import Ints
 from bunny_envs.engine.records import Record, dtype_of, records_in
 from bunny_envs.errors import InputError, ResetNeededError
 from bunny_envs.runtime.state import drivers
-from bunny_envs.runtime.state.arguments import (
-    one_for_each,
-    row_numbers,
-)
+from bunny_envs.runtime.state.arguments import one_for_each, row_numbers
 from bunny_envs.runtime.state.store import RowLog, Slot, Stamp, Store
 from bunny_envs.runtime.state.variant import CORE_RULES, Variant
 
@@ -91,14 +88,13 @@ class StateRows:
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:
             arrays = [array.tobytes() for array in self._arrays()]
-        return _restore, (
-            type(self),
-            self.variant,
-            len(self),
-            len(self.logs) > 0,
-            arrays,
-            self._starts,
-        )
+        make = partial(type(self), log=len(self.logs) > 0)
+        return make, (self.variant, len(self)), (arrays, self._starts)
+
+    def __setstate__(self, state: tuple[list[bytes], "StateRows | None"]) -> None:
+        self.draw_from(state[1])
+        for target, data in zip(self._arrays(), state[0], strict=True):
+            target[:] = np.frombuffer(data, np.uint8).reshape(target.shape)
 
     # All but the logs lie in one block, and are viewed only when first used: a copy is then cheap.
 
@@ -141,8 +137,7 @@ class StateRows:
         chosen = self._numbers(rows)
         with self.lock:
             taken = type(self)(self.variant, len(chosen), log=len(self.logs) > 0)
-            for target, source in zip(taken._arrays(), self._arrays(), strict=False):
-                target[:] = source[chosen]
+            copy_rows(taken, slice(None), self, chosen)
         return taken
 
     def _take_all(self) -> Self:
@@ -278,6 +273,12 @@ class StateRows:
         return row_numbers(rows, len(self))
 
 
+def copy_rows(target: StateRows, rows: Any, source: StateRows, others: Any) -> None:
+    """Overwrite rows of one array of games with rows of another, whose state is laid out alike."""
+    for mine, theirs in zip(target._arrays(), source._arrays(), strict=False):
+        mine[rows] = theirs[others]
+
+
 def row_bytes(variant: Variant, log: bool) -> int:
     """The memory that one game takes."""
     records = variant.game.state, Slot, Stamp, *[RowLog] * bool(log)
@@ -303,13 +304,3 @@ def _relocate(original: int, memory: Ints, log_memory: Ints) -> int:
 def read_only(array: np.ndarray) -> np.ndarray:
     array.flags.writeable = False
     return array
-
-
-def _restore(
-    kind: type[T], variant: Variant, count: int, log: bool, arrays: list[bytes], starts: T | None
-) -> T:
-    states = kind(variant, count, log=log)
-    states.draw_from(starts)
-    for target, data in zip(states._arrays(), arrays, strict=True):
-        target[:] = np.frombuffer(data, np.uint8).reshape(target.shape)
-    return states

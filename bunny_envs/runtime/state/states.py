@@ -17,6 +17,7 @@ from bunny_envs.runtime.state.arguments import (
 )
 from bunny_envs.runtime.state.frames import ShownRows
 from bunny_envs.runtime.state.rows import MAX_ROWS, Numbers, Rows, read_only
+from bunny_envs.runtime.state.variant import Variant
 
 _FORFEIT = -1
 
@@ -45,11 +46,7 @@ class States(ShownRows):
 
     def _legal(self, actions: Any, rows: np.ndarray, in_range_only: bool) -> np.ndarray:
         checked = whole_actions(actions, rows)
-        if in_range_only:
-            outside = np.flatnonzero((checked < 0) | (checked >= self.variant.num_actions))
-            place = int(outside[0]) if len(outside) else -1
-        else:
-            place = drivers.first_illegal.unchecked(self, rows, checked)
+        place = drivers.first_refused.unchecked(self, rows, checked, bool(in_range_only), False)
         if place >= 0:
             self.refuse(int(rows[place]), int(np.asarray(actions)[place]))
         return checked
@@ -98,7 +95,7 @@ class States(ShownRows):
         """The flat observations of `seats` in these `rows`; by default, of the movers."""
         chosen = self.rows(rows)
         out = np.empty((len(chosen), self.variant.observation_size), np.float32)
-        drivers.observe_rows.unchecked(self, chosen, self._seats(seats, chosen), out)
+        drivers.observe_rows.unchecked(self, chosen, self._seats(seats, chosen), False, out)
         return out
 
     def expose(self, rows: Rows = None, seats: Numbers | None = None) -> np.ndarray:
@@ -107,7 +104,7 @@ class States(ShownRows):
         self.variant.link("expose")
         chosen = self.rows(rows)
         out = np.empty((len(chosen), self.variant.secrets.size), np.float32)
-        drivers.expose_rows.unchecked(self, chosen, self._seats(seats, chosen), out)
+        drivers.observe_rows.unchecked(self, chosen, self._seats(seats, chosen), True, out)
         return out
 
     def whole_table(self, rows: Rows = None) -> np.ndarray:
@@ -153,3 +150,10 @@ class States(ShownRows):
         if not all_below(chosen, self.variant.players):
             raise InputError(f"Seats run from 0 to {self.variant.players - 1}; got {seats}.")
         return chosen
+
+
+def dealt(variant: Variant, seeds: Numbers, *, log: bool = False) -> States:
+    """The first game of each seed, a row for each."""
+    states = States(variant, np.size(seeds), log=log)
+    states.start(seeds)
+    return states

@@ -186,14 +186,14 @@ def write_mask(store: Store, row: int, mask: Mask) -> None:
     mark_moves(store, row, address_of(mask))
 
 
-class _Marks(Record):
+class MaskRoom(Record):
     of: Annotated[Array[Int8], MAX_CODES]
 
 
 @kernel
 def mark_moves(store: Store, row: int, target: int) -> None:
     """Set the legal actions in the zeroed mask at an address."""
-    program, moves, mask = program_of(store), slot_at(store, row).moves, _Marks.at(target).of
+    program, moves, mask = program_of(store), slot_at(store, row).moves, MaskRoom.at(target).of
     if moves.count == 0:
         return
     for place in range(_USUAL_MOVES):  # to repeat the last move costs less than a branch

@@ -169,12 +169,14 @@ class Variant:
 
     def link(self, *rules: str) -> None:
         """Compile these `rules`, named as the game's kernels, for the drivers that call them."""
+        find = python_address if self.debug else native_address
         try:
             for rule in rules:
                 if rule not in self._linked:
                     if rule == "expose":
                         self.secrets.fill(self.program.secrets_packing)
-                    setattr(self.program, rule, self._address(rule))
+                    function, arguments, result = self.rule(rule)
+                    setattr(self.program, rule, find(function, *arguments, result=result))
                     self._linked.add(rule)
         except KernelError as error:  # the compiler's frames would bury the user's line
             raise error.with_traceback(None) from None
@@ -183,11 +185,6 @@ class Variant:
         if "redraw" not in self._linked:
             self.game.require("resampling", purpose="drawing hidden cards afresh")
         self.link("forget", "redraw")
-
-    def _address(self, rule: str) -> int:
-        function, arguments, result = self.rule(rule)
-        find = python_address if self.debug else native_address
-        return find(function, *arguments, result=result)
 
     def rule(self, rule: str) -> tuple[Any, tuple[Any, ...], Any]:
         """The game's kernel called `rule`, with the types of its arguments and its result."""

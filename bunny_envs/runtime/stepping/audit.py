@@ -23,7 +23,6 @@ from bunny_envs.runtime.state.program import (
     forget,
     payoff,
     redraw,
-    write_secrets,
     write_view,
 )
 from bunny_envs.runtime.state.states import States
@@ -61,6 +60,7 @@ class Audit(Record):
     copies: Tally
     kinds: int
     noise: Annotated[Array[float], MAX_SEATS]  # each seat's chance of a random move
+    drawn_noise: Annotated[Array[float], MAX_SEATS]  # the same in this game, with none `MIXED`
     seed: Int64
     moves: Int64
     branch: int
@@ -70,10 +70,6 @@ class Audit(Record):
     events: Annotated[Array[Int64], MAX_EVENT_KINDS]
     cards: Annotated[Grid[Int64], MAX_EVENT_KINDS, MAX_KINDS + 1]  # named in public, by event
     vector: Annotated[Array[float], MAX_VIEW]
-
-
-class _Noise(Record):
-    of: Annotated[Array[float], MAX_SEATS]
 
 
 def auditor(variant: Variant, audit: Audit) -> Callable[[int, IntRows, FloatRows], None]:
@@ -105,11 +101,11 @@ def _audit_games(address: int, at: int, seed: int, counts: IntRows, payoffs: Flo
 @kernel
 def _play_game(store: Store, audit: Audit) -> tuple[int, int]:
     program, state, moves = program_of(store), state_at(store, 0), slot_at(store, 0).moves
-    rng, noise, log = Rng.new(), _Noise.new(), Log.new()
+    rng, noise, log = Rng.new(), audit.drawn_noise, Log.new()
     seed_rng(rng, audit.seed, _AGENT_STREAM)
     for seat in range(program.players):
         drawn = _NOISES[random_below(rng, len(_NOISES))]
-        noise.of[seat] = drawn if audit.noise[seat] == MIXED else audit.noise[seat]
+        noise[seat] = drawn if audit.noise[seat] == MIXED else audit.noise[seat]
 
     audit.moves = decisions = legal = turn_started = 0
     deal_cards(program, state, moves, audit.seed, 0, address_of(log) if audit.logs else 0)
@@ -128,7 +124,7 @@ def _play_game(store: Store, audit: Audit) -> tuple[int, int]:
             decisions += 1
             legal += moves.count
 
-        code = _choose(program, state, moves, rng, noise.of[state.mover])
+        code = _choose(program, state, moves, rng, noise[state.mover])
         turns_left = state.turns_left
         audit.codes[code] += 1
         audit.moves += 1
@@ -189,7 +185,7 @@ def _try_resample(store: Store, audit: Audit, rng: Rng) -> None:
     seat = random_below(rng, program.players)
     write_view(program, twin, seat, address_of(audit.vector))
     if program.expose:
-        write_secrets(program, twin, seat, address_of(audit.vector))
+        write_view(program, twin, seat, address_of(audit.vector), True)
     if program.forget:
         audit.branch = Branch.RESAMPLE
         forget(program, twin, seat)

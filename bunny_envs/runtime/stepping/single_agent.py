@@ -9,6 +9,7 @@ from bunny_envs.engine.jit import address_of, kernel
 from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints, Masks
 from bunny_envs.engine.play import NOBODY, random_move
 from bunny_envs.engine.rng import Rng, random_below, seed_rng
+from bunny_envs.runtime.state.drivers import first_refused
 from bunny_envs.runtime.state.history import VectorEncoder, encode_rows
 from bunny_envs.runtime.state.program import checked_heuristic_move, payoff
 from bunny_envs.runtime.state.states import States
@@ -92,19 +93,6 @@ def _play_baseline(store: Store, row: int, style: int, rng: Rng) -> None:
     else:
         code = checked_heuristic_move(program, state_at(store, row), moves, rng)
     play_action(store, row, program.action_of[code])
-
-
-@StoreDriver
-def first_refused(address: int, actions: Ints, forfeits: bool) -> int:
-    """The first row that cannot take its action, or -1. A finished game takes any in range."""
-    store = Store.at(address)
-    for row in range(len(actions)):
-        if forfeits or state_at(store, row).over:
-            if not 0 <= actions[row] < program_of(store).actions:
-                return row
-        elif not is_legal(store, row, actions[row]):
-            return row
-    return -1
 
 
 @StoreDriver
