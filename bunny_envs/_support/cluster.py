@@ -8,7 +8,7 @@ import socket
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,36 +64,13 @@ def map_on_ray(
     needs: Sequence[Resources],
     retries: int,
 ) -> Generator[tuple[Any, Any], None, None]:
-    """`map_jobs` on Ray. A bad address is refused at once, and no jobs start no cluster."""
-    if not import_extra("ray", "ray").is_initialized() and address not in ("local", "auto"):
-        _check_address(address)
-    session = ray_session(address, workers, modules, set(needs) or {Resources()})
-    sized = zip(jobs, itertools.chain(needs, itertools.repeat(Resources())), strict=False)
-    return _map(work, sized, session, workers, retries)
-
-
-def _check_address(address: str) -> None:
-    host, _, port = address.rpartition(":")
-    if not host or "/" in host or not port.isdecimal() or int(port) >= 2**16:
-        raise InputError(f"A Ray address is local, auto or HOST:PORT; got {address!r}.")
-    try:  # Ray itself would keep trying for minutes
-        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"No Ray cluster answers at {address} ({error}).") from None
-
-
-def _map(
-    work: bytes,
-    jobs: Iterator[tuple[Any, Resources]],
-    session: AbstractContextManager[Any],
-    workers: int | None,
-    retries: int,
-) -> Generator[tuple[Any, Any], None, None]:
+    """`map_jobs` on Ray. With no jobs, it starts no cluster."""
     first = list(itertools.islice(jobs, 1))
     if not first:
         return
-    jobs = itertools.chain(first, jobs)
-    with session as ray:
+    sizes = itertools.chain(needs, itertools.repeat(Resources()))
+    waiting = zip(itertools.chain(first, jobs), sizes, strict=False)
+    with ray_session(address, workers, modules, set(needs) or {Resources()}) as ray:
         task = ray.remote(max_retries=retries)(_run)
         shared = ray.put(work)
         running: dict[Any, Any] = {}
@@ -101,7 +78,7 @@ def _map(
             while True:
                 # A queue behind the busy CPUs lets an autoscaler see that there is demand.
                 most = workers or 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
-                for job, needed in itertools.islice(jobs, max(most - len(running), 0)):
+                for job, needed in itertools.islice(waiting, max(most - len(running), 0)):
                     sized = task.options(num_cpus=needed.cpus, num_gpus=needed.gpus)
                     running[sized.remote(shared, job, __version__)] = job
                 if not running:
@@ -111,6 +88,19 @@ def _map(
         finally:
             for unwanted in running:
                 ray.cancel(unwanted, force=True)
+
+
+def check_address(address: str) -> None:
+    """Refuse an address at which no cluster answers, unless Ray is running already."""
+    if import_extra("ray", "ray").is_initialized() or address in ("local", "auto"):
+        return
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) >= 2**16:
+        raise InputError(f"A Ray address is local, auto or HOST:PORT; got {address!r}.")
+    try:  # Ray itself would keep trying for minutes
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"No Ray cluster answers at {address} ({error}).") from None
 
 
 def _result(ray: Any, reference: Any) -> Any:

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import cloudpickle  # type: ignore[import-untyped, unused-ignore]
 import loky
 
-from bunny_envs._support.cluster import Resources, map_on_ray, retried_if_stopped
+from bunny_envs._support.cluster import Resources, check_address, map_on_ray, retried_if_stopped
 from bunny_envs.errors import InputError, WorkerLostError
 
 Job = TypeVar("Job")
@@ -53,6 +53,7 @@ def map_jobs(
             f"Workers must be a whole number from 1 to {MAX_WORKERS}; got {workers!r}."
         )
     if ray is not None:
+        check_address(ray)
         return map_on_ray(_pickled(work), iter(jobs), ray, workers, modules, needs, RETRIES)
     if workers is None or workers == 1:
         return ((job, work(job)) for job in jobs)

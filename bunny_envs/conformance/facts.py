@@ -82,9 +82,8 @@ def _scenes_read(sample: Sample) -> None:
         require(states.over[row] or scenes[0].prompt, "The mover's scene has no prompt", line)
         for scene in scenes:
             require(len(scene.seats) == variant.players, "A scene lacks a seat", line)
-            strays = {move for card in scene.cards() for move in card.moves} - set(
-                variant.action_names
-            )
+            moves = {move for card in scene.cards() for move in card.moves}
+            strays = moves - set(variant.action_names)
             require(not strays, f"A scene's cards name unknown actions: {sorted(strays)}", line)
 
 

@@ -111,10 +111,11 @@ def compile_entry(
     """Compile a kernel to machine code under a unique name. Returns Numba's `CompileResult`."""
     library = _Whole(cpu_target.target_context.codegen(), name)
     library.enable_object_caching()
-    flags = _flags(from_python)
+    flags = compiler.Flags()
+    flags.no_cpython_wrapper = not from_python
     flags.release_gil = from_python and "keeps_gil" not in vars(function)
     flags.noalias = not from_python  # a rule's records never overlap
-    return _compile(function, arguments, result, name, library, flags)
+    return _compile(function, arguments, result, library, flags)
 
 
 def compile_unlinked(
@@ -126,9 +127,9 @@ def compile_unlinked(
 ) -> Any:
     """Lower a kernel to LLVM IR, and no further. Returns Numba's `CompileResult`."""
     library = _Part(cpu_target.target_context.codegen(), name)
-    flags = _flags(from_python=False)
-    flags.no_compile, flags.noalias = True, noalias
-    return _compile(function, arguments, result, name, library, flags)
+    flags = compiler.Flags()
+    flags.no_compile, flags.no_cpython_wrapper, flags.noalias = True, True, noalias
+    return _compile(function, arguments, result, library, flags)
 
 
 @cache
@@ -137,26 +138,15 @@ def _compile_part(function: Callable[..., Any], version: str, arguments: tuple[A
     return compile_unlinked(function, arguments, result, function.__qualname__)
 
 
-def _flags(from_python: bool) -> Any:
-    flags = compiler.Flags()
+def _compile(
+    function: Callable[..., Any], arguments: tuple[Any, ...], result: Any, library: Any, flags: Any
+) -> Any:
     flags.nrt = False
     flags.error_model = "numpy"
     flags.boundscheck = bool(numba.config.BOUNDSCHECK)
     flags.no_cfunc_wrapper = True
-    flags.no_cpython_wrapper = not from_python
-    return flags
-
-
-def _compile(
-    function: Callable[..., Any],
-    arguments: tuple[Any, ...],
-    result: Any,
-    name: str,
-    library: Any,
-    flags: Any,
-) -> Any:
     rebuilt = rebound(function, _stand_in)
-    rebuilt.__qualname__ = name
+    rebuilt.__qualname__ = library.name
     typing, target = cpu_target.typing_context, cpu_target.target_context
     with explained(function, arguments), _plain_indexes():
         return compiler.compile_extra(

@@ -103,34 +103,31 @@ def search_rows(
     threads = max(min(threads, len(rows)), 1)
     needed = threads * (nodes * _NODE_BYTES + edges * _EDGE_BYTES)
     with allocating(needed, f"ismcts:{iterations} with threads={threads}"):
-        spaces = [_TreeMemory(states.variant, nodes, edges) for _ in range(threads)]
+        spaces = [_new_tree(states.variant, nodes, edges) for _ in range(threads)]
     unused = spaces.copy()
 
     def work(start: int, stop: int) -> None:
-        share, tree = slice(start, stop), address_of(unused.pop().tree)
+        share, tree = slice(start, stop), address_of(unused.pop()[0])
         out = actions[share], visits[share], values[share]
         run(tree, rows[share], seeds[share], iterations, *out)
 
     def abort() -> None:
-        for space in spaces:
-            space.tree.aborted = True
+        for tree, _ in spaces:
+            tree.aborted = True
 
     with states.lock:
         is_long = len(rows) * iterations > _BRIEF_ITERATIONS
         in_threads(work, len(rows), threads, abort if is_long else None)
-    return SearchResult(actions, visits, values, sum(int(s.tree.decisions) for s in spaces))
+    return SearchResult(actions, visits, values, sum(int(t.decisions) for t, _ in spaces))
 
 
-class _TreeMemory:
-    """Owns the arrays that a `Tree` points to."""
-
-    def __init__(self, variant: Variant, nodes: int, edges: int) -> None:
-        self._nodes, self._edges = new_records(Node, nodes), new_records(Edge, edges)
-        self._states = new_records(variant.game.state, 2)
-        tree = self.tree = Tree.new()
-        tree.nodes, tree.node_capacity = address_of(self._nodes), nodes
-        tree.edges, tree.edge_capacity = address_of(self._edges), edges
-        tree.known, tree.world = address_of(self._states), address_of(self._states[1:])
+def _new_tree(variant: Variant, nodes: int, edges: int) -> tuple[Tree, object]:
+    """A `Tree`, and the arrays that it points to, which must be kept as long as it is."""
+    tree, states = Tree.new(), new_records(variant.game.state, 2)
+    arrays = new_records(Node, nodes), new_records(Edge, edges), states, states[1:]
+    tree.nodes, tree.edges, tree.known, tree.world = map(address_of, arrays)
+    tree.node_capacity, tree.edge_capacity = nodes, edges
+    return tree, arrays
 
 
 @StoreDriver
