@@ -69,27 +69,17 @@ def resamples(sample: Sample) -> None:
         once = resampled(states, seats, seeds + len(seeds))
         if sample.can("resamples (lost cards)", "census"):
             _cards_conserved(sample, once, seats)
-        sample.require_same(
-            state_differences(resampled(states, seats, seeds), resampled(once, seats, seeds)),
-            seats,
-            "For {seat}, a resample of a resample differs from one of the true state in: {fields}",
-        )
+        alike = {"For {seat}, a resample of a resample differs from one of the true state in": once}
         if variant.game.shuffle_unseen:
-            _shuffle_unnoticed(sample, seats, seeds)
+            shuffled = sample_futures(states, states.all_rows, 1, sample.seed)
+            alike["`shuffle_unseen` changes what {seat} knows of"] = shuffled
+        for problem, other in alike.items():
+            pair = resampled(states, seats, seeds), resampled(other, seats, seeds)
+            sample.require_same(state_differences(*pair), seats, problem + ": {fields}")
     # Some secrets arise only after a rare move, so a small sample is not evidence enough.
     if sample.can("resamples (kept secrets)", "secrets") and _kept_secrets(sample):
         kept = _kept_secrets(Sample(variant, max(len(sample.seeds), _MANY_GAMES), sample.seed))
         require(not kept, f"`forget` keeps secrets, the same in every resample: {', '.join(kept)}")
-
-
-def _shuffle_unnoticed(sample: Sample, seats: np.ndarray, seeds: np.ndarray) -> None:
-    states = sample.states
-    shuffled = sample_futures(states, states.all_rows, 1, sample.seed)
-    sample.require_same(
-        state_differences(resampled(states, seats, seeds), resampled(shuffled, seats, seeds)),
-        seats,
-        "`shuffle_unseen` changes what {seat} knows of: {fields}",
-    )
 
 
 def _cards_conserved(sample: Sample, resample: States, seats: np.ndarray) -> None:

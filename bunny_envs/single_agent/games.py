@@ -198,7 +198,7 @@ class SingleAgentGames:
     def masks(self) -> np.ndarray:
         self._check_settled()
         masks = np.empty((self.count, self.variant.num_actions), np.int8)
-        self._drivers.write_masks(masks)
+        self._drivers.write_masks(self.states.all_rows, True, masks)
         return masks
 
     def render(self, row: int) -> Any:

@@ -1,6 +1,6 @@
 """The perceptron that algorithms train by default, and its export to NumPy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -26,6 +26,7 @@ class Perceptron(Network):
         layers = _initial_layers(widths, self.activation, job.config.seed + seed_offset)
         super().__init__(job, layers)
         self._frozen: list[Tensor] = []  # the parameters at the inputs' precision, till they change
+        layers.register_load_state_dict_post_hook(self._thaw)  # type: ignore[no-untyped-call]
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """Float32 outputs. The products run at the precision of the inputs."""
@@ -41,8 +42,7 @@ class Perceptron(Network):
         super().optimizer_step(loss, learning_rate)
         self._frozen = []
 
-    def copy_from(self, other: Network) -> None:
-        super().copy_from(other)
+    def _thaw(self, *_: object) -> None:
         self._frozen = []
 
     def layers(self) -> list[Layer]:
@@ -66,10 +66,6 @@ class Perceptron(Network):
 
     def adopt(self, policy: Policy, scaler: Scaler) -> None:
         self.set_layers(scaler.unfolded_from(policy.layers))
-
-    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
-        super().load_state_dict(state)
-        self._frozen = []
 
 
 def _initial_layers(widths: Sequence[int], activation: str, seed: int) -> nn.ModuleList:

@@ -133,19 +133,11 @@ def cached(path: Path) -> Iterator[bytes | None]:
                 lock = path.parent / "locks" / path.stem
                 turn.enter_context(filelock.FileLock(lock, timeout=_PATIENCE_SECONDS))
             if not (stored := _read_cached(path)):
-                turn.enter_context(_compiling())
+                _announce()
+                # Drivers cannot run as Python, so `NUMBA_DISABLE_JIT` only means debug mode.
+                turn.callback(setattr, numba.config, "DISABLE_JIT", numba.config.DISABLE_JIT)
+                numba.config.DISABLE_JIT = 0
         yield stored
-
-
-@contextlib.contextmanager
-def _compiling() -> Iterator[None]:
-    """Drivers cannot run as Python, so `NUMBA_DISABLE_JIT` only puts the rules in debug mode."""
-    _announce()
-    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
-    try:
-        yield
-    finally:
-        numba.config.DISABLE_JIT = disabled
 
 
 @cache

@@ -8,7 +8,7 @@ from bunny_envs.engine.play import random_move
 from bunny_envs.engine.rng import Rng, seed_rng, skip_draws
 from bunny_envs.runtime.device.parallel import parallel
 from bunny_envs.runtime.search.rollouts import move_draw
-from bunny_envs.runtime.state.drivers import fill_uniforms, heuristic_action
+from bunny_envs.runtime.state import drivers
 from bunny_envs.runtime.state.history import History, write_history
 from bunny_envs.runtime.state.program import Opaque, payoff, rules_of
 from bunny_envs.runtime.state.store import (
@@ -112,10 +112,7 @@ def mark_masks(start: int, stop: int, address: int, rows: Ints, masks: Masks) ->
         mark_moves(Store.at(address), rows[place], address_of(masks[place]))
 
 
-@parallel()
-def draw_uniforms(start: int, stop: int, address: int, out: FloatRows) -> None:
-    for row in range(start, stop):
-        fill_uniforms(Store.at(address), row, out[row])
+draw_uniforms = parallel()(drivers.draw_uniforms)
 
 
 @parallel()
@@ -149,4 +146,4 @@ def heuristic_actions(
         seed_rng(rng, seed, call)
         skip_draws(rng, place * _DRAWS_APART)
         out[place] = 0  # it stays so if the heuristic raises
-        out[place] = heuristic_action(Store.at(address), rows[place], rng)
+        out[place] = drivers.heuristic_action(Store.at(address), rows[place], rng)

@@ -53,18 +53,13 @@ def one_for_each(what: str, numbers: Any, rows: np.ndarray) -> np.ndarray:
 
 def whole_actions(actions: Any, rows: np.ndarray) -> np.ndarray:
     """The actions as an int64 array, if there is one whole number for each row."""
-    return given_actions(actions, rows).astype(np.int64)
-
-
-def given_actions(actions: Any, rows: np.ndarray) -> np.ndarray:
-    """Like `whole_actions`, but of any integer type, and for the caller to copy."""
     given = as_array(actions)
     if given.shape != rows.shape or (given.dtype.kind not in "iu" and given.size):
         raise IllegalActionError(
             f"Expected {len(rows)} whole-number actions, one for each game; "
             f"got {given.dtype} values of shape {given.shape}."
         )
-    return given
+    return given.astype(np.int64)
 
 
 def require_distinct(rows: np.ndarray) -> None:

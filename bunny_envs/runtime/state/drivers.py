@@ -1,7 +1,7 @@
 """The compiled loops behind `States`. Each works on chosen rows of its games."""
 
 from bunny_envs.engine.jit import address_of, call_void, kernel, prefetch
-from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints, Masks, ShortRows
+from bunny_envs.engine.jit.arrays import FloatRows, IntRows, Ints, Masks, ShortRows
 from bunny_envs.engine.piles import Tally
 from bunny_envs.engine.play import random_move
 from bunny_envs.engine.rng import Rng, random_unit, seed_rng
@@ -89,9 +89,12 @@ def observe_rows(address: int, rows: Ints, seats: Ints, secrets: bool, out: Floa
 
 
 @StoreDriver
-def mask_rows(address: int, rows: Ints, out: Masks) -> None:
+def mask_rows(address: int, rows: Ints, idles: bool, out: Masks) -> None:
+    """A policy needs something to pick, so a finished game that `idles` allows action 0."""
     for place in range(len(rows)):
         write_mask(Store.at(address), rows[place], out[place])
+        if idles and state_at(Store.at(address), rows[place]).over:
+            out[place, 0] = 1
 
 
 @StoreDriver
@@ -160,18 +163,13 @@ def play_out(address: int, rows: Ints, seed: int, call: int) -> None:
             apply_one(program, state, moves, checked_heuristic_move(program, state, moves, rng))
 
 
-@StoreDriver
-def draw_uniforms(address: int, out: FloatRows) -> None:
-    for row in range(len(out)):
-        fill_uniforms(Store.at(address), row, out[row])
-
-
 @kernel
-def fill_uniforms(store: Store, row: int, out: Floats) -> None:
-    slot, rng = slot_at(store, row), Rng.new()
-    seed_rng(rng, ~slot.seed, slot.episode)  # no deal has a negative seed
-    for place in range(len(out)):
-        out[place] = min(random_unit(rng), 1 - 2.0**-24)
+def draw_uniforms(start: int, stop: int, address: int, out: FloatRows) -> None:
+    for row in range(start, stop):
+        slot, rng = slot_at(Store.at(address), row), Rng.new()
+        seed_rng(rng, ~slot.seed, slot.episode)  # no deal has a negative seed
+        for place in range(out.shape[1]):
+            out[row, place] = min(random_unit(rng), 1 - 2.0**-24)
 
 
 @StoreDriver

@@ -23,7 +23,7 @@ class ShownRows(StateRows):
         """The mover's action mask in each of these `rows`; all zero where the game is over."""
         chosen = self.rows(rows)
         out = np.empty((len(chosen), self.variant.num_actions), np.int8)
-        drivers.mask_rows.unchecked(self, chosen, out)
+        drivers.mask_rows.unchecked(self, chosen, False, out)
         return out
 
     def legal(self, row: int = 0) -> list[int]:

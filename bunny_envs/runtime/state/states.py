@@ -6,6 +6,7 @@ import numpy as np
 
 from bunny_envs._support.settings import whole_number
 from bunny_envs.engine.events import seat_name
+from bunny_envs.engine.jit import driver
 from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.errors import IllegalActionError, InputError
 from bunny_envs.runtime.state import drivers
@@ -20,6 +21,7 @@ from bunny_envs.runtime.state.rows import MAX_ROWS, Numbers, Rows, read_only
 from bunny_envs.runtime.state.variant import Variant
 
 _FORFEIT = -1
+_draw_uniforms = driver(drivers.draw_uniforms)
 
 
 class States(ShownRows):
@@ -136,7 +138,8 @@ class States(ShownRows):
     def episode_uniforms(self, count: int) -> np.ndarray:
         """For each row, `count` uniform numbers below 1 that stay the same until its next deal."""
         out = np.empty((len(self), whole_number("count", count, 0, MAX_ROWS)), np.float32)
-        drivers.draw_uniforms.unchecked(self, out)
+        with self.lock:
+            _draw_uniforms.unchecked(0, len(self), self.address, out)
         return out
 
     def seats(self, seats: Numbers | None, rows: np.ndarray) -> np.ndarray:

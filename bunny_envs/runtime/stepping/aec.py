@@ -38,7 +38,7 @@ class Page(Record):
     store: Int64
     observations: Int64
     masks: Int64  # zero until written
-    played: Int64  # actions since the deal
+    played: Int64  # actions since the deal. Python reads it as the last word.
 
 
 _PAGE_WORDS = dtype_of(Page).itemsize // _WORD
@@ -68,7 +68,7 @@ class AECBuffers:
     @property
     def played(self) -> int:
         """How many actions `step` has played since the deal."""
-        return _played.unchecked(self._address)
+        return self._page.item(-1)
 
     def deal(self, seed: int | None, positions: States | None) -> int:
         """Start the seed's stream of games, or go on to the next. Returns the first mover."""
@@ -125,11 +125,6 @@ def _attach(memory: Ints, store: int, played: int) -> int:
 
 
 @brief_driver
-def _played(address: int) -> int:
-    return Page.at(address).played
-
-
-@brief_driver
 def _resample(address: int, seat: int, seed: int) -> None:
     resample_row(Store.at(Page.at(address).store), 0, seat, seed)
 
@@ -141,7 +136,8 @@ def _point(address: int, observations: FloatRows, masks: Masks) -> None:
 
 
 @kernel
-def _fill(page: Page, seat: int, row: int) -> None:
+def _fill(address: int, seat: int, row: int) -> None:
+    page = Page.at(address)
     store = Store.at(page.store)
     program, state = program_of(store), state_at(store, 0)
     write_view(program, state, seat, page.observations + row * program.view_packing.length * _FLOAT)
@@ -149,9 +145,7 @@ def _fill(page: Page, seat: int, row: int) -> None:
         mark_moves(store, 0, page.masks + row * program.actions)
 
 
-@brief_driver
-def _view(address: int, seat: int, row: int) -> None:
-    _fill(Page.at(address), seat, row)
+_view = brief_driver(_fill)
 
 
 @brief_driver
@@ -166,7 +160,7 @@ def _step(address: int, action: int, row: int) -> int:
     state = state_at(store, 0)
     if state.over:
         return FINISHED
-    _fill(page, state.mover, row)
+    _fill(address, state.mover, row)
     return state.mover
 
 

@@ -17,7 +17,7 @@ from bunny_envs.engine.jit import (
 )
 from bunny_envs.engine.jit.arrays import Flags, FloatBlocks, FloatRows, Ints, Masks
 from bunny_envs.engine.records import Int64, Record, dtype_of
-from bunny_envs.runtime.state.arguments import given_actions
+from bunny_envs.runtime.state.arguments import whole_actions
 from bunny_envs.runtime.state.drivers import mask_rows
 from bunny_envs.runtime.state.history import (
     History,
@@ -111,21 +111,21 @@ class BatchArrays:
         seats[:] = states.movers
         history = self.encoder.history_address
         encode_rows.unchecked(states, history, states.rows(None), seats, observations)
-        mask_rows.unchecked(states, states.all_rows, masks)
+        mask_rows.unchecked(states, states.all_rows, False, masks)
         for outcome in outcomes:
             outcome.fill(0)
 
     def step(self, actions: Any, threads: Crew | None) -> None:
         """Play a user's actions, unless one is refused. The caller holds the lock."""
-        given = given_actions(actions, self.states.rows(None))
-        self._actions[:] = given  # a copy, which no other thread can change once it is checked
+        # A copy, which no other thread can change once it is checked.
+        self._actions[:] = whole_actions(actions, self.states.rows(None))
         if threads:
             threads.run(_step_together.unchecked, self._address, (_CHECK, _PLAY))
             row = _refused_together.unchecked(self._address)
         else:
             row = _step_alone.unchecked(self._address)
         if row != _NONE_REFUSED:
-            self.states.refuse(row, int(given[row]))
+            self.states.refuse(row, int(np.asarray(actions)[row]))
 
 
 def batch_bytes(encoder: VectorEncoder, games: int, finals: bool) -> int:
@@ -185,7 +185,7 @@ def _step_together(board_address: int, lane: int, address: int, task: int) -> bo
             return True
         crew.post(board, address, task, (step.games + _BLOCK_ROWS - 1) // _BLOCK_ROWS)
     _do_blocks(board, lane)
-    return lane == LEADER and crew.finish(board)
+    return lane == LEADER and crew.finish(board_address)
 
 
 @brief_driver

@@ -86,11 +86,11 @@ def _take_block(board: Board, own: int) -> int:
 
 
 @kernel
-def finish(board: Board) -> bool:
+def finish(address: int) -> bool:
     """For the leader: withdraw any blocks, and say if helpers soon hand in those that they hold."""
+    board, polls = Board.at(address), 0
     for lane in range(board.threads):
         atomic_swap(address_of(board.lanes[lane].left), 0)
-    polls = 0
     for lane in range(LEADER + 1, board.threads):
         while atomic_load(address_of(board.lanes[lane].busy)):
             if polls == _LEADER_POLLS:
@@ -100,9 +100,7 @@ def finish(board: Board) -> bool:
     return True
 
 
-@driver
-def _finish(address: int) -> bool:
-    return finish(Board.at(address))
+_finish = driver(finish)
 
 
 class Crew:

@@ -6,10 +6,10 @@ from types import MethodType
 from typing import Any
 
 from bunny_envs.engine.jit import address_of, kernel
-from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints, Masks
+from bunny_envs.engine.jit.arrays import FloatRows, Floats, IntRows, Ints
 from bunny_envs.engine.play import NOBODY, random_move
 from bunny_envs.engine.rng import Rng, random_below, seed_rng
-from bunny_envs.runtime.state.drivers import first_refused
+from bunny_envs.runtime.state.drivers import first_refused, mask_rows
 from bunny_envs.runtime.state.history import VectorEncoder, encode_rows
 from bunny_envs.runtime.state.program import checked_heuristic_move, payoff
 from bunny_envs.runtime.state.states import States
@@ -22,10 +22,8 @@ from bunny_envs.runtime.state.store import (
     program_of,
     slot_at,
     state_at,
-    write_mask,
 )
 
-DUMMY_ACTION = 0
 _FIRST_STREAM = -2  # counts down with the episodes, clear of the deals' and the resampler's
 
 
@@ -102,16 +100,6 @@ def write_payoffs(address: int, seats: Ints, out: Floats) -> None:
         out[row] = payoff(program_of(store), state_at(store, row), seats[row])
 
 
-@StoreDriver
-def write_masks(address: int, out: Masks) -> None:
-    """A policy needs something to pick, so a finished game allows the dummy action."""
-    store = Store.at(address)
-    for row in range(len(out)):
-        write_mask(store, row, out[row])
-        if state_at(store, row).over:
-            out[row, DUMMY_ACTION] = 1
-
-
 class SeatDrivers:
     """These drivers, bound to some games so that a step costs little. Callers hold their lock."""
 
@@ -123,7 +111,7 @@ class SeatDrivers:
         self.play_on = play_on.bound(states)
         self.first_refused = first_refused.bound(states)
         self.write_payoffs = write_payoffs.bound(states)
-        self.write_masks = write_masks.bound(states)
+        self.write_masks = mask_rows.bound(states)
         self.encode: Callable[[Ints, Ints, FloatRows], None] = MethodType(
             encode_rows.bound(states), encoder.history_address
         )
