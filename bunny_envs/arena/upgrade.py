@@ -8,7 +8,7 @@ from bunny_envs.agents.pretrained import FIRST
 from bunny_envs.arena.matches.plan import MAX_PLAYERS, MAX_TABLES, one_against_copies
 from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.errors import BunnyError
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import dealt
 from bunny_envs.runtime.state.variant import Variant
 
 
@@ -34,8 +34,7 @@ def plays_out(played: BlockResult, variant: Variant, seeds: np.ndarray, sides: i
     """Format 1 has no checksums, so this asks whether the actions lead to the stored results."""
     if not _well_formed(played, len(seeds), variant.players, sides):
         return False
-    states = States(variant, len(seeds))
-    states.start(seeds)
+    states = dealt(variant, seeds)
     starts = np.cumsum(played.lengths) - played.lengths
     for step in range(played.lengths.max()):
         rows = np.flatnonzero(played.lengths > step)

@@ -14,7 +14,7 @@ from bunny_envs.games import VERSIONS, load_game, make_variant
 from bunny_envs.play.story import NarratedDiary
 from bunny_envs.play.text import introduction, parse_move, situation
 from bunny_envs.render.text import paint_text
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 
 ta: Any = import_extra("textarena", "textarena")
 
@@ -67,8 +67,7 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
     def reset(self, num_players: int, seed: int | None = None) -> None:
         """Deal the game that this seed deals in every other environment."""
         variant = make_variant(self.variant.game, num_players=num_players, **self._options)
-        states = States(variant, 1, log=True)
-        states.start(check_seed(seed))
+        states = dealt(variant, check_seed(seed), log=True)
         self.variant, self._states = variant, states
         self._diaries = [NarratedDiary(seat, states) for seat in range(variant.players)]
         self.state = ta.FFAMultiPlayerState(variant.players, error_allowance=self.error_allowance)

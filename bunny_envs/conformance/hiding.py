@@ -17,7 +17,6 @@ from bunny_envs.conformance.sample import Sample, resampled
 from bunny_envs.engine.scene import Frame
 from bunny_envs.render.text import paint_text
 from bunny_envs.runtime.search.futures import sample_futures
-from bunny_envs.runtime.state.states import States
 
 _FRAMES_FOR_EACH_GAME = 4
 _EVIDENCE = 30  # positions in which a secret must have stayed put before we call it kept
@@ -68,7 +67,9 @@ def resamples(sample: Sample) -> None:
     for seats in sample.viewers():
         once = resampled(states, seats, seeds + len(seeds))
         if sample.can("resamples (lost cards)", "census"):
-            _cards_conserved(sample, once, seats)
+            miscounted = once.census() != np.asarray(variant.game_spec.copies)
+            lost = {c.name: miscounted[:, kind] for kind, c in enumerate(variant.game_spec.cards)}
+            sample.require_same(lost, seats, "A resample for {seat} loses or adds cards: {fields}")
         alike = {"For {seat}, a resample of a resample differs from one of the true state in": once}
         if variant.game.shuffle_unseen:
             shuffled = sample_futures(states, states.all_rows, 1, sample.seed)
@@ -80,13 +81,6 @@ def resamples(sample: Sample) -> None:
     if sample.can("resamples (kept secrets)", "secrets") and _kept_secrets(sample):
         kept = _kept_secrets(Sample(variant, max(len(sample.seeds), _MANY_GAMES), sample.seed))
         require(not kept, f"`forget` keeps secrets, the same in every resample: {', '.join(kept)}")
-
-
-def _cards_conserved(sample: Sample, resample: States, seats: np.ndarray) -> None:
-    spec = sample.variant.game_spec
-    miscounted = resample.census() != np.asarray(spec.copies)
-    by_card = {card.name: miscounted[:, kind] for kind, card in enumerate(spec.cards)}
-    sample.require_same(by_card, seats, "A resample for {seat} loses or adds cards: {fields}")
 
 
 def _kept_secrets(sample: Sample) -> list[str]:

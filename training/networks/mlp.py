@@ -30,12 +30,14 @@ class Perceptron(Network):
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """Float32 outputs. The products run at the precision of the inputs."""
-        parameters = [each.to(inputs.dtype) for each in self.parameters]
-        return forward(inputs.to(self.device), parameters, self.activation)
+        return forward(inputs.to(self.device), self._weights(inputs.dtype), self.activation)
+
+    def _weights(self, dtype: torch.dtype) -> list[Tensor]:
+        return [each.to(dtype) for each in self.parameters]
 
     def infer(self, inputs: Tensor) -> Tensor:
         if not self._frozen or self._frozen[0].dtype != inputs.dtype:
-            self._frozen = [each.detach().to(inputs.dtype) for each in self.parameters]
+            self._frozen = [each.detach() for each in self._weights(inputs.dtype)]
         return forward(inputs.to(self.device), self._frozen, self.activation).to(inputs.device)
 
     def optimizer_step(self, loss: Tensor, learning_rate: float) -> None:

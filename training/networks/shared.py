@@ -9,12 +9,10 @@ from torch import Tensor
 
 from bunny_envs.agents.policies.policy import Policy
 from bunny_envs.agents.policies.shared import SharedLayout, SharedNetwork
-from bunny_envs.agents.policies.tensors import forward
 from bunny_envs.runtime.state.variant import Variant
 
 from ..job import Job
 from ..rollout import Scaler, fit_scalers
-from .base import Network
 from .mlp import Perceptron
 
 
@@ -44,11 +42,12 @@ class SharedPerceptron(Perceptron):
         )
 
 
-class TableSlice(Network):
+class TableSlice(Perceptron):
     """The shared network as one table's algorithm sees it. Call `refresh` once others change it."""
 
     def __init__(self, job: Job, whole: SharedPerceptron) -> None:
-        self.job, self.whole = job, whole
+        self.job, self.device, self.whole = job, job.device, whole
+        self.activation = whole.activation
         self._columns, self._flags, self._rows = (
             torch.from_numpy(places(job.variant)).to(job.device)
             for places in (whole.layout.columns, whole.layout.flags, whole.layout.rows)
@@ -56,23 +55,13 @@ class TableSlice(Network):
         self.refresh()
 
     def refresh(self) -> None:
-        with torch.no_grad():
-            self._frozen = self._sliced(self.job.dtype)
+        self._frozen = []
 
-    def _sliced(self, dtype: torch.dtype) -> list[Tensor]:
+    def _weights(self, dtype: torch.dtype) -> list[Tensor]:
         weight, bias, *middle, last_weight, last_bias = self.whole.parameters
         first = weight.index_select(1, self._columns), bias + weight[:, self._flags].sum(1)
         last = (each.index_select(0, self._rows) for each in (last_weight, last_bias))
         return [each.to(dtype) for each in (*first, *middle, *last)]
-
-    def __call__(self, inputs: Tensor) -> Tensor:
-        return forward(
-            inputs.to(self.job.device), self._sliced(inputs.dtype), self.whole.activation
-        )
-
-    def infer(self, inputs: Tensor) -> Tensor:
-        outputs = forward(inputs.to(self.job.device), self._frozen, self.whole.activation)
-        return outputs.to(inputs.device)
 
     def optimizer_step(self, loss: Tensor, learning_rate: float) -> None:
         self.whole.optimizer_step(loss, learning_rate)

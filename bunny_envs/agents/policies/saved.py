@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import pydantic
 
 from bunny_envs._support.files import FileFormat
-from bunny_envs._support.settings import first_problem
+from bunny_envs._support.settings import validate_stored
 from bunny_envs._support.tensors import format_of, read_tensors
 from bunny_envs._support.text import one_line
 from bunny_envs.agents.policies.header import MAX_BYTES, check_header
@@ -54,10 +54,7 @@ def load_policy(
 
     about, arrays = read_tensors(file, NETWORK_FORMAT, MAX_BYTES)
     check_header(about, file, variant, other_cards)
-    try:
-        header = NetworkHeader.model_validate(about)
-    except pydantic.ValidationError as error:
-        raise InputError(f"{file} is damaged ({': '.join(first_problem(error))}).") from None
+    header = validate_stored(NetworkHeader, about, file)
     if not factory and header.network != GRU_NAME:
         raise InputError(
             f"{path} holds a network of its author's own, and a file cannot name code to import. "

@@ -60,6 +60,4 @@ class Gpu:
         return results[0] if results else None
 
 
-@cache
-def gpu(index: int) -> Gpu:
-    return Gpu(index)
+gpu = cache(Gpu)

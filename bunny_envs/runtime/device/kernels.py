@@ -63,18 +63,6 @@ def play_games(
             start_episode(store, row)
 
 
-@parallel("observe")
-def fill_views(
-    start: int, stop: int, address: int, rows: Ints, seats: Ints, views: ShortRows
-) -> None:
-    """Fill in zeroed view records."""
-    store = Store.at(address)
-    program = program_of(store)
-    for place in range(start, stop):
-        state, view = state_at(store, rows[place]), Opaque.at(address_of(views[place]))
-        call_void(rules_of(program).observe, (state, Opaque.at(program.setup), seats[place], view))
-
-
 @parallel("expose")
 def fill_secrets(
     start: int, stop: int, address: int, rows: Ints, seats: Ints, views: ShortRows
@@ -112,6 +100,7 @@ def mark_masks(start: int, stop: int, address: int, rows: Ints, masks: Masks) ->
         mark_moves(Store.at(address), rows[place], address_of(masks[place]))
 
 
+fill_views = parallel("observe")(drivers.fill_views)
 draw_uniforms = parallel()(drivers.draw_uniforms)
 
 

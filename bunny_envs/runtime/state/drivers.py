@@ -11,6 +11,7 @@ from bunny_envs.runtime.state.program import (
     checked_heuristic_move,
     list_moves,
     payoff,
+    rules_of,
     write_view,
 )
 from bunny_envs.runtime.state.store import (
@@ -172,11 +173,13 @@ def draw_uniforms(start: int, stop: int, address: int, out: FloatRows) -> None:
             out[row, place] = min(random_unit(rng), 1 - 2.0**-24)
 
 
-@StoreDriver
-def observe_unscaled(address: int, seats: Ints, out: ShortRows) -> None:
-    """Write view records as the game fills them in, before they are scaled and clipped."""
+@kernel
+def fill_views(
+    start: int, stop: int, address: int, rows: Ints, seats: Ints, views: ShortRows
+) -> None:
+    """Fill in zeroed view records, which are not yet scaled or clipped."""
     store = Store.at(address)
     program = program_of(store)
-    for row in range(len(seats)):
-        setup, view = Opaque.at(program.setup), Opaque.at(address_of(out[row]))
-        call_void(program.observe, (state_at(store, row), setup, seats[row], view))
+    for place in range(start, stop):
+        state, view = state_at(store, rows[place]), Opaque.at(address_of(views[place]))
+        call_void(rules_of(program).observe, (state, Opaque.at(program.setup), seats[place], view))

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from bunny_envs.engine.jit import address_of, brief_driver, kernel
-from bunny_envs.engine.jit.arrays import FloatRows, Floats, Ints, Masks
+from bunny_envs.engine.jit.arrays import FloatRows, Ints, Masks
 from bunny_envs.engine.records import Int64, Record, dtype_of
-from bunny_envs.runtime.state.program import payoff, write_view
+from bunny_envs.runtime.state.drivers import payoff_rows
+from bunny_envs.runtime.state.program import write_view
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.store import (
     Store,
@@ -113,7 +114,8 @@ class AECBuffers:
 
     def settle(self, payoffs: np.ndarray) -> bool:
         """Write a finished game's payoffs. Returns whether it stalled."""
-        return _settle.unchecked(self._address, payoffs)
+        payoff_rows.unchecked(self._states, self._states.all_rows, payoffs[None])
+        return bool(self._states.stalled[0])
 
 
 @brief_driver
@@ -171,11 +173,3 @@ def _deal_next(address: int) -> int:
     slot_at(store, 0).episode += 1
     start_episode(store, 0)
     return state_at(store, 0).mover
-
-
-@brief_driver
-def _settle(address: int, payoffs: Floats) -> bool:
-    store = Store.at(Page.at(address).store)
-    for seat in range(len(payoffs)):
-        payoffs[seat] = payoff(program_of(store), state_at(store, 0), seat)
-    return state_at(store, 0).stalled
