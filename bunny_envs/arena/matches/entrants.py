@@ -1,16 +1,35 @@
 """An agent as a competitor: named, made afresh for each block, and fit to send elsewhere."""
 
 import copy
+import hashlib
+import inspect
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from bunny_envs._support.identity import global_generators, identify
 from bunny_envs._support.text import one_line
-from bunny_envs.agents import Agent, LookaheadAgent, SearchAgent, make_agent, make_seated
+from bunny_envs.agents import (
+    Agent,
+    LookaheadAgent,
+    SearchAgent,
+    make_agent,
+    make_seated,
+    sees_hidden_cards,
+)
+from bunny_envs.agents.seating import play_to_end, seat_agents
 from bunny_envs.agents.spec import parse_agent
-from bunny_envs.arena.matches.fingerprints import fingerprint, first_deals, module_of, users_part
+from bunny_envs.errors import import_attribute
+from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
+
+_PROBED_DEALS, _PROBED_STEPS = 8, 32
 
 Agents = Sequence[Any] | Mapping[str, Any]
 """Anything that `make_agent` takes: in a list, or by the names to report them under."""
@@ -21,6 +40,7 @@ class Entrant:
 
     Attributes:
         spec: What its name says, or None if it was given as an object.
+        description: What it is: its explicit name, or else its code's or its class's.
         module: The module that holds the user's own code; empty for our agents.
         block_games: How many games fill a fast agent's batch, yet take a slow one only seconds.
     """
@@ -32,15 +52,19 @@ class Entrant:
         self.name, self.variant = name, variant
         self.spec = parse_agent(source, variant, pretrained) if is_named else None
         agent = make_seated(self.spec or source, variant, 0)
-        self._code = users_part(self.spec or source)
-        self.module, self.costly = module_of(self._code), agent.costly
-        self.block_games = _block_games(agent, is_users=self._code is not None)
+        factory = self.spec.factory if self.spec else ""
+        code = None if self.spec else _users_code(source)
+        self.module = factory.partition(":")[0] or str(getattr(code, "__module__", ""))
+        named = f"{self.module}:{getattr(code, '__qualname__', '')}" if code else name_of(source)
+        self.description = one_line(str(self.spec or named))
+        self.costly, self.sees_hidden_cards = agent.costly, sees_hidden_cards(agent)
+        self.block_games = _block_games(agent, is_users=bool(self.module))
         # A factory is called with each block's seed. Other agents travel whole, weights and all.
         self._source = self.spec if self.spec and self.spec.kind == "factory" else agent
         self._warm = self._in_worker = False
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_warm": False, "_in_worker": True, "_code": None}
+        return self.__dict__ | {"_warm": False, "_in_worker": True}
 
     @property
     def shipped(self) -> str:
@@ -59,13 +83,59 @@ class Entrant:
         """Make one move off the clock in each process, so that compiling is never timed."""
         if not self._warm and not self.costly:
             self._warm = True
-            states = first_deals(self.variant, 1)
+            states = self._first_deals(1)
             with suppress(Exception, SystemExit):  # a real game will report it
                 self.seated(0).act_batch(states)
 
+    @property
+    def is_data(self) -> bool:
+        """Whether it is one of our agents, by name, so that its name and weights say all."""
+        return self.spec is not None and not self.spec.factory
+
     def fingerprint(self) -> str:
-        """Changes with the agent's weights or code; empty if it has neither."""
-        return fingerprint(self._source, self._code, is_named=self.spec is not None)
+        """A digest of its weights and of the user's code in it; empty if it has neither."""
+        with global_generators(0):
+            agent = self.seated(0)
+        policy = getattr(getattr(agent, "player", agent), "policy", None)
+        if self.is_data:
+            arrays = policy.arrays().values() if hasattr(policy, "arrays") else ()
+            weights = b"".join(array.tobytes() for array in arrays)
+            if weights or policy is None:
+                return hashlib.sha256(weights).hexdigest()[:16] if weights else ""
+        factory = self.spec and self.spec.factory
+        return identify(import_attribute(factory) if factory else None, agent)
+
+    def identity(self, probe: bool = True) -> str:
+        """Its kind and its fingerprint, wherever its file lies, as `identify` digests them.
+
+        Args:
+            probe: Whether to add the moves of an agent that is not just data, in a few games.
+        """
+        kind = self.spec and replace(self.spec, source="", factory=self.spec.factory and "code")
+        answers = self._answers if probe and not self.is_data else None
+        return identify(str(kind), self.fingerprint(), probe=answers)
+
+    def _answers(self) -> list[np.ndarray]:
+        agent, states = self.seated(0), self._first_deals(1 if self.costly else _PROBED_DEALS)
+        seat_agents(states, [agent])
+        return [actions for _, actions in islice(play_to_end(states, agent.choose), _PROBED_STEPS)]
+
+    def _first_deals(self, count: int) -> States:
+        states = States(self.variant, count)
+        states.start(np.arange(count))
+        return states
+
+
+def _users_code(source: Any) -> Any:
+    """The function or class behind an agent that was given as an object; None for our own."""
+    if isinstance(source, Agent) and source.user_code is not None:
+        return _users_code(source.user_code)
+    if not isinstance(source, Agent) and getattr(source, "is_users", None) is True:
+        return _users_code(source.module)  # a `NetworkPolicy`, whose import needs PyTorch
+    if isinstance(source, partial):
+        return _users_code(source.func)
+    code = source if inspect.isroutine(source) else type(source)
+    return None if str(getattr(code, "__module__", "")).startswith("bunny_envs.") else code
 
 
 def _block_games(agent: Agent, is_users: bool) -> int:

@@ -1,15 +1,13 @@
 """Plays one block of games side by side, and rules on forfeits."""
 
 import copy
-import random
-import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bunny_envs._support.identity import global_generators
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import Agent
 from bunny_envs.agents.seating import ask_on_device, ask_seated, seat_agents
@@ -173,17 +171,3 @@ def _play_on_device(
     when, rows = np.nonzero(played != _NO_ACTION)
     action_type = np.min_scalar_type(states.variant.num_actions)
     return games.take(), rows, played[when, rows].astype(action_type)
-
-
-@contextmanager
-def global_generators(seed: int) -> Iterator[None]:
-    """Seed the generators that a user's function may draw on, and put them back afterwards."""
-    with ExitStack() as undo:
-        undo.callback(random.setstate, random.getstate())
-        undo.callback(np.random.set_state, np.random.get_state())
-        random.seed(seed)
-        np.random.seed(seed % 2**32)
-        if torch := sys.modules.get("torch"):
-            undo.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(seed)
-        yield

@@ -17,9 +17,9 @@ from minari.storage import get_dataset_path
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.folders import lock_folder
+from bunny_envs._support.identity import global_generators
 from bunny_envs._support.settings import whole_number
 from bunny_envs.arena.matches.entrants import enter
-from bunny_envs.arena.matches.referee import global_generators
 from bunny_envs.bridges.minari.episodes import Budget, NamedAgent, Recorder
 from bunny_envs.bridges.minari.storage import FILE_NAME, EpisodeWriter
 from bunny_envs.engine.game import Game
