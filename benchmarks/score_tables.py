@@ -18,7 +18,7 @@ def leaderboard(folder: Path) -> str:
     cards.sort(key=lambda card: (-len(card.tasks), -card.score.mean, card.name))
     overall = (
         [
-            as_markdown(c.name),
+            _name(c),
             f"{c.score:.1f}",
             str(len(c.tasks)),
             str(c.seeds),
@@ -26,28 +26,21 @@ def leaderboard(folder: Path) -> str:
         ]
         for c in cards
     )
-    by_task = (
-        [
-            f"`{name}`",
-            as_markdown(card.name),
-            f"{task.score:.1f}",
-            task.mean.percent(),
-            task.worst.percent(),
-            as_markdown(task.hardest),
-            f"{task.search_gain:+z.2f}" if task.search_gain else "-",
-        ]
-        for name in benchmark_tasks()
-        for card in cards
-        for task in card.tasks
-        if task.task == name
-    )
-    figures = ("Score", "Mean win rate", "Worst case", "Against", "Search's gain")
+    scores = [{task.task: f"{task.score:.1f}" for task in card.tasks} for card in cards]
+    by_task = ([f"`{name}`", *(own.get(name, "-") for own in scores)] for name in benchmark_tasks())
     return "\n".join(
         [
             markdown_table(("Agent", "Score", "Tasks", "Seeds", "Share of the games"), overall),
-            markdown_table(("Task", "Agent", *figures), by_task),
+            markdown_table(("Task", *map(_name, cards)), by_task),
         ]
     )
+
+
+def _name(card: Scorecard) -> str:
+    runs = [run for task in card.tasks for run in task.runs]
+    forfeits = sum(match.forfeits for run in runs for match in run.opponents.values())
+    peeks = " (sees hidden cards)" * any(run.sees_hidden_cards for run in runs)
+    return as_markdown(card.name) + peeks + f" ({forfeits:,} forfeits)" * bool(forfeits)
 
 
 def _counts(card: Scorecard) -> bool:

@@ -151,10 +151,10 @@ def test_a_released_arena_is_checked_by_playing_it_and_can_be_extended(released)
     assert "missing or damaged" in refusal(read_game, released, 7)
 
     plain = shutil.copytree(SAMPLES / "arena-v1", released.with_name("plain"))
-    before = outputs(plain)[1], (plain / "blocks/0-0.npz").read_bytes()
+    before = read_game(plain, 3).actions, (plain / "blocks/0-0.npz").read_bytes()
     for _ in range(2):
         run_arena("dumb_bunny", ["heuristic", "random"], deals=2, out=plain)
-    assert (outputs(plain)[1], (plain / "blocks/0-0.npz").read_bytes()) == before
+    assert (read_game(plain, 3).actions, (plain / "blocks/0-0.npz").read_bytes()) == before
     assert run_arena("dumb_bunny", ["heuristic", "random"], deals=3, out=plain).plan.games == 6
 
 

@@ -15,7 +15,7 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -36,20 +36,20 @@ def identify(*parts: Any, probe: Callable[[], Any] | None = None) -> str:
     """A digest of functions, classes, agents, networks, weights and plain data.
 
     Args:
-        *parts: What to identify.
+        *parts: What to identify. If one cannot be read, the identity is `UNKNOWN`.
         probe: A call whose result shows how they behave, and goes into the digest. If it raises,
-            or gives another result the second time, the identity is `UNKNOWN`.
+            or gives another result the second time, it is `UNKNOWN` too.
     """
-    digest = _Walk().digest(parts)
-    if probe is None:
-        return digest
     answers = set()
-    for _ in range(2):
-        try:
+    try:
+        digest = _Walk().digest(parts)
+        if probe is None:
+            return digest
+        for _ in range(2):
             with global_generators(0):
                 answers.add(identify(digest, probe()))
-        except Exception:  # the user's code may fail in any way
-            return UNKNOWN
+    except Exception:  # the user's code and objects may fail in any way
+        return UNKNOWN
     return answers.pop() if len(answers) == 1 else UNKNOWN
 
 
@@ -201,7 +201,6 @@ def _kept(values: Mapping[str, Any], rebound: set[str]) -> list[tuple[str, Any]]
     return kept
 
 
-@lru_cache(maxsize=256)
 def _rebound(kind: type) -> set[str]:
     """The attributes that a class sets after an object is made."""
     members = (pair for base in kind.__mro__ for pair in vars(base).items())

@@ -15,6 +15,7 @@ from bunny_envs.arena.stats.bootstrap import Sums
 from bunny_envs.arena.stats.luck import LuckMeter, weighted_luck
 from bunny_envs.arena.stats.totals import PlanTotals, Score
 from bunny_envs.engine.game import Game
+from bunny_envs.errors import InputError
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
 
@@ -25,6 +26,8 @@ class Duel(PlanTotals):
     def __init__(
         self, lone: Entrant, others: Entrant, deals: int, seed: int, control_variate: bool = False
     ) -> None:
+        if control_variate and lone.sees_hidden_cards:
+            raise InputError("The control variate is biased for an agent that sees hidden cards.")
         super().__init__(draw_up([lone, others], deals=deals, seed=seed), [lone, others])
         (self.totals,), self._luck = self.matches, Sums(self.plan.deals)
         meter = control_variate and LuckMeter(others.seated(0), others.variant, self.plan)

@@ -2,6 +2,7 @@
 
 import operator
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,8 +15,11 @@ from bunny_envs._support.settings import validate_stored
 from bunny_envs._support.tensors import checksum
 from bunny_envs.agents.pretrained import SETS
 from bunny_envs.arena.matches.blocks import BlockStore
+from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.arena.matches.plan import Block, Plan
 from bunny_envs.arena.matches.referee import BlockResult
+from bunny_envs.arena.matches.resuming import AgentRecord, recognise
+from bunny_envs.arena.matches.runner import Fixture
 from bunny_envs.arena.upgrade import plays_out, upgraded
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
@@ -23,7 +27,7 @@ from bunny_envs.games import variant_from_spec
 from bunny_envs.runtime.state.variant import Variant
 
 FORMAT = FileFormat("arena", version=3, version_key="format", named=False)
-PLAN_FILE, GAMES_FILE = "plan.json", "games.csv"
+PLAN_FILE, RESULTS_FILE = "plan.json", "results.json"
 _MAX_PLAN_BYTES = 20_000_000
 
 
@@ -37,7 +41,7 @@ class ArenaGame:
         episode: Which deal of that seed it was. In an arena, always 0.
         actions: The legal actions that were played, in order.
         agents: The name of the agent in each seat.
-        payoffs: Each seat's result.
+        payoffs: Each seat's result. A forfeit costs -1 in every seat of that agent.
         stalled: Whether the game reached `max_turns`.
         forfeiter: The seat that failed to move after the last action, or None.
         forfeit_reason: Why it failed, or an empty string.
@@ -59,10 +63,16 @@ class PlanFile(pydantic.BaseModel):
 
     bunny_envs: str
     variant: dict[str, Any]
-    fingerprints: Annotated[tuple[str, ...], pydantic.FailFast()]
+    agents: Annotated[tuple[AgentRecord, ...], pydantic.FailFast()]
     pretrained: str  # the set of policies that this word stood for
     plan: Plan
     sha256: str | None = None  # None if its blocks may lack a checksum too
+
+    @pydantic.model_validator(mode="after")
+    def _check_agents(self) -> "PlanFile":
+        if len(self.agents) != len(self.plan.names):
+            raise ValueError("its lists of agents differ")
+        return self
 
     @classmethod
     def read(cls, folder: Path) -> "PlanFile":
@@ -81,7 +91,6 @@ class PlanFile(pydantic.BaseModel):
     def terms(self) -> dict[str, Any]:
         """What a rerun must share with the run that it continues."""
         plan = self.plan
-        marks = zip(plan.names, self.fingerprints, strict=False)
         return {
             "game": f"{self.variant.get('game')}-v{self.variant.get('version')}",
             "options": self.variant.get("options"),
@@ -90,47 +99,53 @@ class PlanFile(pydantic.BaseModel):
             "seed": plan.seed,
             "tables": [",".join(plan.names[n] for n in match.table) for match in plan.matches],
             "block sizes": [match.block for match in plan.matches],
-            **{f"weights or code for {name!r}": mark for name, mark in marks},
         }
 
 
-@dataclass
 class ArenaFolder(BlockStore):
-    path: Path
-    header: PlanFile
-    variant: Variant
+    def __init__(self, path: Path, header: PlanFile, variant: Variant) -> None:
+        super().__init__(header.plan)
+        self.path, self.header, self.variant = path, header, variant
 
-    def start(self) -> None:
-        """Record the plan, which must continue any that is here. The folder must be held."""
-        data = FORMAT.header() | self.header.model_dump(mode="json", exclude={"sha256"})
-        self.header.sha256 = checksum(data, {})
-        if (self.path / PLAN_FILE).exists():
-            old = PlanFile.read(self.path)
-            check_same(self.path, "a run", old.terms(), self.header.terms())
-            if self.header.plan.deals < old.plan.deals:
-                raise InputError(
-                    f"{self.path} holds a run of {old.plan.deals} deals. "
-                    "Ask for at least as many, or name a new folder."
-                )
-            if self.header.plan.deals > old.plan.deals:
-                (self.path / GAMES_FILE).unlink(missing_ok=True)  # its indexes will shift
-            self.header.sha256 = old.sha256 and self.header.sha256
-        FORMAT.write_json(self.path / PLAN_FILE, data | {"sha256": self.header.sha256}, indent=2)
+    def start(self, entrants: Sequence[Entrant], assume_same: bool, device: str | None) -> None:
+        """Take over from any run that is here, if it is the same. The folder must be held."""
+        if not (self.path / PLAN_FILE).exists():
+            self.write_plan(self.plan)
+            return
+        old, new = PlanFile.read(self.path), self.header
+        check_same(self.path, "a run", old.terms(), new.terms())
+        is_finished = (self.path / RESULTS_FILE).exists()
+        if is_finished and new.plan.deals < old.plan.deals:
+            raise InputError(
+                f"{self.path} holds a run of {old.plan.deals} deals. "
+                "Ask for at least as many, or name a new folder."
+            )
+        stored = dict(zip(entrants, old.agents, strict=True))
+        earlier = Fixture(old.plan, entrants, ArenaFolder(self.path, old, self.variant))
+        found = recognise(self.path, stored, [earlier], assume_same=assume_same, device=device)
+        new.agents, new.sha256 = tuple(found.values()), old.sha256
+        # The reports and their games' indexes stay whole until the longer run has ended.
+        self.write_plan(old.plan if is_finished else new.plan)
 
-    def file(self, block: Block) -> Path:
-        return self.path / "blocks" / f"{block.match}-{block.first}.npz"
+    def write_plan(self, plan: Plan) -> None:
+        header = self.header.model_copy(update={"plan": plan})
+        data = FORMAT.header() | header.model_dump(mode="json", exclude={"sha256"})
+        signed = None if header.sha256 is None else checksum(data, {})
+        FORMAT.write_json(self.path / PLAN_FILE, data | {"sha256": signed}, indent=2)
+
+    def stem(self, block: Block) -> Path:
+        return self.path / "blocks" / f"{block.match}-{block.first}"
 
     def about(self, block: Block) -> dict[str, object]:
-        header, plan = self.header, self.header.plan
+        plan = self.plan
         return {
-            "variant": header.variant,
-            "agents": [plan.names, header.fingerprints],
+            "variant": self.header.variant,
+            "agents": [plan.names, [agent.stamp for agent in self.header.agents]],
             "place": [plan.seed, *plan.matches[block.match].table, *block],
         }
 
     def accepts_unsigned(self, block: Block, played: BlockResult) -> bool:
-        plan = self.header.plan
-        seeds, sides = plan.deal_seeds(block), len(plan.matches[block.match].agents)
+        seeds, sides = self.plan.deal_seeds(block), len(self.plan.matches[block.match].agents)
         return self.header.sha256 is None and plays_out(played, self.variant, seeds, sides)
 
     def finished(self, block: Block) -> BlockResult:
@@ -155,15 +170,15 @@ def read_game(
     played = ArenaFolder(path, header, variant).finished(block)
     row = index - plan.first_index(block)
     start = played.lengths[:row].sum()
-    names = plan.side_names(block.match)
+    names, seatings = plan.side_names(block.match), plan.seatings(block)
     forfeited = played.forfeiters >= 0
     return ArenaGame(
         variant=variant,
         seed=int(plan.deal_seeds(block)[row]),
         episode=0,
         actions=tuple(played.actions[start : start + played.lengths[row]].tolist()),
-        agents=tuple(names[side] for side in plan.seatings(block)[row]),
-        payoffs=tuple(played.payoffs[row].tolist()),
+        agents=tuple(names[side] for side in seatings[row]),
+        payoffs=tuple(played.settled(seatings)[row].tolist()),
         stalled=bool(played.stalled[row]),
         forfeiter=int(played.forfeiters[row]) if forfeited[row] else None,
         forfeit_reason=str(played.reasons[forfeited[:row].sum()]) if forfeited[row] else "",

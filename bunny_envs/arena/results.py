@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bunny_envs._support.intervals import Interval
 from bunny_envs._support.settings import choice
 from bunny_envs.arena.folder import FORMAT
-from bunny_envs.arena.reports.summary import TABLES
+from bunny_envs.arena.reports.summary import TABLES, cast, headline, warnings
 from bunny_envs.arena.stats.findings import Findings
 from bunny_envs.errors import import_extra
 
@@ -38,7 +38,9 @@ class Results(Findings):
 
     def to_latex(self, table: str = "matches") -> str:
         """A `table` for booktabs: `matches`, `comparisons`, `agents`, or `seats` by agent."""
-        return TABLES[choice("table", table, TABLES)](self).to_latex()
+        shown = TABLES[choice("table", table, TABLES)](self)
+        notes = f"{headline(self)}. {shown.note}", cast(self), *warnings(self)
+        return shown.to_latex(filter(None, notes))
 
     def to_json(self) -> str:
         """Every figure and setting, as `results.json` holds them."""

@@ -14,9 +14,10 @@ from bunny_envs._support.files import write_atomically
 from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.settings import Real, Settings, Whole, validate
 from bunny_envs.agents.pretrained import newest_set
-from bunny_envs.arena.folder import GAMES_FILE, PLAN_FILE, ArenaFolder, PlanFile
+from bunny_envs.arena.folder import PLAN_FILE, RESULTS_FILE, ArenaFolder, PlanFile
 from bunny_envs.arena.matches.entrants import Agents, enter
 from bunny_envs.arena.matches.plan import MAX_AGENTS, MAX_DEALS, Tables, count_seats, draw_up
+from bunny_envs.arena.matches.resuming import AgentRecord
 from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.arena.reports.page import html_report
 from bunny_envs.arena.reports.rows import write_games
@@ -71,6 +72,7 @@ def run_arena(
     ray: str | None = None,
     device: str | None = None,
     block: int | None = None,
+    assume_same: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Results:
@@ -90,6 +92,8 @@ def run_arena(
         ray: A Ray cluster to play on: `HOST:PORT`, `auto` or `local`.
         device: Such as `cuda`. Matches between baselines and saved policies are played there.
         block: How many deals are played and saved as one. By default it suits the slowest agent.
+        assume_same: Whether to go on from `out` without checking that the agents are those that
+            began there. The reports then say so.
         progress: It is called with the number of games that are done, and their total.
         **options: The game's options.
     """
@@ -112,13 +116,13 @@ def run_arena(
     plan = draw_up(entrants, tables, deals=deals, seed=seed, block=block)
     if rule.until:
         plan = plan.with_deals(max(min(plan.deals, rule.cap), earlier.plan.deals if earlier else 0))
-    marks = tuple(entrant.fingerprint() for entrant in entrants)
     header = PlanFile(
         bunny_envs=__version__,
         variant=variant.spec(),
-        fingerprints=marks,
+        agents=tuple(map(AgentRecord.of, entrants)),
         pretrained=pretrained,
         plan=plan,
+        sha256="",
     )
 
     with ExitStack() as stack:
@@ -126,17 +130,17 @@ def run_arena(
             stack.enter_context(claim_folder(path, "an arena", PLAN_FILE))
         elif rule.until:  # each round reads the games of those before it
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        folder = ArenaFolder(path, header, variant) if path else None
+        if folder := ArenaFolder(path, header, variant) if path else None:
+            folder.start(entrants, assume_same, device)
         while True:
-            if folder:
-                folder.start()
-            runner.play([tally := PlanTotals(header.plan, entrants, folder)])
-            results = Results(**work_out(tally, marks), until=rule.until)
+            runner.play([tally := PlanTotals(plan, entrants, folder)])
+            results = Results(**work_out(tally, header.agents), until=rule.until)
             if (more := rule.next_deals(results)) is None:
                 break
-            header.plan = plan.with_deals(more)
+            plan = plan.with_deals(more)
         if folder and out is not None:
-            write_atomically(folder.path / "results.json", results.to_json() + "\n")
+            write_games(folder.path / "games.csv", results, folder.finished)
+            folder.write_plan(plan)
+            write_atomically(folder.path / RESULTS_FILE, results.to_json() + "\n")
             write_atomically(folder.path / "report.html", html_report(results))
-            write_games(folder.path / GAMES_FILE, variant, header.plan, folder.finished)
     return results

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from bunny_envs._support.identity import UNKNOWN
 from bunny_envs.agents.pretrained import FIRST
-from bunny_envs.arena.matches.plan import MAX_PLAYERS, MAX_TABLES, one_against_copies
+from bunny_envs.arena.matches.plan import MAX_AGENTS, MAX_PLAYERS, MAX_TABLES, one_against_copies
 from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.errors import BunnyError
 from bunny_envs.runtime.state.states import dealt
@@ -27,6 +28,10 @@ def upgraded(data: dict[str, Any]) -> dict[str, Any]:
         except (KeyError, TypeError, OverflowError):
             return data
         data = data | {"plan": data["plan"] | {"matches": matches}, "pretrained": FIRST}
+    if data["format"] <= 2 and isinstance(stamps := data.get("fingerprints"), list):
+        # These covered too little to identify an agent, so its saved games must.
+        agents = [{"description": "", "identity": UNKNOWN, "stamp": x} for x in stamps[:MAX_AGENTS]]
+        data = data | {"agents": agents}
     return data
 
 

@@ -10,6 +10,7 @@ from bunny_envs.arena import print_results, run_arena
 from bunny_envs.arena.matches.entrants import numbered
 from bunny_envs.cli.shared import (
     AsJson,
+    AssumeSame,
     GameName,
     GamesFolder,
     Players,
@@ -62,6 +63,7 @@ def command(
     ] = None,
     seed: Seed = 0,
     out: GamesFolder = None,
+    assume_same: AssumeSame = False,
     as_json: AsJson = False,
     workers: Workers = None,
     ray: Ray = None,
@@ -90,6 +92,7 @@ def command(
             ray=ray,
             device=device,
             block=block,
+            assume_same=assume_same,
             progress=progress,
         )
     if as_json:

@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from bunny_envs.cli.shared import AsJson, GamesFolder, Ray, Seed, Workers, console, playing_games
+from bunny_envs.cli.shared import (
+    AsJson,
+    AssumeSame,
+    GamesFolder,
+    Ray,
+    Seed,
+    Workers,
+    console,
+    playing_games,
+)
 from bunny_envs.score import print_scorecard, run_score
 
 
@@ -31,6 +40,7 @@ def command(
     ] = 1.0,
     seed: Seed = 0,
     out: GamesFolder = None,
+    assume_same: AssumeSame = False,
     as_json: AsJson = False,
     workers: Workers = None,
     ray: Ray = None,
@@ -47,6 +57,7 @@ def command(
             out=out,
             workers=workers,
             ray=ray,
+            assume_same=assume_same,
             progress=progress,
         )
     if as_json:

@@ -31,6 +31,10 @@ GamesFolder = Annotated[
         "--out", metavar="DIR", help="Save games and reports here; a rerun goes on from them."
     ),
 ]
+AssumeSame = Annotated[
+    bool,
+    typer.Option("--assume-same", help="Go on from --out without checking the agents, and say so."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
 Workers = Annotated[int | None, typer.Option("--workers", help="Processes that work at once.")]
 Ray = Annotated[

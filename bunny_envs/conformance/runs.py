@@ -73,7 +73,10 @@ class AuditedRun:
             raise GameFault(problem, int(self.audit.seed), source_of(error)) from error
         for game in np.flatnonzero(~_well_paid(self.variant, payoffs, counts[:, Count.STALLED])):
             paid = payoffs[game].astype(float).round(3).tolist()
-            raise GameFault(f"The payoffs {paid} are not of the game's form", seed + int(game))
+            raise GameFault(
+                f"The payoffs {paid} are not of the game's form: {_payoff_rule(self.variant)}",
+                seed + int(game),
+            )
         return counts, payoffs
 
     def _watch(self, work: Callable[[], None]) -> None:
@@ -113,7 +116,14 @@ def _well_paid(variant: Variant, payoffs: np.ndarray, stalled: np.ndarray) -> np
     balanced = abs(payoffs.sum(axis=1)) < _TOLERANCE
     if variant.game.one_loser:
         return np.asarray((lost | won).all(axis=1) & np.where(stalled, lost.any(axis=1), balanced))
-    return np.asarray(in_range & (lost.all(axis=1) | (balanced & (stalled == 0))))
+    all_lost = (lost if variant.game.payoffs_are_wins else payoffs < 0).all(axis=1)
+    return np.asarray(in_range & (all_lost | (balanced & (stalled == 0))))
+
+
+def _payoff_rule(variant: Variant) -> str:
+    worst, best = variant.game.payoff_range(variant.players)
+    span = f"be {worst:.3g} or" if variant.game.one_loser else f"lie from {worst:.3g} to"
+    return f"each must {span} {best:.3g}, and they must sum to 0, but for a stall, which is a loss"
 
 
 @dataclass(frozen=True)

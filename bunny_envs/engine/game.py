@@ -152,7 +152,7 @@ class Game:
 
     def payoff_range(self, players: int) -> tuple[float, float]:
         """The loser's and the winner's payoff, with this number of `players`."""
-        part = 1 / (players - 1)
+        part = 1 / (players - 1) if self.payoffs_are_wins else 1.0
         return (-1.0, part) if self.one_loser else (-part, 1.0)
 
 

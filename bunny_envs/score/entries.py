@@ -3,7 +3,7 @@
 import math
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby, product
 from typing import Any, NamedTuple
 
@@ -15,26 +15,24 @@ from bunny_envs.arena.stats.totals import PlanTotals
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError, OtherTableError
 from bunny_envs.score.protocol import PROTOCOL, Task
+from bunny_envs.score.seeds import Seeds
 
 _AGENT = "agent"  # its own name might be an opponent's too
 
 
 class TaskEntry(NamedTuple):
-    """One agent on one task. `number` counts the task's agents, which are its seeds."""
+    """One agent on one task. `number` counts the task's agents, which are its seeds.
+
+    It holds no weights, so that a thousand of them fit in memory.
+    """
 
     task: Task
     number: int
-    name: str
-    fingerprint: str
-    entrant: Entrant
+    source: Any
+    pretrained: str  # the set that this word stands for
 
-    @property
-    def place(self) -> str:
-        return f"{self.task.key}_{self.number}"
-
-    @property
-    def identity(self) -> str:
-        return f"{self.name} {self.fingerprint}".strip()
+    def load(self) -> Entrant:
+        return Entrant(_AGENT, self.source, self.task.variant, self.pretrained)
 
     def seed_for(self, match: str, seed: int) -> int:
         """Every match has deals of its own, so that the matches' luck is independent."""
@@ -43,15 +41,17 @@ class TaskEntry(NamedTuple):
 
 
 def enter_tasks(
-    agents: Sequence[Any], tasks: Sequence[Task], *, all_needed: bool
+    agents: Sequence[Any], tasks: Mapping[Task, str], *, all_needed: bool
 ) -> list[TaskEntry]:
-    """Each agent on each task that it can play. Every task must end up with as many as another."""
+    """Each agent on each task that it can play. `tasks` gives what `pretrained` means in each."""
     entered: dict[Task, list[TaskEntry]] = {task: [] for task in tasks}
+    seeds = {task: Seeds(task.name) for task in tasks}
     for source in agents:
-        name = one_line(name_of(source))
-        for task, entrant in _playable(source, name, tasks):
-            own = entered[task]
-            own.append(TaskEntry(task, len(own), name, entrant.fingerprint(), entrant))
+        entries = [TaskEntry(task, len(entered[task]), source, tasks[task]) for task in tasks]
+        for entry, entrant in _playable(entries, one_line(name_of(source))):
+            if len(agents) > 1:
+                seeds[entry.task].add(entrant)
+            entered[entry.task].append(entry)
     counts = {task.name: len(own) for task, own in entered.items() if own or all_needed}
     fewest, most = (extreme(counts, key=counts.__getitem__) for extreme in (min, max))
     if counts[fewest] != counts[most]:
@@ -62,16 +62,16 @@ def enter_tasks(
     return [entry for own in entered.values() for entry in own]
 
 
-def _playable(source: Any, name: str, tasks: Sequence[Task]) -> list[tuple[Task, Entrant]]:
+def _playable(entries: Sequence[TaskEntry], name: str) -> list[tuple[TaskEntry, Entrant]]:
     found, refusals = [], {}
-    for task in tasks:
+    for entry in entries:
         try:
-            found.append((task, Entrant(_AGENT, source, task.variant)))
+            found.append((entry, entry.load()))
         except InputError as error:
-            refusals[task.name] = error
+            refusals[entry.task.name] = error
     faults = {task: e for task, e in refusals.items() if not isinstance(e, OtherTableError)}
     if not found:
-        if faults or len(tasks) == 1:
+        if faults or len(entries) == 1:
             raise next(iter((faults or refusals).values()))
         raise InputError(
             f"{name} can play none of the tasks {', '.join(refusals)}. A task has the standard "
@@ -83,17 +83,17 @@ def _playable(source: Any, name: str, tasks: Sequence[Task]) -> list[tuple[Task,
 
 
 def plan_matches(
-    entries: Sequence[TaskEntry], seed: int, fraction: float
-) -> list[dict[str, PlanTotals]]:
+    entries: Mapping[Entrant, TaskEntry], seed: int, fraction: float
+) -> dict[Entrant, dict[str, PlanTotals]]:
     """Each entry's matches against the population, by the names of their line-ups."""
-    matches: dict[TaskEntry, dict[str, PlanTotals]] = {entry: {} for entry in entries}
-    for task, own in groupby(entries, lambda entry: entry.task):
+    matches: dict[Entrant, dict[str, PlanTotals]] = {entrant: {} for entrant in entries}
+    for task, own in groupby(entries, lambda entrant: entries[entrant].task):
         members = {n: Entrant(n, agent, task.variant) for n, agent in task.population().items()}
-        for entry, (name, others, games) in product(own, task.lineups()):
-            table = [entry.entrant, *(members[other] for other in others)]
-            entrants = list(dict.fromkeys(table))
-            deals = math.ceil(fraction * games / count_orders(tuple(map(entrants.index, table))))
-            seats = [one.name for one in table]
-            plan = draw_up(entrants, [seats], deals=deals, seed=entry.seed_for(name, seed))
-            matches[entry][name] = PlanTotals(plan, entrants)
-    return list(matches.values())
+        for entrant, (name, others, games) in product(own, task.lineups()):
+            table = [entrant, *(members[other] for other in others)]
+            sides = list(dict.fromkeys(table))
+            deals = math.ceil(fraction * games / count_orders(tuple(map(sides.index, table))))
+            seats, own_seed = [one.name for one in table], entries[entrant].seed_for(name, seed)
+            plan = draw_up(sides, [seats], deals=deals, seed=own_seed)
+            matches[entrant][name] = PlanTotals(plan, sides)
+    return matches

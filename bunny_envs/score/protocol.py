@@ -40,6 +40,11 @@ class Task:
         return f"{self.game}-{self.players}p"
 
     @property
+    def id(self) -> str:
+        """Its name with the game's version, as files store it, such as `dumb_bunny-v0-4p`."""
+        return f"{self.variant.game.id}-{self.players}p"
+
+    @property
     def key(self) -> str:
         """Its name in the protocol, which leaves out `-v0`. Its seeds derive from this."""
         return self.name.replace("-v0-", "-")

@@ -1,11 +1,13 @@
 """A scorecard for the terminal, and as Markdown, LaTeX and a plot."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bunny_envs._support.tables import Table, as_markdown
 from bunny_envs._support.templates import render_template
 from bunny_envs._support.text import one_line
+from bunny_envs.arena.reports.summary import marks
 from bunny_envs.score.scorecard import Scorecard, TaskScore
 
 if TYPE_CHECKING:
@@ -15,14 +17,20 @@ if TYPE_CHECKING:
 def verdict(card: Scorecard) -> str:
     count = len(card.tasks)
     scope = "the whole suite" if card.whole else f"{count} task{'s' * (count > 1)} of the suite"
-    return f"{one_line(card.name)} scores {card.score:.1f} on {scope}."
+    peeks = any(run.sees_hidden_cards for task in card.tasks for run in task.runs)
+    name = one_line(card.name) + ", which sees hidden cards," * peeks
+    return f"{name} scores {card.score:.1f} on {scope}."
 
 
 def notes(card: Scorecard) -> list[str]:
     """What the figures mean, and anything that they would hide."""
+    runs = [run for task in card.tasks for run in task.runs]
+    unchecked = [run for run in runs if run.sees_hidden_cards is None]  # of an earlier release
+    distinct = min(len({run.fingerprint for run in task.runs}) for task in card.tasks)
+    seeds = distinct if unchecked else card.seeds
     luck = (
-        f"the luck of the games, and of training over {card.seeds} seeds"
-        if card.seeds > 1
+        f"the luck of the games, and of training over {seeds} seeds"
+        if seeds > 1
         else "the luck of the games, but not of training, since there is one seed"
     )
     lines = [
@@ -31,6 +39,11 @@ def notes(card: Scorecard) -> list[str]:
         f"Protocol {card.protocol}, seed {card.seed}"
         + ("." if card.fraction == 1 else f", with {card.fraction:g} times the usual games."),
     ]
+    if card.name != (agents := ", ".join(dict.fromkeys(run.agent for run in runs))):
+        lines.append(f"What played: {textwrap.shorten(agents, 180)}")
+    lines += dict.fromkeys(line for run in runs for line in marks("It", run))
+    if any(run.fingerprint and not run.pretrained for run in unchecked):
+        lines.append("It was scored by a release in which an Agent's code could see hidden cards.")
     for task in card.tasks:
         matches = [score for run in task.runs for score in run.opponents.values()]
         if forfeits := sum(score.forfeits for score in matches):
@@ -81,10 +94,12 @@ def to_markdown(card: Scorecard) -> str:
 
 
 def to_latex(card: Scorecard) -> str:
-    """A `card`'s table of the tasks, as a `tabular` for booktabs."""
-    return by_task(card).to_latex()
+    """A `card`'s table of the tasks, as a `tabular` for booktabs, with its notes at the foot."""
+    return by_task(card).to_latex([verdict(card), *notes(card)])
 
 
 def to_svg(card: Scorecard) -> str:
     """A plot of a `card`'s win rate against each opponent, and of their mean, on each task."""
-    return render_template(Path(__file__).with_name("plot.svg.j2"), card=card, title=verdict(card))
+    lines = [line for note in notes(card) for line in textwrap.wrap(note, 110)]
+    template = Path(__file__).with_name("plot.svg.j2")
+    return render_template(template, card=card, title=verdict(card), notes=lines)

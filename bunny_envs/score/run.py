@@ -1,38 +1,40 @@
 """Plays the protocol: every match of every task, on any workers, saved as it goes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
 
 from bunny_envs._support.folders import claim_folder
+from bunny_envs._support.intervals import Interval
 from bunny_envs._support.settings import Real, Settings, Whole, choice, validate
 from bunny_envs._support.text import one_line
+from bunny_envs.agents.pretrained import newest_set
 from bunny_envs.agents.search.playouts import has_values
 from bunny_envs.arena.gains import default_deals, gain_over, search_duel
+from bunny_envs.arena.matches.entrants import Entrant, name_of
+from bunny_envs.arena.matches.resuming import AgentRecord, recognise
 from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
 from bunny_envs.games import GAMES, VERSIONS, load_game
 from bunny_envs.score.entries import TaskEntry, enter_tasks, plan_matches
-from bunny_envs.score.folder import (
-    PLAN_FILE,
-    MatchStore,
-    record_entries,
-    stored_gain,
-    write_reports,
-)
+from bunny_envs.score.folder import PLAN_FILE, EntriesFile, MatchStore, earlier_card, write_reports
 from bunny_envs.score.protocol import Task, benchmark_tasks
 from bunny_envs.score.scorecard import OpponentScore, RunScore, Scorecard
+from bunny_envs.score.upgrade import stored_gain
 
 MAX_AGENTS = 1000
+_AT_ONCE = 64  # entries whose weights and totals are in memory
 
 
 class _ScoreSettings(Settings):
     name: str | None
     search: bool
+    assume_same: bool
     fraction: Annotated[Real, pydantic.Field(gt=0, le=100)]
     seed: Annotated[Whole, pydantic.Field(ge=0, lt=2**63)]
 
@@ -48,6 +50,7 @@ def run_score(
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     ray: str | None = None,
+    assume_same: bool = False,
     progress: Progress | None = None,
 ) -> Scorecard:
     """Score an agent against the benchmark's held-out opponents, as `bunny score` does.
@@ -63,56 +66,78 @@ def run_score(
         out: A folder for the games and the reports. The same call goes on from what is there.
         workers: The number of processes that play. It never changes the games.
         ray: A Ray cluster to play on: `HOST:PORT`, `auto` or `local`.
-        progress: It is called with the number of games that are done, and their total.
+        assume_same: Whether to go on from `out` without checking that the agents are those that
+            began there. The reports then say so.
+        progress: It is called with the number of games that are done, and their total. Agents
+            play 64 tasks at a time, and the count starts again for each such round.
     """
     settings = {"name": name, "search": search, "fraction": fraction, "seed": seed}
-    asked = validate(_ScoreSettings, settings, "score setting")
+    asked = validate(_ScoreSettings, settings | {"assume_same": assume_same}, "score setting")
     listed = agents if isinstance(agents, list | tuple) else [agents]
     if not 1 <= len(listed) <= MAX_AGENTS:
         raise InputError(f"A score needs 1 to {MAX_AGENTS:,} agents; got {len(listed):,}.")
-    entries = enter_tasks(listed, _chosen(tasks), all_needed=tasks is not None)
     runner, folder = Runner(workers, ray, progress=progress), None if out is None else Path(out)
+    pinned = EntriesFile.read(folder, asked.seed).pretrained
+    chosen = {task: pinned.get(task.id) or newest_set(task.variant) for task in _chosen(tasks)}
+    entries = enter_tasks(listed, chosen, all_needed=tasks is not None)
     with claim_folder(folder, "a score", PLAN_FILE) if folder else nullcontext():
-        if folder:
-            record_entries(folder, entries, asked.seed)
-        runs: dict[Task, list[RunScore]] = {}
-        for entry, run in zip(entries, _play(entries, asked, runner, folder), strict=True):
-            runs.setdefault(entry.task, []).append(run)
-        title = one_line(asked.name or _shared_name(entries))
-        card = Scorecard.of(runs, title, asked.seed, asked.fraction)
+        earlier = earlier_card(folder, entries, asked.fraction) if folder else None
+        runs = earlier.runs_by_task() if earlier else {}
+        title = asked.name or (earlier and earlier.name != _shared_name(runs) and earlier.name)
+        for first in range(0, len(entries), _AT_ONCE):
+            for entry, run in _play(entries[first : first + _AT_ONCE], asked, runner, folder):
+                own, place = runs.setdefault(entry.task, []), slice(entry.number, entry.number + 1)
+                if own[place] and not run.search_gain:  # a run without search keeps that figure
+                    run = run.model_copy(update={"search_gain": own[entry.number].search_gain})
+                own[place] = [run]
+        runs = {task: runs[task] for task in benchmark_tasks().values() if task in runs}
+        card = Scorecard.of(runs, one_line(title or _shared_name(runs)), asked.seed, asked.fraction)
         if folder:
             write_reports(folder, card)
     return card
 
 
 def _play(
-    entries: Sequence[TaskEntry], asked: _ScoreSettings, runner: Runner, folder: Path | None
-) -> list[RunScore]:
-    searches, gains = {}, {}
-    for entry in entries:
-        if asked.search and has_values(entry.entrant.seated(0)):
-            deals = max(round(asked.fraction * default_deals(entry.entrant)), 2)
-            search = search_duel(entry.entrant, deals, entry.seed_for("gain", asked.seed))
-            gains[entry] = stored_gain(folder, entry, search.plan) if folder else None
-            if not gains[entry]:
-                searches[entry] = search
-    matches = dict(zip(entries, plan_matches(entries, asked.seed, asked.fraction), strict=True))
-    named = [(entry, "gain", search) for entry, search in searches.items()]  # the longest, first
-    fixtures = [*named, *((entry, *pair) for entry in entries for pair in matches[entry].items())]
-    for entry, name, fixture in fixtures:
-        fixture.store = MatchStore(folder, entry, name, fixture.plan) if folder else None
-    runner.play([fixture for _, _, fixture in fixtures])
-    gains |= {entry: gain_over(search, entry.entrant)[0] for entry, search in searches.items()}
-    return [
-        RunScore(
-            agent=entry.name,
-            fingerprint=entry.fingerprint,
-            pretrained=entry.entrant.shipped,
-            opponents={name: OpponentScore.of(tally) for name, tally in matches[entry].items()},
-            search_gain=gains.get(entry),
+    some: Sequence[TaskEntry], asked: _ScoreSettings, runner: Runner, folder: Path | None
+) -> Iterator[tuple[TaskEntry, RunScore]]:
+    entries = {entry.load(): entry for entry in some}
+    matches, searches = plan_matches(entries, asked.seed, asked.fraction), {}
+    for entrant, entry in entries.items():
+        if asked.search and has_values(entrant.seated(0)):
+            deals = max(round(asked.fraction * default_deals(entrant)), 2)
+            searches[entrant] = search_duel(entrant, deals, entry.seed_for("gain", asked.seed))
+    fixtures = [fixture for own in matches.values() for fixture in own.values()]
+    gains: dict[Entrant, Interval] = {}
+    records = {entrant: AgentRecord.of(entrant) for entrant in entries}
+    if folder:
+        file = EntriesFile.read(folder, asked.seed)
+        stored = {one: old for one, entry in entries.items() if (old := file.record_of(entry))}
+        for entrant, entry in entries.items():
+            store = partial(MatchStore, folder, entry, (records | stored)[entrant].stamp)
+            for name, fixture in matches[entrant].items():
+                fixture.store = store(name, fixture.plan)
+            if search := searches.get(entrant):
+                search.store = kept = store("gain", search.plan)
+                if gain := stored_gain(kept.start, kept.stamp, search.plan):
+                    gains[entrant] = gain
+                    del searches[entrant]
+        records |= recognise(folder, stored, fixtures, assume_same=asked.assume_same)
+        for entrant, entry in entries.items():
+            file.enter(entry, records[entrant])
+        file.write(folder)
+    runner.play([*searches.values(), *fixtures])  # the longest first
+    gains |= {entrant: gain_over(search, entrant)[0] for entrant, search in searches.items()}
+    for entrant, entry in entries.items():
+        run = RunScore(
+            agent=entrant.description if entrant.spec else one_line(name_of(entry.source)),
+            fingerprint=entrant.fingerprint(),
+            pretrained=entrant.shipped,
+            sees_hidden_cards=entrant.sees_hidden_cards,
+            assumed_same=records[entrant].assumed_same,
+            opponents={name: OpponentScore.of(tally) for name, tally in matches[entrant].items()},
+            search_gain=gains.get(entrant),
         )
-        for entry in entries
-    ]
+        yield entry, run
 
 
 def _chosen(names: str | Sequence[str] | None) -> list[Task]:
@@ -128,6 +153,6 @@ def _chosen(names: str | Sequence[str] | None) -> list[Task]:
     return [task for task in tasks.values() if wanted & {task.name, task.variant.game.id}]
 
 
-def _shared_name(entries: Sequence[TaskEntry]) -> str:
-    first, *others = dict.fromkeys(entry.name for entry in entries)
+def _shared_name(runs: Mapping[Task, Sequence[RunScore]]) -> str:
+    first, *others = dict.fromkeys(run.agent for own in runs.values() for run in own)
     return f"{first} and {len(others)} more" if others else first

@@ -1,29 +1,37 @@
 """What scoring found, and its file."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pydantic
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.intervals import Interval, average, over_seeds
-from bunny_envs._support.settings import Settings, validate_stored
+from bunny_envs._support.settings import Settings, choice, validate_stored
 from bunny_envs.arena.stats.totals import PlanTotals
+from bunny_envs.errors import InputError
 from bunny_envs.score.protocol import PROTOCOL, Task, benchmark_tasks
 from bunny_envs.score.statistics import normalised, worst
+from bunny_envs.score.upgrade import upgraded_card
 from bunny_envs.version import __version__
 
-FORMAT = FileFormat("score")
+FORMAT = FileFormat("score", version=2)
 SCORE_FILE = "score.json"
-MAX_BYTES = 50_000_000
-
-Figure = Annotated[Interval, pydantic.PlainSerializer(Interval._asdict)]
+MAX_BYTES = 200_000_000
 
 
-def _todays_name(stored: str) -> str:
-    return {task.key: name for name, task in benchmark_tasks().items()}.get(stored, stored)
+def _in_order(figure: Interval) -> Interval:
+    if not figure.low <= figure.mean <= figure.high:
+        raise ValueError("should lie within its interval")
+    return figure
+
+
+Figure = Annotated[
+    Interval, pydantic.AfterValidator(_in_order), pydantic.PlainSerializer(Interval._asdict)
+]
 
 
 class OpponentScore(Settings):
@@ -37,6 +45,13 @@ class OpponentScore(Settings):
     forfeits: int
     first_forfeit: str
 
+    @pydantic.model_validator(mode="after")
+    def _check_ranges(self) -> "OpponentScore":
+        shares = *self.win_rate, self.stall_rate, self.forfeits / max(self.games, 1)
+        if not all(0 <= x <= 1 for x in (*shares, *map(abs, self.payoff))):
+            raise ValueError("has a figure that is out of range")
+        return self
+
     @classmethod
     def of(cls, match: PlanTotals) -> "OpponentScore":
         score = match.matches[0].result(match.bootstrap()).agent
@@ -49,6 +64,8 @@ class RunScore(Settings):
     agent: str
     fingerprint: str  # of its weights or code
     pretrained: str  # the set that a shipped policy is from
+    sees_hidden_cards: bool | None = None  # None if the release that scored it did not know
+    assumed_same: bool = False  # whether a run went on without checking that it was the same agent
     opponents: dict[str, OpponentScore]
     search_gain: Figure | None
 
@@ -63,6 +80,7 @@ class TaskScore(Settings):
 
     Attributes:
         task: The task's name.
+        game: The id of its game, with the version.
         par: The win rate of equally strong players.
         score: `mean` on a scale where 0 never wins, 50 is par, and 100 always wins.
         mean: The mean win rate over the opponents.
@@ -73,7 +91,8 @@ class TaskScore(Settings):
         runs: The matches of each seed's agent.
     """
 
-    task: Annotated[str, pydantic.AfterValidator(_todays_name)]
+    task: str
+    game: str
     par: float
     score: Figure
     mean: Figure
@@ -99,6 +118,7 @@ class TaskScore(Settings):
         gains = [run.search_gain for run in runs if run.search_gain]
         return cls(
             task=task.name,
+            game=task.variant.game.id,
             par=par,
             score=over_seeds([normalised(run.mean, par) for run in runs], bounds=(0, 100)),
             mean=over_seeds([run.mean for run in runs], bounds=(0, 1)),
@@ -158,14 +178,47 @@ class Scorecard(Settings):
             tasks=tasks,
         )
 
+    def runs_by_task(self) -> dict[Task, list[RunScore]]:
+        """The matches of each seed's agent, by task."""
+        tasks = benchmark_tasks()
+        return {tasks[choice("task", x.task, tasks)]: list(x.runs) for x in self.tasks}
+
     def to_json(self) -> str:
         """The text of `score.json`."""
         return FORMAT.dumps(self.model_dump(mode="json"))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Scorecard":
-        """Read the `score.json` at a `path`, or in that folder. It may be at most 50 MB."""
+        """Read the `score.json` of up to 200 MB at a `path`, or in it. Its figures must add up."""
         file = Path(path) / SCORE_FILE if os.path.isdir(path) else Path(path)
-        data = FORMAT.read_json(file, MAX_BYTES)
+        data = upgraded_card(FORMAT.read_json(file, MAX_BYTES))
         fields = {key: value for key, value in data.items() if key not in FORMAT.header()}
-        return validate_stored(cls, fields, file)
+        card = validate_stored(cls, fields, file)
+        if card.protocol > PROTOCOL:
+            raise InputError(f"{file} is of protocol {card.protocol}. Upgrade bunny-envs.")
+        if not card._adds_up():
+            raise InputError(f"{file} is damaged: its figures do not follow from its matches.")
+        return card
+
+    def _adds_up(self) -> bool:
+        for task, own in self.runs_by_task().items():
+            due = {lineup.name: self.fraction * lineup.games for lineup in task.lineups()}
+            played = ({name: x.games for name, x in run.opponents.items()} for run in own)
+            most = math.factorial(task.players)  # the games of the last deal
+            if len(own) != self.seeds or not all(
+                games.keys() == due.keys() and all(-1 < games[x] - due[x] <= most for x in due)
+                for games in played
+            ):
+                return False
+        again = Scorecard.of(self.runs_by_task(), self.name, self.seed, self.fraction)
+        return _agree((self.score, self.tasks), (again.score, again.tasks))
+
+
+def _agree(stored: Any, derived: Any) -> bool:
+    if isinstance(derived, TaskScore):
+        return _agree(vars(stored), vars(derived))
+    if isinstance(derived, dict):
+        return _agree(*(tuple(sorted(each.items())) for each in (stored, derived)))
+    if isinstance(derived, tuple) and isinstance(stored, tuple):
+        return len(stored) == len(derived) and all(map(_agree, stored, derived))
+    return bool(abs(stored - derived) < 1e-4 if isinstance(derived, float) else stored == derived)

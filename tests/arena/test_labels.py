@@ -1,13 +1,15 @@
 """A figure means what its label says."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from arena_helpers import KUHN
 
 import bunny_envs
-from bunny_envs.arena import duel, html_report, run_arena
-from bunny_envs.games import make_variant
+from bunny_envs import InputError
+from bunny_envs.arena import duel, html_report, read_game, run_arena
+from bunny_envs.games import load_game, make_variant
 
 
 def broken(observations, masks):
@@ -54,3 +56,26 @@ def test_a_duel_takes_the_options_of_an_arena():
     score = duel("dumb_bunny", "heuristic", "random", **settings)
     arena = run_arena("dumb_bunny", ["heuristic", "random"], **settings).scores[0]
     assert (score.games, score.payoff, score.stalls) == (15, arena.payoff, arena.stalls)
+
+
+@pytest.mark.parametrize("game", ["badass_bunnies", "dumb_bunny"])
+def test_an_agent_gains_nothing_in_its_other_seats_by_its_own_forfeit(game, tmp_path):
+    results = run_arena(game, ["random", broken], num_players=4, deals=3, out=tmp_path)
+    lone, three = results.scores
+    assert (lone.win_rate.mean, three.win_rate.mean, three.payoff.mean) == (1, 0, -1)
+    assert read_game(tmp_path, 0).payoffs.count(-1) == 3
+    for table in "matches", "comparisons", "agents", "seats":
+        assert "broken forfeited 12 of 12 games" in results.to_latex(table)
+
+
+def test_scaled_payoffs_cover_the_whole_range_at_any_table():
+    variant = make_variant(
+        replace(load_game("badass_bunnies"), payoffs_are_wins=False), num_players=4
+    )
+    assert (variant.win_share([-1, -0.5, 1]).tolist(), variant.par) == ([0, 0.25, 1], 0.5)
+
+
+def test_payoffs_that_are_no_shares_of_a_win_are_refused_and_not_clipped():
+    mislabelled = replace(load_game("dumb_bunny"), one_loser=False)
+    with pytest.raises(InputError, match=r"outside its range, from -0\.333 to 1"):
+        duel(mislabelled, "heuristic", "heuristic", num_players=4, deals=2)

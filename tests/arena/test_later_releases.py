@@ -32,7 +32,7 @@ def test_an_arena_without_tables_has_the_first_releases_games_and_figures(tmp_pa
     listed(old["matches"])
     assert within(old, new)
     for before, now in zip(old_games.splitlines(), new_games.splitlines(), strict=True):
-        assert before.rpartition(",")[0] == now.rpartition(",")[0]  # all but the package's version
+        assert now.startswith(before.rpartition(",")[0])  # up to the package's version
 
 
 @pytest.mark.parametrize("format_version", [1, 2])

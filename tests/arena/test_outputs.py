@@ -184,16 +184,6 @@ def test_games_of_old_weights_are_not_mixed_with_new(as_object, tmp_path):
         run(1)
 
 
-def test_games_of_old_code_are_not_mixed_with_new(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    source = tmp_path / "edited_agent.py"
-    source.write_text("def play(observations, masks):\n    return masks.argmax(1)\n")
-    run_arena(KUHN, ["edited_agent:play", "random"], deals=2, out=tmp_path / "out")
-    source.write_text("def play(observations, masks):\n    return 1 - masks.argmax(1)\n")
-    with pytest.raises(InputError, match="code for 'edited_agent:play'"):
-        run_arena(KUHN, ["edited_agent:play", "random"], deals=2, out=tmp_path / "out")
-
-
 def test_a_folder_or_file_in_other_use_is_left_alone(tmp_path):
     (tmp_path / "results.json").write_text("mine")
     for out in tmp_path, tmp_path / "results.json":

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from bunny_envs import InputError, make_agent
 from bunny_envs.score import Scorecard, benchmark_tasks, run_score, to_latex, to_markdown, to_svg
+from bunny_envs.score.entries import TaskEntry
 
 TASK, LARGER = "dumb_bunny-2p", "dumb_bunny-4p"
 VARIANT = benchmark_tasks()[TASK].variant
@@ -91,8 +92,8 @@ def test_weights_find_their_own_tasks_and_count_as_seeds(tmp_path):
 
 
 def test_each_seed_has_deals_of_its_own():
-    first, second = run_score(["heuristic"] * 2, tasks=TASK, **QUICK).tasks[0].runs
-    assert first.mean != second.mean
+    first, second = (TaskEntry(benchmark_tasks()[TASK], number, "random", "") for number in (0, 1))
+    assert first.seed_for("ppo", 0) != second.seed_for("ppo", 0) != second.seed_for("dmc", 0)
 
 
 def test_an_agent_object_plays_its_own_task_without_a_warning(recwarn):
@@ -141,7 +142,7 @@ def test_a_folder_refuses_other_weights_and_keeps_its_score(tmp_path):
     before = (out / "score.json").read_bytes()
     with pytest.raises(InputError, match="differs in its seed"):
         run_score(file, out=out, seed=1, **QUICK)
-    with pytest.raises(InputError, match=f"differs in its agent 1 of {TASK}"):
+    with pytest.raises(InputError, match="differs in its weights or code"):
         run_score(save_policy(file, VARIANT, seed=1), out=out, **QUICK)
     with pytest.raises(InputError, match="in use, and not by a score"):
         run_score(file, out=tmp_path, **QUICK)
@@ -187,14 +188,17 @@ def test_a_name_stays_text_in_every_report(card):
 
 def test_version_1_opens_and_goes_on(tmp_path):
     stored = Scorecard.load(SAMPLE / "score.json")
+    matches = stored.tasks[0].runs[0].opponents
     out = shutil.copytree(SAMPLE, tmp_path / "out")
-    assert run_score("heuristic", tasks=TASK, out=out, **QUICK).tasks == stored.tasks
+    assert (
+        run_score("heuristic", tasks=TASK, out=out, **QUICK).tasks[0].runs[0].opponents == matches
+    )
     assert figures(run_score("heuristic", tasks=TASK, **QUICK)) == figures(stored)
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 2}, "Upgrade"), ({"tasks": []}, "damaged"), ({"score": 1}, "damaged")],
+    [({"format_version": 3}, "Upgrade"), ({"tasks": []}, "damaged"), ({"score": 1}, "damaged")],
 )
 def test_a_bad_file_is_refused(change, cause, tmp_path):
     data = json.loads((SAMPLE / "score.json").read_text()) | change

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from bunny_envs._support.identity import global_generators, identify
+from bunny_envs._support.identity import UNKNOWN, global_generators, identify
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import (
     Agent,
@@ -62,6 +62,7 @@ class Entrant:
         # A factory is called with each block's seed. Other agents travel whole, weights and all.
         self._source = self.spec if self.spec and self.spec.kind == "factory" else agent
         self._warm = self._in_worker = False
+        self._fingerprint: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_warm": False, "_in_worker": True}
@@ -94,9 +95,14 @@ class Entrant:
 
     def fingerprint(self) -> str:
         """A digest of its weights and of the user's code in it; empty if it has neither."""
+        if self._fingerprint is None:
+            self._fingerprint = self._digest()
+        return self._fingerprint
+
+    def _digest(self) -> str:
         with global_generators(0):
             agent = self.seated(0)
-        policy = getattr(getattr(agent, "player", agent), "policy", None)
+        policy: Any = getattr(getattr(agent, "player", agent), "policy", None)
         if self.is_data:
             arrays = policy.arrays().values() if hasattr(policy, "arrays") else ()
             weights = b"".join(array.tobytes() for array in arrays)
@@ -111,6 +117,8 @@ class Entrant:
         Args:
             probe: Whether to add the moves of an agent that is not just data, in a few games.
         """
+        if not self.is_data and self.fingerprint() == UNKNOWN:
+            return UNKNOWN
         kind = self.spec and replace(self.spec, source="", factory=self.spec.factory and "code")
         answers = self._answers if probe and not self.is_data else None
         return identify(str(kind), self.fingerprint(), probe=answers)

@@ -1,6 +1,7 @@
 """Plays one block of games side by side, and rules on forfeits."""
 
 import copy
+import re
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from bunny_envs.errors import ForfeitError, OutageError
 from bunny_envs.runtime.state.states import States
 
 _NO_ACTION = -1
+_RAISED = re.compile(r"(ask raised )?\w+:")  # a reason that starts with the type of an error
 
 
 class BlockResult(NamedTuple):
@@ -33,6 +35,20 @@ class BlockResult(NamedTuple):
     moves: np.ndarray
     seconds: np.ndarray
     failed_batches: np.ndarray
+
+    def at_fault(self, seatings: np.ndarray) -> np.ndarray:
+        """Whether each seat's agent forfeited that game, in this seat or in another."""
+        sides = seatings[np.arange(len(seatings)), self.forfeiters]
+        return np.asarray((self.forfeiters >= 0)[:, None] & (seatings == sides[:, None]))
+
+    def settled(self, seatings: np.ndarray) -> np.ndarray:
+        """The payoffs that count, in which no agent gains by its own forfeit."""
+        return np.where(self.at_fault(seatings), np.float32(-1), self.payoffs)
+
+    @property
+    def errors(self) -> np.ndarray:
+        """For each forfeit, whether the agent raised an error, as against making a bad move."""
+        return np.array([bool(_RAISED.match(reason)) for reason in self.reasons], bool)
 
 
 class _Side:
@@ -86,11 +102,16 @@ class _Side:
 
 
 def play_block(
-    plan: Plan, entrants: Sequence[Entrant], block: Block, device: str | None = None
+    plan: Plan,
+    entrants: Sequence[Entrant],
+    block: Block,
+    device: str | None = None,
+    steps: int | None = None,
 ) -> BlockResult:
     """Play a block to its end. The result depends only on the plan, the agents and the device.
 
     The device is used if all the agents are our own, which never forfeit, and can act there.
+    With `steps`, games on the CPU are left after that many moves.
     """
     playing = [entrants[agent] for agent in plan.matches[block.match].agents]
     seatings = plan.seatings(block)
@@ -108,7 +129,7 @@ def play_block(
         if device and all(agent.acts_on_device and _is_ours(agent) for agent in agents):
             states, rows, actions = _play_on_device(states, sides, seatings, device)
         else:
-            rows, actions = _play_out(states, sides, seatings, reasons)
+            rows, actions = _play_out(states, sides, seatings, reasons, steps)
     return BlockResult(
         payoffs=states.payoffs(),
         stalled=states.stalled.copy(),
@@ -123,15 +144,19 @@ def play_block(
 
 
 def _play_out(
-    states: States, sides: Sequence[_Side], seatings: np.ndarray, reasons: dict[int, str]
+    states: States,
+    sides: Sequence[_Side],
+    seatings: np.ndarray,
+    reasons: dict[int, str],
+    steps: int | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Finish every game. Returns the row and the action of each legal move, in order of play."""
     variant = states.variant
     movers, over, forfeiters = states.movers, states.over, states.forfeiters
     row_type, action_type = np.min_scalar_type(len(states)), np.min_scalar_type(variant.num_actions)
-    played_rows, played_actions = [], []
-    live = states.all_rows
-    while len(live):
+    played_rows: list[np.ndarray] = []
+    played_actions, live = [], states.all_rows
+    while len(live) and len(played_rows) != steps:
         actions = ask_seated(states, live, sides, seatings[live, movers[live]])
         if (failed := actions == _NO_ACTION).any():
             states.forfeit(live[failed])

@@ -56,7 +56,7 @@ class Runner:
         def unplayed() -> Iterator[tuple[int, Block]]:
             for number, fixture in enumerate(fixtures):
                 for block in fixture.plan.blocks():
-                    if saved := fixture.store and fixture.store.load(block):
+                    if saved := fixture.store and fixture.store.result(block):
                         add(fixture, block, saved)
                     else:
                         yield number, block

@@ -13,14 +13,13 @@ from bunny_envs._support.files import atomic_file
 from bunny_envs._support.text import escape
 from bunny_envs.arena.matches.plan import Block, Plan
 from bunny_envs.arena.matches.referee import BlockResult
-from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.arena.stats.findings import Findings
 from bunny_envs.version import __version__
 
 
-def write_games(
-    path: Path, variant: Variant, plan: Plan, read: Callable[[Block], BlockResult]
-) -> None:
+def write_games(path: Path, results: Findings, read: Callable[[Block], BlockResult]) -> None:
     """Copy every block to the CSV file, holding one at a time."""
+    variant, plan, agents = results.variant, results.plan, results.agents
     seats = range(plan.players)
     shared = {
         "game": escape(variant.game.id),
@@ -28,6 +27,8 @@ def write_games(
         "cards": variant.table.fingerprint if variant.table else "",
         "arena_seed": plan.seed,
         "bunny_envs": __version__,
+        "agents": json.dumps({agent.name: agent.description for agent in agents}),
+        "see_hidden_cards": json.dumps([agent.name for agent in agents if agent.sees_hidden_cards]),
     }
     header = ["index", "match", "deal", "seed", *(f"agent_{seat}" for seat in seats)]
     header += [*(f"payoff_{seat}" for seat in seats), "stalled", "forfeiter", "forfeit_reason"]
@@ -44,9 +45,10 @@ def _rows(
     plan: Plan, block: Block, played: BlockResult, numerals: np.ndarray
 ) -> Iterator[list[Any]]:
     names = np.array([*map(escape, plan.side_names(block.match))], object)
-    tables, orders = names[plan.seatings(block)].tolist(), plan.matches[block.match].orders
+    seatings = plan.seatings(block)
+    tables, orders = names[seatings].tolist(), plan.matches[block.match].orders
     actions, reasons = numerals[played.actions].tolist(), iter(played.reasons.tolist())
-    payoffs = played.payoffs.astype(np.float64).round(6)
+    payoffs = played.settled(seatings).astype(np.float64).round(6)
     columns = plan.deal_seeds(block), payoffs, played.stalled, played.forfeiters, played.lengths
     first, start = plan.first_index(block), 0
     games = zip(*(column.tolist() for column in columns), strict=True)

@@ -119,13 +119,30 @@ def seats(results: Findings) -> Table:
 
 
 def warnings(results: Findings) -> list[str]:
-    lines = failures(results.scores)
+    """All that would mislead a reader of the figures alone."""
+    lines = [
+        *(x for one in results.agents for x in marks(one.name, one)),
+        *failures(results.scores),
+    ]
     if results.until and results.widest > results.until:
         lines.append(
             f"The run stopped at its cap of {results.plan.deals:,} deals, with an interval "
             f"{results.widest:.2g} wide, not {results.until:g}. Raise --max-deals to go on."
         )
     return lines
+
+
+def marks(name: str, agent: Any) -> list[str]:
+    """What every report says of an agent that could peek, or that was not checked."""
+    peeks = f"{name} sees hidden cards, so its figures are not those of fair play."
+    unchecked = f"{name} played in several runs, and was assumed to be the same in all, unchecked."
+    return [peeks] * bool(agent.sees_hidden_cards) + [unchecked] * agent.assumed_same
+
+
+def cast(results: Findings) -> str:
+    """What each name stands for, where it does not say."""
+    labelled = (one for one in results.agents if one.name != one.description)
+    return ", ".join(f"{one.name} is {one.description}" for one in labelled)
 
 
 def failures(scores: Sequence[Score]) -> list[str]:
@@ -146,13 +163,12 @@ def provenance(results: Findings) -> dict[str, str]:
     """What it takes to run this arena again."""
     variant = results.variant
     options = variant.spec()["options"].items()
-    marks = [f"{agent.name} {agent.fingerprint}" for agent in results.agents if agent.fingerprint]
-    sets = [f"{agent.name} is {agent.pretrained}" for agent in results.agents if agent.pretrained]
+    digests = [f"{agent.name} {agent.fingerprint}" for agent in results.agents if agent.fingerprint]
     facts = {
         "Options": ", ".join(f"{key}={json.dumps(value)}" for key, value in options),
         "Card table": variant.table.fingerprint if variant.table else "",
-        "Shipped policies": ", ".join(sets),
-        "Fingerprints": ", ".join(marks),
+        "Agents": cast(results),
+        "Fingerprints": ", ".join(digests),
         "Deals in a block": ", ".join(str(match.block) for match in results.plan.matches),
         "Versions": ", ".join(f"{name} {version}" for name, version in results.versions.items()),
     }

@@ -30,9 +30,11 @@ def verdict(results: Findings) -> str:
         return f"No agent is clearly best: {leader} comes first, but its {lead}."
     if len(met[leader]) < len(met) - 1:
         return f"No agent is clearly best: {leader} beat all that it met, but did not meet all."
+    peeks = any(agent.sees_hidden_cards for agent in results.agents if agent.name == leader)
+    best = f"{leader}{', which sees hidden cards,' * peeks} is best"
     if len(met) == 2:
-        return f"{leader} is best: its {lead}."
-    return f"{leader} is best: it beats every other agent, and even its {lead}."
+        return f"{best}: its {lead}."
+    return f"{best}: it beats every other agent, and even its {lead}."
 
 
 def points(comparison: Comparison) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from bunny_envs._support.intervals import Interval
 from bunny_envs._support.settings import choice
 from bunny_envs.arena.matches.plan import Plan
+from bunny_envs.arena.matches.resuming import AgentRecord
 from bunny_envs.arena.stats.bootstrap import Bootstrap
 from bunny_envs.arena.stats.comparisons import Comparison, compare_all
 from bunny_envs.arena.stats.metagame import find_cycles, nash_average
@@ -26,7 +27,10 @@ class Standing:
     """One agent, over all its matches."""
 
     name: str
+    description: str  # what it is, such as `heuristic` for an agent named `rules`
     fingerprint: str  # of its weights or code
+    sees_hidden_cards: bool
+    assumed_same: bool  # whether a run went on without checking that it was the same agent
     rating: Interval | None  # with three or more agents
     games: int
     seconds_per_move: float
@@ -100,7 +104,7 @@ class Findings:
         return [[alone.get((row, column)) for column in self.plan.names] for row in self.plan.names]
 
 
-def work_out(tally: PlanTotals, fingerprints: Sequence[str]) -> dict[str, Any]:
+def work_out(tally: PlanTotals, records: Sequence[AgentRecord]) -> dict[str, Any]:
     """The fields of the `Findings` of a finished plan."""
     plan, entrants, tallies = tally.plan, tally.entrants, tally.matches
     bootstrap = tally.bootstrap()
@@ -122,7 +126,10 @@ def work_out(tally: PlanTotals, fingerprints: Sequence[str]) -> dict[str, Any]:
         standings.append(
             Standing(
                 name=name,
-                fingerprint=fingerprints[number],
+                description=entrants[number].description,
+                fingerprint=entrants[number].fingerprint(),
+                sees_hidden_cards=entrants[number].sees_hidden_cards,
+                assumed_same=records[number].assumed_same,
                 rating=ratings[number],
                 games=sum(score.games for score in own),
                 seconds_per_move=seconds / max(sum(score.moves for score in own), 1),

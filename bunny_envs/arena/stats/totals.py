@@ -12,7 +12,7 @@ from bunny_envs.arena.matches.plan import Block, Plan
 from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.arena.matches.runner import Fixture
 from bunny_envs.arena.stats.bootstrap import Bootstrap, Sums
-from bunny_envs.runtime.state.variant import Variant
+from bunny_envs.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Score:
         forfeits: The number of games that it forfeited.
         first_forfeit: The first such game's index and the reason, or an empty string.
         failed_batches: Calls that failed for several games at once, and were made again singly.
+        sees_hidden_cards: Whether this side could see cards that its seats may not know.
     """
 
     agent: str
@@ -49,6 +50,7 @@ class Score:
     forfeits: int
     first_forfeit: str
     failed_batches: int
+    sees_hidden_cards: bool = False
 
     @property
     def stall_rate(self) -> float:
@@ -90,8 +92,9 @@ class _SideTotals:
 class MatchTotals:
     """A match's running totals. Blocks may be added in any order."""
 
-    def __init__(self, variant: Variant, plan: Plan, number: int) -> None:
-        self.variant, self.plan, self.match = variant, plan, plan.matches[number]
+    def __init__(self, entrants: Sequence[Entrant], plan: Plan, number: int) -> None:
+        self.variant, self.plan, self.match = entrants[0].variant, plan, plan.matches[number]
+        self._see_hidden_cards = [entrants[agent].sees_hidden_cards for agent in self.match.agents]
         self.games = plan.deals * self.match.orders
         self._names = plan.side_names(number)
         self.sides = [
@@ -104,10 +107,12 @@ class MatchTotals:
         def add(sums: Sums, values: np.ndarray) -> None:
             sums.add(block.first, values.reshape(block.deals, -1))
 
-        seatings, wins = self.plan.seatings(block), self._win_shares(played)
+        seatings = self.plan.seatings(block)
+        settled = played.settled(seatings)
+        wins = self._win_shares(settled, played.forfeiters >= 0)
         add(self._stalls, played.stalled)
         games = len(seatings)
-        payoffs = [played.payoffs[seatings == n].reshape(games, -1) for n in range(len(self.sides))]
+        payoffs = [settled[seatings == n].reshape(games, -1) for n in range(len(self.sides))]
         forfeited = np.flatnonzero(played.forfeiters >= 0)
         indexes = self.plan.first_index(block) + forfeited
         for number, side in enumerate(self.sides):
@@ -127,12 +132,18 @@ class MatchTotals:
             side.seconds += float(played.seconds[number])
             side.failed_batches += int(played.failed_batches[number])
 
-    def _win_shares(self, played: BlockResult) -> np.ndarray:
-        shares, game = self.variant.win_share(played.payoffs), self.variant.game
+    def _win_shares(self, payoffs: np.ndarray, forfeited: np.ndarray) -> np.ndarray:
+        shares, game = self.variant.win_share(payoffs), self.variant.game
+        worst, best = game.payoff_range(self.plan.players)
+        if not (abs(payoffs[~forfeited] - (worst + best) / 2) < (best - worst) / 2 + 1e-5).all():
+            raise InputError(
+                f"{self.variant} gave a payoff outside its range, from {worst:.3g} to {best:.3g}, "
+                f"so it has no {self.variant.rate_name}. Run bunny check on it."
+            )
         if game.payoffs_are_wins and not game.one_loser:
-            # A forfeit pays off the game's own scale, where its shares would add up to over a win.
-            forfeited = played.forfeiters >= 0
-            shares[forfeited] /= shares[forfeited].sum(axis=1, keepdims=True)
+            # A forfeit pays off the game's own scale, where its shares do not add up to one win.
+            totals = shares[forfeited].sum(axis=1, keepdims=True)
+            shares[forfeited] /= np.where(totals, totals, 1)
         return shares
 
     def wins_of(self, agent: int) -> np.ndarray:
@@ -165,6 +176,7 @@ class MatchTotals:
                 forfeits=side.forfeits,
                 first_forfeit="".join(f"game {index}: {why}" for index, why in side.first_forfeit),
                 failed_batches=side.failed_batches,
+                sees_hidden_cards=self._see_hidden_cards[number],
             )
 
         return MatchResult(
@@ -181,7 +193,7 @@ class PlanTotals(Fixture):
         self, plan: Plan, entrants: Sequence[Entrant], store: BlockStore | None = None
     ) -> None:
         super().__init__(plan, entrants, store)
-        self.matches = [MatchTotals(entrants[0].variant, plan, n) for n in range(len(plan.matches))]
+        self.matches = [MatchTotals(entrants, plan, n) for n in range(len(plan.matches))]
 
     def add(self, block: Block, played: BlockResult) -> None:
         self.matches[block.match].add(block, played)
