@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderableType
@@ -51,10 +51,9 @@ class Table(NamedTuple):
         shown = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         shown.collapse_padding = True
         for place, heading in enumerate(self.header):
-            is_label = place < self.labels
-            shown.add_column(
-                Text(heading), justify="left" if is_label else "right", overflow="fold"
-            )
+            side: Literal["left", "right"] = "left" if place < self.labels else "right"
+            is_whole = place == 0 and widths[0] <= options.max_width // 3  # the row's own name
+            shown.add_column(Text(heading), justify=side, overflow="fold", no_wrap=is_whole)
         for group in self.groups():
             for number in group:
                 cells = (Text(cell.replace(" [", gap)) for cell in self.rows[number])

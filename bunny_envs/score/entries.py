@@ -74,8 +74,8 @@ def _playable(entries: Sequence[TaskEntry], name: str) -> list[tuple[TaskEntry, 
         if faults or len(entries) == 1:
             raise next(iter((faults or refusals).values()))
         raise InputError(
-            f"{name} can play none of the tasks {', '.join(refusals)}. A task has the standard "
-            f"cards and options. {next(iter(refusals.values()))}"
+            f"{name} can play none of the tasks {', '.join(refusals)}. A task has one version of "
+            f"a game, with the standard cards and options. {next(iter(refusals.values()))}"
         )
     for task_name, fault in faults.items():
         warnings.warn(f"{name} is left out of {task_name}: {fault}", RuntimeWarning, stacklevel=4)

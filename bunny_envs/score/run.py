@@ -149,7 +149,11 @@ def _chosen(names: str | Sequence[str] | None) -> list[Task]:
     wanted = {choice("task", name, known) for name in ([names] if type(names) is str else names)}
     if not wanted:
         raise InputError("Name at least one task, or leave tasks out to play them all.")
-    wanted |= {load_game(name).id for name in wanted - tasks.keys()}
+    games = {load_game(name).id for name in wanted - tasks.keys()}
+    scored = dict.fromkeys(task.variant.game.id for task in tasks.values())
+    if lacking := games - scored.keys():
+        raise InputError(f"The score has no task for {min(lacking)}, only {', '.join(scored)}.")
+    wanted |= games
     return [task for task in tasks.values() if wanted & {task.name, task.variant.game.id}]
 
 

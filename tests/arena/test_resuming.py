@@ -135,3 +135,13 @@ def test_every_report_says_what_a_name_stood_for_and_who_saw_hidden_cards(tmp_pa
     assert stored[1]["description"] == "heuristic"
     assert [score.sees_hidden_cards for score in results.scores] == [True, False]
     assert '""rules"": ""heuristic""}","[""me""]"' in (tmp_path / "games.csv").read_text()
+
+
+def test_the_sample_of_format_3_opens_and_goes_on(tmp_path):
+    sample = ROOT / "tests" / "samples" / "arena-v3"
+    out = shutil.copytree(sample, tmp_path / "out")
+    agents = {"net": "pretrained", "rules": "heuristic"}
+    results = run_arena("dumb_bunny-v0", agents, deals=2, max_turns=20, out=out)
+    stored = json.loads((sample / "results.json").read_text())
+    assert json.loads(results.to_json())["matches"] == stored["matches"]  # times and all
+    assert results.agents[0].description == "pretrained-3"

@@ -178,13 +178,17 @@ def test_workers_and_concurrency_change_no_game_and_no_transcript(tmp_path):
     assert run(2, 4) == here
 
 
-def test_a_stopped_arena_goes_on_without_asking_again(tmp_path):
+def test_a_stopped_arena_asks_again_only_about_the_first_moves(tmp_path):
     prompts = []
     agent = TextAgent(TABLE, noted(first_move, prompts))
     first = run_arena(TABLE, [agent, "random"], deals=1, out=tmp_path)
     assert len(prompts) == first.scores[0].moves
+    before = set(prompts)
+    prompts.clear()
+    run_arena(TABLE, [agent, "random"], deals=1, out=tmp_path, assume_same=True)
+    assert not prompts
     run_arena(TABLE, [agent, "random"], deals=1, out=tmp_path)
-    assert len(prompts) == first.scores[0].moves
+    assert set() < set(prompts) < before
 
 
 def test_as_a_learners_opponent_it_loses_the_game_that_it_gives_up():

@@ -11,6 +11,7 @@ from damage import edited
 
 from bunny_envs import Agent, InputError, make_agent
 from bunny_envs.agents import Policy
+from bunny_envs.games import VERSIONS, make_variant
 from bunny_envs.score import Scorecard, benchmark_tasks, run_score, to_latex, to_markdown, to_svg
 
 TASK, LARGER = "dumb_bunny-2p", "dumb_bunny-4p"
@@ -139,3 +140,20 @@ def test_a_scorecard_whose_figures_do_not_add_up_is_refused(place, value, tmp_pa
     (tmp_path / "score.json").write_text(json.dumps(data))
     with pytest.raises(InputError, match="damaged"):
         Scorecard.load(tmp_path)
+
+
+def test_the_sample_of_format_2_opens_and_goes_on(tmp_path):
+    out = shutil.copytree(SAMPLE.with_name("score-v2"), tmp_path / "out")
+    stored = Scorecard.load(out)
+    assert score("pretrained", out).tasks[0].runs == stored.tasks[0].runs  # times and all
+    assert stored.name == "pretrained-3"
+
+
+def test_a_version_of_a_game_with_no_task_is_refused_by_name(tmp_path, monkeypatch):
+    later = replace(VARIANT.game, version=7)
+    monkeypatch.setattr("arena_helpers.LATER", later, raising=False)
+    monkeypatch.setitem(VERSIONS, later.id, "arena_helpers:LATER")
+    with pytest.raises(InputError, match="no task for dumb_bunny-v7"):
+        score("random", tasks=["kill_the_hippies", "dumb_bunny"])
+    with pytest.raises(InputError, match=r"none of the tasks.*dumb_bunny-v7"):
+        score(save_policy(tmp_path / "later.safetensors", make_variant(later)), tasks=None)
