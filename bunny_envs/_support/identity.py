@@ -30,6 +30,7 @@ _NEVER_USERS = {*_OURS, *sys.stdlib_module_names, "numpy", "torch", "pydantic"}
 _INSTALLED = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
 _PLAIN = bool | int | float | complex | str | bytes | range | PurePath | np.generic | None
 _HELD = ("player", "policy", "module", "user_code")  # where our objects keep weights and code
+_TRAITS = ("encoder", "activation", "temperature")
 
 
 def identify(*parts: Any, probe: Callable[[], Any] | None = None) -> str:
@@ -68,6 +69,16 @@ def check_identities(
                 f"{folder} holds {what} that differs in its {name}: the weights, the code or the "
                 "behaviour have changed. Name a new folder."
             )
+
+
+def weights_of(policy: Any) -> dict[str, np.ndarray]:
+    """A policy's arrays, which are the same on every machine. Anything else has none."""
+    return dict(getattr(policy, "_exact_arrays", getattr(policy, "arrays", dict))())
+
+
+def traits_of(policy: Any) -> list[str]:
+    """What decides a policy's moves besides its weights."""
+    return [str(getattr(policy, name)) for name in _TRAITS if hasattr(policy, name)]
 
 
 @contextmanager
@@ -151,7 +162,7 @@ class _Walk:
         elif inspect.isroutine(value) or isinstance(value, ModuleType | np.ufunc):
             yield value.__name__
         elif kind.__module__.partition(".")[0] in _OURS:
-            yield value.arrays() if hasattr(value, "arrays") else None
+            yield weights_of(value), traits_of(value)
             yield from (held for name in _HELD if (held := getattr(value, name, None)) is not None)
         elif self._is_users(kind.__module__, is_code=callable(value) or hasattr(kind, "choose")):
             inherited = {name for name in fields if name.startswith("_") and hasattr(kind, name)}

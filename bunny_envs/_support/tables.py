@@ -40,6 +40,10 @@ class Table(NamedTuple):
         ends = itertools.accumulate(self.sizes or [len(self.rows)], initial=0)
         return [range(start, end) for start, end in itertools.pairwise(ends)]
 
+    def noted(self, *sentences: str) -> "Table":
+        """The table with more in its note."""
+        return self._replace(note=" ".join(filter(None, [self.note, *sentences])))
+
     def __rich_console__(
         self, console: "Console", options: "ConsoleOptions"
     ) -> Iterator["RenderableType"]:
@@ -68,8 +72,8 @@ class Table(NamedTuple):
         above = self.title and f"## {as_markdown(self.title)}", as_markdown(self.note)
         return "\n\n".join([*filter(None, above), markdown_table(header, rows)])
 
-    def to_latex(self, notes: Iterable[str] = ()) -> str:
-        """A `tabular` for booktabs, with these notes printed at its foot."""
+    def to_latex(self) -> str:
+        """A `tabular` for booktabs, with its note printed at its foot."""
 
         def line(cells: Sequence[str]) -> str:
             return " & ".join(cell.translate(_LATEX_ESCAPES) for cell in cells) + r" \\"
@@ -79,9 +83,10 @@ class Table(NamedTuple):
         lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(self.header)]
         for group in self.groups():
             lines += [r"\midrule", *(line(self.rows[number]) for number in group)]
-        foot = rf"\multicolumn{{{len(self.header)}}}{{p{{0.9\linewidth}}}}"
-        texts = (note.translate(_LATEX_ESCAPES) for note in notes)
-        lines += [r"\bottomrule", *(rf"{foot}{{\footnotesize {text}}} \\" for text in texts)]
+        lines.append(r"\bottomrule")
+        if note := self.note.translate(_LATEX_ESCAPES):
+            foot = rf"\multicolumn{{{len(self.header)}}}{{p{{0.9\linewidth}}}}"
+            lines.append(rf"{foot}{{\footnotesize {note}}} \\")
         return "\n".join([*lines, r"\end{tabular}", ""])
 
 

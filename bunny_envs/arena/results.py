@@ -39,8 +39,8 @@ class Results(Findings):
     def to_latex(self, table: str = "matches") -> str:
         """A `table` for booktabs: `matches`, `comparisons`, `agents`, or `seats` by agent."""
         shown = TABLES[choice("table", table, TABLES)](self)
-        notes = f"{headline(self)}. {shown.note}", cast(self), *warnings(self)
-        return shown.to_latex(filter(None, notes))
+        names = cast(self)
+        return shown.noted(f"{headline(self)}.", names and f"{names}.", *warnings(self)).to_latex()
 
     def to_json(self) -> str:
         """Every figure and setting, as `results.json` holds them."""

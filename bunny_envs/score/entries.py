@@ -1,6 +1,7 @@
 """Which of the given agents plays which task, and the matches that each must play."""
 
 import math
+import os
 import warnings
 import zlib
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from itertools import groupby, product
 from typing import Any, NamedTuple
 
 from bunny_envs._support.text import one_line
+from bunny_envs.agents.spec import AgentSpec, parse_agent
 from bunny_envs.arena.matches.entrants import Entrant, name_of
 from bunny_envs.arena.matches.plan import draw_up
 from bunny_envs.arena.matches.seatings import count_orders
@@ -30,6 +32,17 @@ class TaskEntry(NamedTuple):
     number: int
     source: Any
     pretrained: str  # the set that this word stands for
+
+    @property
+    def spec(self) -> AgentSpec | None:
+        """What its name says, or None if it was given as an object."""
+        is_named = isinstance(self.source, str | os.PathLike)
+        return parse_agent(self.source, self.task.variant, self.pretrained) if is_named else None
+
+    @property
+    def name(self) -> str:
+        """What the reports call it."""
+        return one_line(str(self.spec or name_of(self.source)))
 
     def load(self) -> Entrant:
         return Entrant(_AGENT, self.source, self.task.variant, self.pretrained)

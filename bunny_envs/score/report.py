@@ -50,7 +50,7 @@ def notes(card: Scorecard) -> list[str]:
             first = next(score.first_forfeit for score in matches if score.forfeits)
             count = f"{forfeits:,} of {sum(score.games for score in matches):,}"
             lines.append(f"It forfeited {count} games of {task.task}. The first was {first}")
-    return [one_line(line) for line in lines]
+    return [one_line(line).removesuffix(".") + "." for line in lines]
 
 
 def by_task(card: Scorecard) -> Table:
@@ -95,7 +95,7 @@ def to_markdown(card: Scorecard) -> str:
 
 def to_latex(card: Scorecard) -> str:
     """A `card`'s table of the tasks, as a `tabular` for booktabs, with its notes at the foot."""
-    return by_task(card).to_latex([verdict(card), *notes(card)])
+    return by_task(card).noted(verdict(card), *notes(card)).to_latex()
 
 
 def to_svg(card: Scorecard) -> str:

@@ -3,20 +3,22 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
 
-from bunny_envs._support.folders import claim_folder
+from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.intervals import Interval
 from bunny_envs._support.settings import Real, Settings, Whole, choice, validate
 from bunny_envs._support.text import one_line
 from bunny_envs.agents.pretrained import newest_set
 from bunny_envs.agents.search.playouts import has_values
 from bunny_envs.arena.gains import default_deals, gain_over, search_duel
-from bunny_envs.arena.matches.entrants import Entrant, name_of
+from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.arena.matches.resuming import AgentRecord, recognise
 from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
@@ -71,30 +73,82 @@ def run_score(
         progress: It is called with the number of games that are done, and their total. Agents
             play 64 tasks at a time, and the count starts again for each such round.
     """
+    runner = Runner(workers, ray, progress=progress)
     settings = {"name": name, "search": search, "fraction": fraction, "seed": seed}
-    asked = validate(_ScoreSettings, settings | {"assume_same": assume_same}, "score setting")
-    listed = agents if isinstance(agents, list | tuple) else [agents]
-    if not 1 <= len(listed) <= MAX_AGENTS:
-        raise InputError(f"A score needs 1 to {MAX_AGENTS:,} agents; got {len(listed):,}.")
-    runner, folder = Runner(workers, ray, progress=progress), None if out is None else Path(out)
-    pinned = EntriesFile.read(folder, asked.seed).pretrained
-    chosen = {task: pinned.get(task.id) or newest_set(task.variant) for task in _chosen(tasks)}
-    entries = enter_tasks(listed, chosen, all_needed=tasks is not None)
-    with claim_folder(folder, "a score", PLAN_FILE) if folder else nullcontext():
-        earlier = earlier_card(folder, entries, asked.fraction) if folder else None
-        runs = earlier.runs_by_task() if earlier else {}
-        title = asked.name or (earlier and earlier.name != _shared_name(runs) and earlier.name)
-        for first in range(0, len(entries), _AT_ONCE):
-            for entry, run in _play(entries[first : first + _AT_ONCE], asked, runner, folder):
+    return Scoring(agents, tasks, out, assume_same=assume_same, **settings).play(runner)
+
+
+class Scoring:
+    """A score that is yet to be played. Making it refuses bad input, and writes nothing."""
+
+    def __init__(
+        self,
+        agents: Any,
+        tasks: str | Sequence[str] | None,
+        out: str | os.PathLike[str] | None,
+        **settings: Any,
+    ) -> None:
+        self.asked = asked = validate(_ScoreSettings, settings, "score setting")
+        listed = agents if isinstance(agents, list | tuple) else [agents]
+        if not 1 <= len(listed) <= MAX_AGENTS:
+            raise InputError(f"A score needs 1 to {MAX_AGENTS:,} agents; got {len(listed):,}.")
+        self.folder = folder = None if out is None else Path(out)
+        self._file = file = EntriesFile.read(folder, asked.seed)
+        chosen = {task: self._pretrained(task) for task in choose_tasks(tasks)}
+        self.entries = enter_tasks(listed, chosen, all_needed=tasks is not None)
+        if folder and check_folder(folder, "a score", PLAN_FILE):
+            earlier_card(folder, self.entries, asked.fraction)
+            for entry in self.entries:
+                if record := file.record_of(entry):
+                    recognise(folder, {entry.load(): record}, (), assume_same=asked.assume_same)
+
+    def _pretrained(self, task: Task) -> str:
+        return self._file.pretrained.get(task.id) or newest_set(task.variant)
+
+    def play(self, runner: Runner) -> Scorecard:
+        asked, folder = self.asked, self.folder
+        with claim_folder(folder, "a score", PLAN_FILE) if folder else nullcontext():
+            earlier = earlier_card(folder, self.entries, asked.fraction) if folder else None
+            runs = earlier.runs_by_task() if earlier else {}
+            title = asked.name or (earlier and earlier.name != _shared_name(runs) and earlier.name)
+            unsearched = asked.model_copy(update={"search": False})
+            played = chain(
+                _rounds(self._namesakes(runs), unsearched, replace(runner, progress=None), folder),
+                _rounds(self.entries, asked, runner, folder),
+            )
+            for entry, run in played:
                 own, place = runs.setdefault(entry.task, []), slice(entry.number, entry.number + 1)
                 if own[place] and not run.search_gain:  # a run without search keeps that figure
                     run = run.model_copy(update={"search_gain": own[entry.number].search_gain})
                 own[place] = [run]
-        runs = {task: runs[task] for task in benchmark_tasks().values() if task in runs}
-        card = Scorecard.of(runs, one_line(title or _shared_name(runs)), asked.seed, asked.fraction)
-        if folder:
-            write_reports(folder, card)
-    return card
+            runs = {task: runs[task] for task in benchmark_tasks().values() if task in runs}
+            name = one_line(title or _shared_name(runs))
+            card = Scorecard.of(runs, name, asked.seed, asked.fraction)
+            if folder:
+                write_reports(folder, card)
+        return card
+
+    def _namesakes(self, runs: Mapping[Task, Sequence[RunScore]]) -> list[TaskEntry]:
+        """The entries of the folder's other tasks that have the name of one of these agents.
+
+        The reports will add them up under that name, so they must be checked to be the same too.
+        """
+        users = (x for x in self.entries if x.spec and x.spec.kind in ("file", "factory"))
+        named = {entry.name: entry.source for entry in users}
+        asked = {entry.task for entry in self.entries}
+        return [
+            TaskEntry(task, number, named[run.agent], self._pretrained(task))
+            for task, own in runs.items()
+            for number, run in enumerate(own)
+            if task not in asked and run.agent in named
+        ]
+
+
+def _rounds(
+    entries: Sequence[TaskEntry], asked: _ScoreSettings, runner: Runner, folder: Path | None
+) -> Iterator[tuple[TaskEntry, RunScore]]:
+    for first in range(0, len(entries), _AT_ONCE):
+        yield from _play(entries[first : first + _AT_ONCE], asked, runner, folder)
 
 
 def _play(
@@ -129,7 +183,7 @@ def _play(
     gains |= {entrant: gain_over(search, entrant)[0] for entrant, search in searches.items()}
     for entrant, entry in entries.items():
         run = RunScore(
-            agent=entrant.description if entrant.spec else one_line(name_of(entry.source)),
+            agent=entry.name,
             fingerprint=entrant.fingerprint(),
             pretrained=entrant.shipped,
             sees_hidden_cards=entrant.sees_hidden_cards,
@@ -140,7 +194,7 @@ def _play(
         yield entry, run
 
 
-def _chosen(names: str | Sequence[str] | None) -> list[Task]:
+def choose_tasks(names: str | Sequence[str] | None) -> list[Task]:
     """Tasks in the protocol's order. A game's name stands for both of its tasks."""
     tasks = benchmark_tasks()
     if names is None:

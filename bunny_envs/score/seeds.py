@@ -47,9 +47,7 @@ class Seeds:
 
 def _method(entrant: Entrant) -> dict[str, Any]:
     """What is known of how an agent was made: its kind, and the settings in its weights."""
-    agent, spec = entrant.seated(0), entrant.spec
-    policy = getattr(getattr(agent, "player", agent), "policy", None)
-    record = getattr(policy, "training", None)
+    spec, record = entrant.spec, getattr(entrant.policy, "training", None)
     settings = record.get("settings") if isinstance(record, Mapping) else None
     known = dict(_flat(settings)) if isinstance(settings, Mapping) else {}
     kind = str(replace(spec, source="", factory="")) if spec else "object"

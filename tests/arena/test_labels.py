@@ -9,6 +9,7 @@ from arena_helpers import KUHN
 import bunny_envs
 from bunny_envs import InputError
 from bunny_envs.arena import duel, html_report, read_game, run_arena
+from bunny_envs.exploit import exploit
 from bunny_envs.games import load_game, make_variant
 
 
@@ -79,3 +80,49 @@ def test_payoffs_that_are_no_shares_of_a_win_are_refused_and_not_clipped():
     mislabelled = replace(load_game("dumb_bunny"), one_loser=False)
     with pytest.raises(InputError, match=r"outside its range, from -0\.333 to 1"):
         duel(mislabelled, "heuristic", "heuristic", num_players=4, deals=2)
+
+
+def test_a_duel_says_what_its_opponent_saw_and_forfeited():
+    class Oracle(bunny_envs.Agent):
+        sees_hidden_cards = True
+
+        def choose(self, states, rows):
+            raise RuntimeError("a bug")
+
+    with pytest.warns(RuntimeWarning, match="Oracle forfeited"):
+        score = duel(KUHN, "random", Oracle(make_variant(KUHN)), deals=3)
+    assert (score.forfeits, score.opponent_forfeits) == (0, 6)
+    assert (score.sees_hidden_cards, score.opponent_sees_hidden_cards) == (False, True)
+
+
+def test_reports_say_when_a_game_has_no_resampling():
+    class Mine(bunny_envs.Agent):
+        def choose(self, states, rows):
+            return states.masks(rows).argmax(axis=1)
+
+    variant = make_variant(replace(load_game(KUHN), forget=None, redraw=None))
+    results = run_arena(variant, [Mine(variant), "random"], deals=2)
+    for report in results.to_latex(), html_report(results):
+        assert "Mine sees hidden cards" in report
+        assert "has no resampling" in report
+    assert "resampling" not in run_arena(variant, ["heuristic", "random"], deals=2).to_latex()
+
+
+def test_agents_that_no_games_connect_have_no_ratings():
+    agents = {"a": "heuristic", "b": "random", "c": "heuristic", "d": "random"}
+    apart = run_arena(KUHN, agents, tables=[("a", "b"), ("c", "d")], deals=2)
+    assert [agent.rating for agent in apart.agents] == [None] * 4
+    assert "There are no ratings" in html_report(apart)
+    linked = run_arena(KUHN, agents, tables=[("a", "b"), ("b", "c"), ("c", "d")], deals=2)
+    assert all(agent.rating for agent in linked.agents)
+
+
+def test_an_exploitation_tells_of_the_agents_forfeits_and_hidden_cards():
+    fair = exploit("dumb_bunny", "pretrained-1", worlds=2, deals=2, method="search")
+    assert "hidden" not in fair.table().note
+    score = replace(fair.search.score, opponent_forfeits=3, opponent_sees_hidden_cards=True)
+    found = replace(fair, search=replace(fair.search, score=score))
+    for report in found.table().to_markdown(), found.table().to_latex():
+        assert "pretrained-1 forfeited 3 games" in report
+        assert "pretrained-1 sees hidden cards" in report
+    assert json.loads(found.to_json())["search"]["score"]["opponent_forfeits"] == 3

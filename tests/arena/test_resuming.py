@@ -3,12 +3,15 @@
 import functools
 import json
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from arena_helpers import KUHN, first_legal, outputs, save_policy
 from checkout import ROOT
 
 from bunny_envs import Agent, InputError, OutageError, make_agent
+from bunny_envs.agents.policies.shared import SharedNetwork
 from bunny_envs.arena import html_report, read_game, run_arena
 from bunny_envs.games import make_variant
 
@@ -47,6 +50,29 @@ def test_weights_may_move(tmp_path):
     file = save_policy(tmp_path / "a.safetensors", make_variant(KUHN))
     first = arena(file, tmp_path / "out")
     assert arena(file.rename(tmp_path / "b.safetensors"), tmp_path / "out").scores == first.scores
+
+
+def test_the_same_weights_with_another_activation_are_another_agent(tmp_path):
+    variant = make_variant("dumb_bunny")
+    policy, file = make_agent("pretrained-1", variant).policy, tmp_path / "a.safetensors"
+    policy.save(file)
+    run_arena(variant, [file, "random"], deals=1, out=tmp_path / "out")
+    replace(policy, activation="tanh").save(file)
+    with pytest.raises(InputError, match="differs in its weights or code"):
+        run_arena(variant, [file, "random"], deals=1, out=tmp_path / "out")
+
+
+def test_a_shared_network_is_the_same_agent_where_sums_round_otherwise(tmp_path, monkeypatch):
+    def rounded_otherwise(network, variant):
+        first, *others = layers_at(network, variant)
+        return [first._replace(bias=np.nextafter(first.bias, np.float32(9))), *others]
+
+    file, layers_at = tmp_path / "shared.safetensors", SharedNetwork.layers_at
+    make_agent("pretrained-3", make_variant("dumb_bunny")).policy.save(file)
+    first = run_arena("dumb_bunny", [file, "random"], deals=1, out=tmp_path / "out")
+    monkeypatch.setattr(SharedNetwork, "layers_at", rounded_otherwise)
+    again = run_arena("dumb_bunny", [file, "random"], deals=1, out=tmp_path / "out")
+    assert again.agents == first.agents
 
 
 @pytest.mark.parametrize("costly", [False, True])

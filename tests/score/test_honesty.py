@@ -100,6 +100,20 @@ def test_a_later_command_only_adds_to_a_folder(tmp_path):
     assert (card.tasks[0], card.tasks[1].game) == (before, "dumb_bunny-v0")
 
 
+def test_a_task_is_not_added_to_those_of_a_changed_agent_with_the_same_name(tmp_path, monkeypatch):
+    server = {"agent": "heuristic"}
+
+    def remote(env, seed):
+        return make_agent(server["agent"], env, seed)
+
+    monkeypatch.setattr("arena_helpers.remote", remote, raising=False)
+    score("arena_helpers:remote", tmp_path)
+    server["agent"] = "random"
+    with pytest.raises(InputError, match="does not repeat"):
+        score("arena_helpers:remote", tmp_path, LARGER)
+    assert not list(tmp_path.glob(f"blocks/{LARGER}*"))
+
+
 def test_a_first_look_leaves_the_games_of_a_stopped_score(tmp_path):
     out = shutil.copytree(SAMPLE, tmp_path / "out")
     (out / "score.json").unlink()

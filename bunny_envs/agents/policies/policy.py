@@ -114,6 +114,14 @@ class Policy(BasePolicy):
     def arrays(self) -> dict[str, np.ndarray]:
         return arrays_of(self.layers)
 
+    def _exact_arrays(self) -> dict[str, np.ndarray]:
+        """Its weights as its file has them. Slicing a shared network rounds by the processor."""
+        if not (self.shared and self.shared.gives(self.layers, self.variant)):
+            return self.arrays()
+        shared, players = self.shared, self.variant.players
+        scaling = {"scale": shared.scales[players], "shift": shared.shifts[players]}
+        return arrays_of(shared.layers) | scaling
+
     def save(self, path: str | Path) -> None:
         """Write the weights to `path` as safetensors, with the table that they are for.
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from bunny_envs._support.identity import UNKNOWN, global_generators, identify
+from bunny_envs._support.identity import UNKNOWN, global_generators, identify, traits_of, weights_of
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import (
     Agent,
@@ -42,6 +42,7 @@ class Entrant:
         spec: What its name says, or None if it was given as an object.
         description: What it is: its explicit name, or else its code's or its class's.
         module: The module that holds the user's own code; empty for our agents.
+        policy: The trained network that it plays or searches with, or None.
         block_games: How many games fill a fast agent's batch, yet take a slow one only seconds.
     """
 
@@ -58,6 +59,7 @@ class Entrant:
         named = f"{self.module}:{getattr(code, '__qualname__', '')}" if code else name_of(source)
         self.description = one_line(str(self.spec or named))
         self.costly, self.sees_hidden_cards = agent.costly, sees_hidden_cards(agent)
+        self.policy: Any = getattr(getattr(agent, "player", agent), "policy", None)
         self.block_games = _block_games(agent, is_users=bool(self.module))
         # A factory is called with each block's seed. Other agents travel whole, weights and all.
         self._source = self.spec if self.spec and self.spec.kind == "factory" else agent
@@ -65,7 +67,7 @@ class Entrant:
         self._fingerprint: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_warm": False, "_in_worker": True}
+        return self.__dict__ | {"_warm": False, "_in_worker": True, "policy": None}
 
     @property
     def shipped(self) -> str:
@@ -93,6 +95,11 @@ class Entrant:
         """Whether it is one of our agents, by name, so that its name and weights say all."""
         return self.spec is not None and not self.spec.factory
 
+    @property
+    def is_slice(self) -> bool:
+        """Whether it plays a shared network, which earlier releases gave no stable fingerprint."""
+        return getattr(self.policy, "shared", None) is not None
+
     def fingerprint(self) -> str:
         """A digest of its weights and of the user's code in it; empty if it has neither."""
         if self._fingerprint is None:
@@ -100,14 +107,12 @@ class Entrant:
         return self._fingerprint
 
     def _digest(self) -> str:
+        if self.is_data:
+            weights = b"".join(array.tobytes() for array in weights_of(self.policy).values())
+            if weights or self.policy is None:
+                return hashlib.sha256(weights).hexdigest()[:16] if weights else ""
         with global_generators(0):
             agent = self.seated(0)
-        policy: Any = getattr(getattr(agent, "player", agent), "policy", None)
-        if self.is_data:
-            arrays = policy.arrays().values() if hasattr(policy, "arrays") else ()
-            weights = b"".join(array.tobytes() for array in arrays)
-            if weights or policy is None:
-                return hashlib.sha256(weights).hexdigest()[:16] if weights else ""
         factory = self.spec and self.spec.factory
         return identify(import_attribute(factory) if factory else None, agent)
 
@@ -120,8 +125,9 @@ class Entrant:
         if not self.is_data and self.fingerprint() == UNKNOWN:
             return UNKNOWN
         kind = self.spec and replace(self.spec, source="", factory=self.spec.factory and "code")
-        answers = self._answers if probe and not self.is_data else None
-        return identify(str(kind), self.fingerprint(), probe=answers)
+        if self.is_data:  # in plain words, which no later way of digesting code can change
+            return " ".join([str(kind), *traits_of(self.policy), self.fingerprint()]).strip()
+        return identify(str(kind), self.fingerprint(), probe=self._answers if probe else None)
 
     def _answers(self) -> list[np.ndarray]:
         agent, states = self.seated(0), self._first_deals(1 if self.costly else _PROBED_DEALS)

@@ -68,7 +68,7 @@ def recognise(
 
 def _has_other_weights(entrant: Entrant, old: AgentRecord) -> bool:
     """Earlier releases ended a stamp with the fingerprint of any weights in our own format."""
-    is_comparable = old.identity == UNKNOWN and entrant.is_data
+    is_comparable = old.identity == UNKNOWN and entrant.is_data and not entrant.is_slice
     weights = entrant.fingerprint() if is_comparable and ".zip" not in entrant.description else ""
     return not old.stamp.endswith(weights)
 

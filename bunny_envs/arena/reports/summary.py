@@ -73,7 +73,7 @@ def ranked(results: Findings) -> list[Standing]:
 
 
 def agents(results: Findings) -> Table:
-    rated = len(results.agents) > 2
+    rated = results.agents[0].rating is not None
     has_nash = results.agents[0].nash_average is not None
     rows = []
     for agent in ranked(results):
@@ -94,6 +94,8 @@ def agents(results: Findings) -> Table:
         )
     elif rated:
         note += " There is no Nash average, since some of the agents shared no table."
+    elif len(results.agents) > 2:
+        note += " There are no ratings, since no chain of games connects all the agents."
     return Table(header, rows, "Agents", note)
 
 
@@ -124,6 +126,9 @@ def warnings(results: Findings) -> list[str]:
         *(x for one in results.agents for x in marks(one.name, one)),
         *failures(results.scores),
     ]
+    variant = results.variant
+    if not variant.game.has("resampling") and any(x.sees_hidden_cards for x in results.agents):
+        lines.append(f"{variant} has no resampling, with which to hide cards from an Agent's code.")
     if results.until and results.widest > results.until:
         lines.append(
             f"The run stopped at its cap of {results.plan.deals:,} deals, with an interval "
@@ -134,9 +139,12 @@ def warnings(results: Findings) -> list[str]:
 
 def marks(name: str, agent: Any) -> list[str]:
     """What every report says of an agent that could peek, or that was not checked."""
-    peeks = f"{name} sees hidden cards, so its figures are not those of fair play."
     unchecked = f"{name} played in several runs, and was assumed to be the same in all, unchecked."
-    return [peeks] * bool(agent.sees_hidden_cards) + [unchecked] * agent.assumed_same
+    return [peeking(name)] * bool(agent.sees_hidden_cards) + [unchecked] * agent.assumed_same
+
+
+def peeking(name: str) -> str:
+    return f"{name} sees hidden cards, so its figures are not those of fair play."
 
 
 def cast(results: Findings) -> str:
@@ -153,7 +161,8 @@ def failures(scores: Sequence[Score]) -> list[str]:
         if forfeits := sum(score.forfeits for score in own):
             first = next(score.first_forfeit for score in own if score.forfeits)
             count = f"{forfeits:,} of {sum(score.games for score in own):,}"
-            lines.append(f"{name} forfeited {count} games. The first was {first}")
+            why = first.removesuffix(".")
+            lines.append(f"{name} forfeited {count} games. The first was {why}.")
         elif failed := sum(score.failed_batches for score in own):
             lines.append(f"{name} failed on {failed:,} batches, but answered each game singly.")
     return lines

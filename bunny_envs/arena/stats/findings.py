@@ -31,7 +31,7 @@ class Standing:
     fingerprint: str  # of its weights or code
     sees_hidden_cards: bool
     assumed_same: bool  # whether a run went on without checking that it was the same agent
-    rating: Interval | None  # with three or more agents
+    rating: Interval | None  # with three or more agents, if games connect them all
     games: int
     seconds_per_move: float
     forfeits: int

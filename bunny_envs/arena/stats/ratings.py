@@ -13,14 +13,22 @@ ELO_POINTS = 400 / np.log(10)  # a lead of 400 is odds of ten to one
 _REFITS = 1000
 
 
-def rate(tallies: Sequence[MatchTotals], agents: int, bootstrap: Bootstrap) -> list[Interval]:
-    """Each agent's rating on the Elo scale, centred on 0.
+def rate(
+    tallies: Sequence[MatchTotals], agents: int, bootstrap: Bootstrap
+) -> Sequence[Interval | None]:
+    """Each agent's rating on the Elo scale, centred on 0; None unless games connect them all.
 
     In each game each two seats of different agents are compared, and the higher payoff wins.
     Every pair also gets half a win each way, so that an unbeaten agent has a finite rating.
     """
     from choix import ilsr_pairwise_dense  # it loads SciPy, which takes a second
+    from scipy.sparse.csgraph import connected_components
 
+    met = np.zeros((agents, agents))
+    for tally in tallies:
+        met[np.ix_(tally.match.agents, tally.match.agents)] = 1
+    if connected_components(met, return_labels=False) > 1:
+        return [None] * agents  # only the prior would set one group against another
     others = 1 - np.eye(agents)
     wins = PRIOR_DEALS * others
     resampled = bootstrap.rng.standard_gamma(PRIOR_DEALS, (_REFITS, agents, agents)) * others

@@ -35,6 +35,8 @@ class Score:
         first_forfeit: The first such game's index and the reason, or an empty string.
         failed_batches: Calls that failed for several games at once, and were made again singly.
         sees_hidden_cards: Whether this side could see cards that its seats may not know.
+        opponent_forfeits: The number of games that the other sides forfeited.
+        opponent_sees_hidden_cards: Whether one of them could see such cards.
     """
 
     agent: str
@@ -51,6 +53,8 @@ class Score:
     first_forfeit: str
     failed_batches: int
     sees_hidden_cards: bool = False
+    opponent_forfeits: int = 0
+    opponent_sees_hidden_cards: bool = False
 
     @property
     def stall_rate(self) -> float:
@@ -162,6 +166,7 @@ class MatchTotals:
         extremes = self.variant.game.payoff_range(self.plan.players)
 
         def score(number: int, side: _SideTotals) -> Score:
+            peeks = self._see_hidden_cards
             return Score(
                 agent=names[number],
                 opponent=", ".join(names[:number] + names[number + 1 :] or names),
@@ -176,7 +181,9 @@ class MatchTotals:
                 forfeits=side.forfeits,
                 first_forfeit="".join(f"game {index}: {why}" for index, why in side.first_forfeit),
                 failed_batches=side.failed_batches,
-                sees_hidden_cards=self._see_hidden_cards[number],
+                sees_hidden_cards=peeks[number],
+                opponent_forfeits=sum(each.forfeits for each in self.sides) - side.forfeits,
+                opponent_sees_hidden_cards=any(peeks[:number] + peeks[number + 1 :]),
             )
 
         return MatchResult(
