@@ -133,5 +133,6 @@ def test_names_stay_text_in_latex(table):
     assert r"{[}1]\textasciicircum{}\textasciitilde{}\textless{}" in text
     _, begin, *lines = text.splitlines()
     assert "%" not in "".join(lines).replace(r"\%", "")
-    columns = {line.count(" & ") + 1 for line in lines if line.endswith(r"\\")}
+    rows = lines[: lines.index(r"\bottomrule")]
+    columns = {line.count(" & ") + 1 for line in rows if line.endswith(r"\\")}
     assert columns == {len(begin.removeprefix(r"\begin{tabular}").strip("{}"))}

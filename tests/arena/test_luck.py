@@ -69,7 +69,7 @@ def test_its_intervals_cover_the_exact_payoff_and_it_has_no_bias(monkeypatch):
 @pytest.mark.parametrize("game", GAMES)
 def test_luck_averages_zero_in_every_game(game, monkeypatch):
     monkeypatch.setattr(luck, "_FUTURES", 1)
-    variant = make_variant(game, max_turns=12)
+    variant = make_variant(f"{game}-v0", max_turns=12)
     entrants = enter(["heuristic", "pretrained-1"], variant)
     plan = draw_up(entrants, deals=200, seed=0)
     (block,) = plan.blocks()

@@ -70,9 +70,12 @@ def outputs(folder):
 
 
 def listed(matches):
-    """The matches of a `results.json` of format 1 or 2, with their sides in today's list."""
+    """The matches of a `results.json` of format 1 or 2, as today's format has them."""
     for match in matches:
         match["scores"] = [match.pop("agent"), match.pop("opponent"), *match.pop("others", [])]
+        for score in match["scores"]:  # what those formats did not say
+            score |= {"sees_hidden_cards": False, "opponent_sees_hidden_cards": False}
+            score["opponent_forfeits"] = 0
     return matches
 
 

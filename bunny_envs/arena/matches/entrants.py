@@ -26,7 +26,7 @@ from bunny_envs.agents import (
 from bunny_envs.agents.seating import play_to_end, seat_agents
 from bunny_envs.agents.spec import parse_agent
 from bunny_envs.errors import import_attribute
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
 _PROBED_DEALS, _PROBED_STEPS = 8, 32
@@ -135,9 +135,7 @@ class Entrant:
         return [actions for _, actions in islice(play_to_end(states, agent.choose), _PROBED_STEPS)]
 
     def _first_deals(self, count: int) -> States:
-        states = States(self.variant, count)
-        states.start(np.arange(count))
-        return states
+        return dealt(self.variant, np.arange(count))
 
 
 def _users_code(source: Any) -> Any:
