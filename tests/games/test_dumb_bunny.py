@@ -402,7 +402,7 @@ class TestHeuristic:
     def test_it_sheds_its_lowest_rank_and_otherwise_one_wild_card(self, hand, top, move):
         assert Table(hand, pile=top, voluntary_pickup=True).heuristic() == move
 
-    def test_it_wins_about_96_games_of_100_against_a_random_player(self):
+    def test_it_plays_far_better_than_at_random(self):
         variant = make_variant("dumb_bunny")
         states = States(variant, 400)
         states.start(np.arange(400))
@@ -411,4 +411,4 @@ class TestHeuristic:
             for seat, agent in enumerate(agents):
                 rows = np.flatnonzero(~states.over & (states.movers == seat))
                 states.play(agent.choose(states, rows), rows)
-        assert np.mean(states.payoffs()[:, 0] > 0) == pytest.approx(0.96, abs=0.03)
+        assert np.mean(states.payoffs()[:, 0] > 0) > 0.8

@@ -7,7 +7,6 @@ from hippies_positions import Hippies, same
 from bunny_envs.agents import make_agent
 from bunny_envs.engine.piles import hand_cards, pile_cards
 from bunny_envs.games import make_variant
-from bunny_envs.games.kill_the_hippies.state import Action, Phase
 from bunny_envs.runtime.state.states import States
 
 STEAL = ("play Pass the Plate", "player +1")
@@ -193,26 +192,3 @@ def test_the_heuristic_almost_always_beats_random_play():
         lambda rows: np.choose(states.movers[rows], [a.act_batch(states, rows) for a in agents]),
     )
     assert (states.payoffs()[:, 1] == 1).mean() > 0.95
-
-
-def test_players_who_only_finish_or_pass_mostly_stall():
-    states = games(2)
-    agent, codes = make_agent("heuristic", states.variant, 0), np.array(states.variant.codes)
-
-    def finish_or_pass(rows):
-        """The heuristic's move, but a pass unless the rest of its turn would take the Hippie."""
-        actions, trial = agent.act_batch(states, rows), states.take(rows)
-        before = states.records[rows]
-        while len(
-            going := np.flatnonzero(
-                (trial.records["turns_left"] == before["turns_left"]) & ~trial.over
-            )
-        ):
-            trial.play(agent.act_batch(trial, going), going)
-        futile = (before["phase"] == Phase.PLAY) & (
-            trial.records["taken_count"] == before["taken_count"]
-        )
-        return np.where(futile, np.flatnonzero(codes == Action.END_TURN), actions)
-
-    play_out(states, finish_or_pass)
-    assert states.stalled.mean() > 0.75

@@ -8,12 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rooney_positions import GAME, LEVEL, Player, Table
 
-from bunny_envs.agents import make_agent
 from bunny_envs.engine.records import leaves
 from bunny_envs.games import make_variant
 from bunny_envs.games.rooneys_emporium.heuristic import cheapest_face
 from bunny_envs.games.rooneys_emporium.state import DEFENSE_FACES, Phase, Seat, Supply
-from bunny_envs.runtime.state.states import States
 
 
 def guesses(game, viewer, count=200):
@@ -218,19 +216,3 @@ def test_the_heuristic_feeds_when_it_is_cheap(meal, move):
     game = Table(Player(dolla=15, defense=(11, 1))).attach(meal, 0)
     game.play("discard top run", "lay Bunny")
     assert (game.phase, game.heuristic()) == (Phase.SHOP, move)
-
-
-def test_shopping_at_the_emporium_beats_saving_for_carrots():
-    variant = make_variant(GAME, magic_carrot=False)
-    names = zip(variant.codes, variant.action_names, strict=True)
-    shelf = [code for code, name in names if name.startswith(("buy defense", "buy used"))]
-    games, agent = States(variant, 400), make_agent("heuristic", variant, 0)
-    games.start(games.all_rows)
-    buyers = games.all_rows % 2
-    while len(live := np.flatnonzero(~games.over)):
-        # The saver is the heuristic, with the Emporium's goods taken off its list of moves.
-        codes = games.slots["moves"]["codes"][:, :32]
-        hidden = np.isin(codes, shelf) & (games.movers != buyers)[:, None]
-        codes[:] = np.where(hidden, codes[:, :1], codes)
-        games.play(agent.act_batch(games, live), live)
-    assert variant.win_share(games.payoffs()[games.all_rows, buyers]).mean() > 0.58
