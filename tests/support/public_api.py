@@ -1,6 +1,6 @@
 """The names that the API reference shows, and the command's flags.
 
-As a script, it records them in `tests/public_api.txt`. Run it for each release.
+As a script, it records them in `tests/public_api.txt`. Run it when one of them changes.
 """
 
 import inspect
@@ -29,6 +29,8 @@ def _members(value, inherited):
         return []
     classes = filter(is_ours, value.__mro__ if inherited is True else [value])
     names = {x for each in classes for x in [*vars(each), *inspect.get_annotations(each)]}
+    if isinstance(inherited, list):
+        names |= {name for name in inherited if hasattr(value, name)}
     return sorted(name for name in names if not name.startswith("model_"))
 
 
