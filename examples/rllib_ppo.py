@@ -32,8 +32,7 @@ def configure(game: str, seed: int, **options: Any) -> PPOConfig:
     )
     return (
         PPOConfig()
-        # RLlib's check of an environment ignores the mask.
-        .environment("bunny_envs", env_config={"game": game, **options}, disable_env_checking=True)
+        .environment("bunny_envs", env_config={"game": game, **options})
         .env_runners(num_env_runners=0, num_envs_per_env_runner=16, batch_mode="complete_episodes")
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
         .rl_module(rl_module_spec=module)

@@ -1,9 +1,11 @@
 """`bunny record`: agents' games as a Minari dataset."""
 
+import signal
 from typing import Annotated
 
 import typer
 
+from bunny_envs._support.signals import handling_stops
 from bunny_envs.cli.shared import (
     INTERRUPTED,
     GameName,
@@ -13,6 +15,7 @@ from bunny_envs.cli.shared import (
     progress_bar,
     variant_from,
 )
+from bunny_envs.errors import BunnyError
 
 
 def command(
@@ -39,7 +42,10 @@ def command(
 
     variant = variant_from(game, players, sets)
     try:
-        with progress_bar("Games" if decisions is None else "Decisions") as progress:
+        with (
+            handling_stops(signal.default_int_handler),
+            progress_bar("Games" if decisions is None else "Decisions") as progress,
+        ):
             dataset = record(
                 variant,
                 agents,
@@ -50,12 +56,17 @@ def command(
                 encoder=encoder,
                 progress=progress,
             )
-    except KeyboardInterrupt:
-        typer.echo("Interrupted. Nothing was recorded.", err=True)
+    except (KeyboardInterrupt, BunnyError) as error:
+        for kept in getattr(error, "__notes__", []):
+            typer.echo(kept, err=True)
+        if isinstance(error, BunnyError):
+            raise
+        typer.echo("Interrupted.", err=True)
         raise typer.Exit(INTERRUPTED) from None
-    played = dataset.storage.metadata["bunny_envs"]["games"]
+    metadata = dataset.storage.metadata
     typer.echo(
-        f"Recorded {played:,} games, as {dataset.total_episodes:,} episodes with "
-        f"{dataset.total_steps:,} decisions, in {dataset.storage.data_path.parent}\n"
+        f"Recorded {metadata['bunny_envs']['games']:,} games, as {dataset.total_episodes:,} "
+        f"episodes with {dataset.total_steps:,} decisions, in {dataset.storage.data_path.parent}\n"
+        f"Played by {metadata['algorithm_name']}\n"
         f"Open it with minari.load_dataset({dataset.id!r})"
     )

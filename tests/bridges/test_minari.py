@@ -2,10 +2,14 @@
 
 import itertools
 import signal
+import subprocess
+import sys
 
 import minari
 import numpy as np
 import pytest
+from checkout import ROOT
+from gymnasium.spaces import flatten
 from minari.data_collector import EpisodeBuffer
 
 import bunny_envs
@@ -96,7 +100,7 @@ def test_the_metadata_names_the_table_and_each_episodes_agent(root):
     about = dataset.storage.metadata["bunny_envs"]
     wanted = make_variant("dumb_bunny", num_players=3, max_turns=9)
     assert variant_from_spec(about, "the dataset").spec() == wanted.spec()
-    assert (about["format_version"], about["seed"], about["games"]) == (1, 2, 3)
+    assert (about["format_version"], about["seed"], about["games"]) == (2, 2, 3)
     assert about["agents"] == ["heuristic", "first_legal", "heuristic"]
     for episode, facts in zip(dataset, facts_of(dataset), strict=True):
         assert facts["agent"] == about["agents"][facts["seat"]]
@@ -202,30 +206,149 @@ def test_the_command_records_and_then_refuses_to_overwrite(bunny, root):
     ("fault", "message"),
     [(lambda masks: 1 / 0, "ZeroDivisionError"), (lambda masks: masks[:, 0] + 6, "is illegal")],
 )
-def test_a_failing_agent_is_named_and_leaves_nothing(fault, message, root):
-    calls = itertools.count()
+def test_a_failing_agent_is_named_and_its_finished_games_are_kept_apart(fault, message, root):
+    def failing_after(count):
+        calls = itertools.count()
 
-    def brittle(observations, masks):
-        return masks.argmax(axis=1) if next(calls) < 5 else fault(masks)
+        def brittle(observations, masks):
+            return masks.argmax(axis=1) if next(calls) < count else fault(masks)
 
-    with pytest.raises(InputError, match=f"The agent brittle failed.*{message}"):
-        record(KUHN, ["random", brittle], games=100)
+        with pytest.raises(InputError, match=f"The agent brittle failed.*{message}") as caught:
+            record(KUHN, ["random", brittle], "mine-v3", games=100)
+        return getattr(caught.value, "__notes__", [])
+
+    assert failing_after(0) == []
     assert not list(root.iterdir())
+    for version in (0, 1):
+        assert failing_after(4) == [
+            f"The first 8 games are kept, as the dataset mine_unfinished-v{version}."
+        ]
+    kept = minari.load_dataset("mine_unfinished-v1")
+    whole = record(KUHN, ["random", first_legal], "mine-v3", games=100)
+    assert [d.storage.metadata["bunny_envs"]["finished"] for d in (kept, whole)] == [False, True]
+    assert (len(kept), kept.total_steps) == (16, sum(map(len, kept)))
+    for ours, theirs in zip(kept, whole, strict=False):
+        assert np.array_equal(ours.observations, theirs.observations)
 
 
-def test_ctrl_c_inside_a_destructor_still_stops_it_and_leaves_nothing(bunny, root, monkeypatch):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_inside_a_destructor_stops_it_and_keeps_whole_games(
+    number, bunny, root, monkeypatch
+):
     class Doomed:
         def __del__(self):
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(number)
 
     types = storage._types
     monkeypatch.setattr(storage, "_types", lambda dtype: Doomed() and types(dtype))
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    before = signal.signal(number, signal.SIG_DFL)
     try:
-        assert bunny("record", KUHN, "random", "--games", 5).status == 130
+        status, _, error = bunny("record", KUHN, "random", "--games", 5, "--id", "a-v0")
     finally:
-        signal.signal(signal.SIGINT, before)
-    assert not list(root.iterdir())
+        assert signal.signal(number, before) == signal.SIG_DFL
+    assert (status, "a_unfinished-v0" in error) == (130, True)
+    assert [path.name for path in root.iterdir()] == ["a_unfinished-v0"]
+    assert len(games_of(minari.load_dataset("a_unfinished-v0"))) == 1
+
+
+def test_a_full_disk_at_any_point_gives_one_error_and_leaves_nothing(root):
+    """In a process of its own, since a limit on the size of files stands in for the disk."""
+    pytest.importorskip("resource")
+    code = """
+import os, resource
+from bunny_envs.bridges.minari import record, storage
+storage._CACHE_BYTES = 2**12  # so that HDF5 reads back what it could not write
+whole = record("dumb_bunny", "random", "a-v0", games=6).storage.data_path / storage.FILE_NAME
+size = whole.stat().st_size
+for limit in [100, *range(size - 1, 0, -size // 9)]:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+    try:
+        record("dumb_bunny", "random", "b-v0", games=6)
+    except OSError as error:
+        print(error.strerror)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines() == ["File too large"] * 10
+    assert "Traceback" not in done.stderr
+    assert [path.name for path in root.iterdir()] == ["a-v0"]
+
+
+def test_a_combined_dataset_still_says_who_played_and_who_saw_hidden_cards():
+    class Oracle(bunny_envs.Agent):
+        sees_hidden_cards = True
+
+        def choose(self, states, rows):
+            return states.masks(rows).argmax(axis=1)
+
+    variant = make_variant("dumb_bunny", max_turns=6)
+    seeing = record(variant, ["pretrained-1", Oracle(variant)], "a-v0", games=2)
+    assert seeing.storage.metadata["bunny_envs"]["sees_hidden_cards"] == [False, True]
+    assert seeing.storage.metadata["algorithm_name"] == "pretrained-1, Oracle (sees hidden cards)"
+    assert [facts["sees_hidden_cards"] for facts in facts_of(seeing)] == [False, True] * 2
+
+    both = minari.combine_datasets([seeing, record(variant, "random", games=1)], "both-v0")
+    keys = "seat", "agent", "sees_hidden_cards", "starts_game", "stalled"
+    told = [tuple(episode.infos[key][-1] for key in keys) for episode in both]
+    assert told == [
+        *[(0, b"pretrained-1", False, True, True), (1, b"Oracle", True, False, True)] * 2,
+        *[(0, b"random", False, True, True), (1, b"random", False, False, True)],
+    ]
+    assert len(both.filter_episodes(lambda episode: episode.infos["seat"][0] == 1)) == 3
+    with pytest.raises(ValueError, match="different values for `env_spec`"):
+        minari.combine_datasets([both, record("dumb_bunny", "random", "b-v0", games=1)], "c-v0")
+
+
+def test_the_recovered_environment_has_the_datasets_table_and_collects_more(tmp_path):
+    cards = tmp_path / "cards.csv"
+    cards.write_text(make_variant("kill_the_hippies").table.csv.replace("Megaphone", "Bullhorn"))
+    options = {"num_players": 3, "max_turns": 4, "cards": cards}
+    dataset = record("kill_the_hippies", "random", "a-v0", games=1, **options)
+    cards.unlink()
+    env = minari.DataCollector(dataset.recover_environment(seat=2), record_infos=True)
+    assert "play Bullhorn" in env.unwrapped.variant.action_names
+    assert env.observation_space == dataset.observation_space
+    (_, info), over, before = env.reset(seed=0), False, len(dataset)
+    while not over:
+        _, _, over, truncated, info = env.step(info["action_mask"].argmax())
+        assert not truncated
+    env.add_to_dataset(dataset)
+    assert minari.load_dataset("a-v0")[before].infos["seat"][0] == 2
+
+
+def test_an_outside_game_is_recovered_only_when_the_caller_names_it():
+    dataset = record(HIGH_CARD, "random", games=1)
+    with pytest.raises(InputError, match="outside game"):
+        dataset.recover_environment()
+    assert dataset.recover_environment(game=HIGH_CARD).action_space == dataset.action_space
+
+
+@pytest.mark.parametrize("game", ["dumb_bunny", KUHN])
+def test_a_dict_dataset_flattens_as_the_flat_one_even_when_combined(game):
+    fields, flat = (record(game, "random", f"{e}-v0", games=1, encoder=e) for e in ("dict", "flat"))
+    minari.combine_datasets([fields, fields], "both-v0")
+    for dataset in (fields, minari.load_dataset("both-v0")):
+        seen = {key: part[1] for key, part in dataset[0].observations.items()}
+        assert np.array_equal(flatten(dataset.observation_space, seen), flat[0].observations[1])
+
+
+def test_minaris_command_lists_shows_and_combines_with_no_import_of_ours():
+    record("dumb_bunny", "random", "a-v0", games=1, encoder="dict", max_turns=3)
+    code = """
+from minari.cli import app
+for words in "combine a-v0 a-v0 --dataset-id b-v0", "show a-v0", "list local":
+    app(words.split(), standalone_mode=False)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "bunny_envs/dumb_bunny-v0" in printed
+    assert "Number of datasets: 2" in printed
+
+
+def test_a_version_2_sample_opens(monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(ROOT / "tests/samples/dataset-v2"))
+    dataset = minari.load_dataset("sample-v0")
+    assert [episode.infos["agent"][0] for episode in dataset] == [b"heuristic", b"random"]
+    space = dataset.recover_environment().observation_space
+    assert list(space) == list(dataset.observation_space) != sorted(space)
 
 
 def test_a_second_recording_of_one_id_is_refused_and_a_killed_one_is_cleared(root):

@@ -14,7 +14,9 @@ from typing import Literal
 import numpy as np
 import pyspiel
 import pytest
+from absl import flags
 from open_spiel.python import observation
+from open_spiel.python.algorithms import generate_playthrough
 
 import bunny_envs
 from bunny_envs import InputError, States
@@ -343,6 +345,23 @@ def test_an_illegal_action_changes_nothing():
     assert (state.history(), state.serialize(), knowledge(state)) == before
 
 
+def test_a_playthrough_is_written_and_replayed(tmp_path):
+    flags.FLAGS.mark_as_parsed()  # `replay` reads one
+    name = "bunny_dumb_bunny(max_turns=2)"
+    (tmp_path / "game.txt").write_text(generate_playthrough.playthrough(name, None, seed=0))
+    written, replayed = generate_playthrough.replay(str(tmp_path / "game.txt"))
+    assert "InformationStateString(1)" in written
+    assert written == replayed
+    game = pyspiel.load_game(name)
+    assert game.action_to_string(0, 3) == game.variant.action_names[3]
+
+
+@pytest.mark.parametrize("transform", ["misere", "zerosum", "cached_tree"])
+def test_openspiels_transforms_take_our_games(transform):
+    game = pyspiel.load_game(f"{transform}(game=bunny_dumb_bunny(max_turns=2))")
+    pyspiel.random_sim_test(game, 1, serialize=False, verbose=False)
+
+
 def test_observers():
     game = pyspiel.load_game("bunny_kuhn_poker")
     state, observer = dealt(game, 0), observation.make_observation(game)
@@ -350,8 +369,9 @@ def test_observers():
     assert observer.dict["seat"].tolist() == [0, 1]
     assert observer.string_from(state, 1) == state.observation_string(1)
     public = pyspiel.IIGObservationType(True, False, pyspiel.PrivateInfoType.NONE)
-    with pytest.raises(InputError, match="one seat"):
-        observation.make_observation(game, public)
+    assert observation.make_observation(game, public) is None
+    with pytest.raises(InputError, match="no parameters"):
+        observation.make_observation(game, params={"size": 1})
     with pytest.raises(InputError, match="no information-state tensor"):
         state.information_state_tensor()
 

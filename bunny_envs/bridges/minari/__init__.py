@@ -6,5 +6,6 @@ for _module in ("minari", "h5py", "PIL"):
     import_extra(_module, "minari")
 
 from bunny_envs.bridges.minari.dataset import record  # noqa: E402
+from bunny_envs.bridges.minari.environment import make_env  # noqa: E402
 
-__all__ = ["record"]
+__all__ = ["make_env", "record"]

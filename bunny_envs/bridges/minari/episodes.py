@@ -14,7 +14,7 @@ from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.state.states import States
 
-_BLOCK_GAMES = 2048
+_MOST_EMPTY_GAMES = 2048
 _BLOCK_BYTES = 32_000_000  # of observations
 
 
@@ -24,7 +24,6 @@ class Episode(NamedTuple):
     seat: int
     payoff: float
     stalled: bool
-    starts_game: bool
     observations: np.ndarray
     masks: np.ndarray
     actions: np.ndarray
@@ -34,6 +33,7 @@ class NamedAgent(NamedTuple):
     """An agent whose every failure is an error that names it."""
 
     name: str
+    explicit_name: str  # with the set in the place of a plain `pretrained`
     agent: Agent
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
@@ -41,9 +41,7 @@ class NamedAgent(NamedTuple):
             return states.check(self.agent.choose(states, rows.copy()), rows)
         except (Exception, SystemExit) as error:
             reason = one_line(f"{type(error).__name__}: {error}")
-            raise InputError(
-                f"The agent {self.name} failed, so nothing was recorded. {reason}"
-            ) from error
+            raise InputError(f"The agent {self.name} failed. {reason}") from error
 
 
 @dataclass
@@ -79,17 +77,18 @@ class Recorder:
     seating: np.ndarray
     seed: int
     budget: Budget
+    block_games: int  # the most to play at once, which is what a stop can lose
     progress: Callable[[int, int], object]
 
-    def blocks(self) -> Iterator[list[Episode]]:
-        """The episodes, some games at a time, until the budget is spent."""
+    def blocks(self) -> Iterator[list[list[Episode]]]:
+        """Each game's episodes, some games at a time, until the budget is spent."""
         while self.budget.spent < self.budget.wanted:
             count = self._block_size()
             states = States(self.encoder.variant, count, log=self.encoder.events > 0)
             states.start(self.seed, episodes=self.budget.games + states.all_rows)
             seat_agents(states, [player.agent for player in self.players])
             yield self._episodes(states, self._play_out(states))
-            if self.budget.games >= _BLOCK_GAMES and not self.budget.decisions:
+            if self.budget.games >= _MOST_EMPTY_GAMES and not self.budget.decisions:
                 raise InputError(f"No seat had a choice to make in {self.budget.games:,} games.")
 
     def _block_size(self) -> int:
@@ -99,7 +98,7 @@ class Recorder:
             return 1
         game_bytes = (budget.decisions / budget.games + variant.players) * self.encoder.size * 4
         needed = (budget.wanted - budget.spent) * budget.games / max(budget.spent, 1)
-        return math.ceil(min(budget.games, needed, _BLOCK_BYTES / game_bytes, _BLOCK_GAMES))
+        return math.ceil(min(budget.games, needed, _BLOCK_BYTES / game_bytes, self.block_games))
 
     def _ask(self, states: States, rows: np.ndarray) -> np.ndarray:
         return ask_seated(states, rows, self.players, self.seating[states.movers[rows]])
@@ -126,7 +125,7 @@ class Recorder:
         steps.append(_Steps(rows, seats, final, masks, np.zeros_like(rows)))
         return _Steps(*map(np.concatenate, zip(*steps, strict=True)))
 
-    def _episodes(self, states: States, moves: _Steps) -> list[Episode]:
+    def _episodes(self, states: States, moves: _Steps) -> list[list[Episode]]:
         """Games count in the order dealt, since those that finish first are the short ones."""
         budget, players = self.budget, states.variant.players
         owners = moves.rows * players + moves.seats
@@ -135,19 +134,19 @@ class Recorder:
         actions = moves.actions[order]
         counts = np.bincount(owners).reshape(-1, players).tolist()
 
-        episodes, start = [], 0
+        games, start = [], 0
         results = zip(counts, states.payoffs().tolist(), states.stalled.tolist(), strict=True)
         for lengths, payoffs, stalled in results:
             if budget.spent >= budget.wanted:
                 break
-            first = True
+            episodes = []
             for seat, (length, payoff) in enumerate(zip(lengths, payoffs, strict=True)):
                 end = start + length
                 if length > 1:  # Minari's tools expect a step in every episode
                     own = observations[start:end], masks[start:end], actions[start : end - 1]
-                    episodes.append(Episode(seat, payoff, stalled, first, *own))
-                    first = False
+                    episodes.append(Episode(seat, payoff, stalled, *own))
                 start = end
+            games.append(episodes)
             budget.games += 1
             budget.decisions += sum(lengths) - players
-        return episodes
+        return games

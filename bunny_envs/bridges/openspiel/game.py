@@ -90,14 +90,18 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def max_chance_nodes_in_history(self) -> int:
         return SEED_BYTES
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> SpielObserver:
+    def action_to_string(self, player: int, action: int) -> str:
+        return str(self.new_initial_state().action_to_string(player, action))
+
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> SpielObserver | None:
+        """An observer of all that one seat knows. OpenSpiel expects None for other kinds."""
         if isinstance(kind, dict):  # OpenSpiel leaves out a kind that was not given
             kind, params = None, kind
+        if params:
+            raise InputError(f"An observer takes no parameters; got {params}.")
         kind = kind or pyspiel.IIGObservationType(perfect_recall=False)
         one_seat = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or not one_seat:
-            raise InputError("An observer shows all that one seat knows, and has no parameters.")
-        return SpielObserver(self.variant, kind.perfect_recall)
+        return SpielObserver(self.variant, kind.perfect_recall) if one_seat else None
 
     def deserialize_state(self, text: str) -> SpielState:
         """Read `state.serialize()`. OpenSpiel's own method would unpickle the text."""
