@@ -4,6 +4,8 @@ from spies import KUHN, TABLE, Referee, kuhn_gain
 from bunny_envs.bridges.rllib import local_ray
 from examples import rllib_ppo
 
+pytestmark = pytest.mark.usefixtures("private_ray")
+
 
 def test_each_legal_decision_is_credited_with_its_own_seats_payoff(monkeypatch):
     from ray.rllib.connectors.learner import GeneralAdvantageEstimation
