@@ -25,7 +25,7 @@ def local_ray(cpus: int = 1, gpus: int = 0) -> AbstractContextManager[Any]:
     return ray_session("local", 1, (), {Resources(cpus, gpus)})
 
 
-class _LegalActions(spaces.Discrete):  # type: ignore[type-arg]
+class _LegalActions(spaces.Discrete):
     """RLlib checks an environment by playing a `sample()`, so this follows the latest mask."""
 
     legal: np.ndarray | None = None

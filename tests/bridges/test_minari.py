@@ -4,6 +4,7 @@ import itertools
 import signal
 import subprocess
 import sys
+import time
 
 import minari
 import numpy as np
@@ -136,7 +137,9 @@ def test_a_seed_fixes_the_data_even_of_an_agent_that_draws_on_numpy():
         dataset = record(KUHN, [noisy, "random"], name, games=50, seed=seed)
         return (dataset.storage.data_path / storage.FILE_NAME).read_bytes()
 
-    assert stored("a-v0", 1) == stored("b-v0", 1) != stored("c-v0", 2)
+    first = stored("a-v0", 1)
+    time.sleep(1)  # HDF5 would store the time
+    assert first == stored("b-v0", 1) != stored("c-v0", 2)
 
 
 def test_episodes_that_share_their_arrays_can_be_labelled_extended_and_combined(monkeypatch):

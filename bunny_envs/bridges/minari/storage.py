@@ -30,6 +30,8 @@ _REMEMBERED = 8192  # small arrays
 _CHUNK_ROWS = 4096
 _CACHE_BYTES = 2**18
 _SCALAR = h5s.create(h5s.SCALAR)
+_TIMELESS = h5p.create(h5p.GROUP_CREATE)
+_TIMELESS.set_obj_track_times(False)  # so that a seed gives the same bytes each time
 
 
 class _Disk(io.FileIO):
@@ -108,7 +110,7 @@ class EpisodeWriter:
                 self.games += 1
 
     def _write_episode(self, path: bytes, episode: Episode, starts_game: bool) -> None:
-        group, steps = h5g.create(self._file.id, path), len(episode.actions)
+        group, steps = h5g.create(self._file.id, path, gcpl=_TIMELESS), len(episode.actions)
         player = self._seated[episode.seat]
         facts = {
             "seat": episode.seat,
@@ -140,7 +142,8 @@ class EpisodeWriter:
         for key, part in parts.items():
             name = key.encode()
             if isinstance(part, Mapping):
-                self._write_parts(h5g.create(group, name), b"%s/%s" % (path, name), part)
+                inner = h5g.create(group, name, gcpl=_TIMELESS)
+                self._write_parts(inner, b"%s/%s" % (path, name), part)
                 continue
             content = part.nbytes < _SMALL_BYTES and (part.dtype, part.shape, part.tobytes())
             if content in self._shared:
@@ -165,7 +168,7 @@ def _types(dtype: np.dtype[Any]) -> tuple[Any, Any]:
 def _layout(shape: tuple[int, ...], size: int) -> tuple[Any, Any]:
     """The dataspace and creation settings of an array of `size` bytes."""
     settings = h5p.create(h5p.DATASET_CREATE)
-    settings.set_obj_track_times(False)  # so that a seed gives the same bytes each time
+    settings.set_obj_track_times(False)
     if size >= _COMPRESSED_BYTES:
         settings.set_chunk((min(shape[0], _CHUNK_ROWS), *shape[1:]))
         settings.set_filter(h5z.FILTER_LZF, h5z.FLAG_OPTIONAL)
