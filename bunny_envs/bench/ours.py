@@ -1,11 +1,13 @@
 """Random legal play through our public interfaces."""
 
 from collections.abc import Callable
+from itertools import count
 from random import Random
 from typing import Any
 
 from bunny_envs.agents import SearchAgent, make_agent
 from bunny_envs.bench.meter import Contender
+from bunny_envs.bench.pgx_peer import STEPS
 from bunny_envs.envs.aec import CardEnv
 from bunny_envs.envs.factories import make, make_vec
 from bunny_envs.runtime.state.variant import Variant
@@ -22,6 +24,31 @@ def batch(variant: Variant, games: int = BATCH, threads: int = 1) -> Contender:
     def work() -> int:
         vec.step(agent.act_batch(vec))
         return games
+
+    return Contender(work, variant.observation_size)
+
+
+def in_jax(variant: Variant, games: int = BATCH) -> Contender:
+    """The JAX bridge, with the choice, the step and the reset inside one `lax.scan`."""
+    import jax
+
+    from bunny_envs.bridges.jax import Env, act_randomly
+
+    env = Env(variant, auto_reset=True)
+
+    def step(state: Any, key: Any) -> tuple[Any, None]:
+        return jax.vmap(env.step)(state, act_randomly(key, state.legal_action_mask)), None
+
+    def play(state: Any, call: int) -> Any:
+        return jax.lax.scan(step, state, jax.random.split(jax.random.key(call), STEPS))[0]
+
+    compiled, calls = jax.jit(play, donate_argnums=0), count(1)
+    state = jax.vmap(env.init)(jax.random.split(jax.random.key(0), games))
+
+    def work() -> int:
+        nonlocal state
+        state = jax.block_until_ready(compiled(state, next(calls)))  # type: ignore[no-untyped-call]
+        return STEPS * games
 
     return Contender(work, variant.observation_size)
 

@@ -10,6 +10,7 @@ import tracemalloc
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import loky
@@ -46,6 +47,8 @@ def environments(setting: BenchSettings) -> SpeedTable:
     with ExitStack() as stack:
         contenders = {f"{v.game.id}, batch": ours.batch(v) for v in setting.games.values()}
         contenders |= {f"{v.game.id}, AEC": ours.aec(v) for v in setting.games.values()}
+        if find_spec("jax"):  # its threads start here, and so are held to the one core
+            contenders |= {f"{v.game.id}, JAX": ours.in_jax(v) for v in setting.games.values()}
         if setting.pgx:
             contenders[PGX] = stack.enter_context(peers.pgx(setting.pgx))
         contenders |= {

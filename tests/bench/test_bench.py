@@ -23,6 +23,12 @@ def test_the_aec_loop_counts_each_decision_of_a_whole_game():
     assert not env.agents
 
 
+def test_the_jax_row_counts_every_game_at_every_step():
+    pytest.importorskip("jax")
+    contender = ours.in_jax(make_variant("dumb_bunny"), 3)
+    assert [contender.work(), contender.work()] == [3 * ours.STEPS] * 2
+
+
 def test_search_counts_simulations_and_their_decisions():
     simulations, decisions = ours.searches(make_variant("dumb_bunny"), 10)
     assert simulations.work() == 8 * 10
