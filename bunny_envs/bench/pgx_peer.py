@@ -15,19 +15,17 @@ def main(game: str, games: int) -> None:
     env = pgx.make(game)
     step = jax.vmap(extras.auto_reset(env.step, env.init))
 
-    @jax.jit  # type: ignore[untyped-decorator]
     def play(state: Any, key: Any) -> Any:
-        key, choosing, dealing = jax.random.split(key, 3)
+        choosing, dealing = jax.random.split(key)
         actions = extras.act_randomly(choosing, state.legal_action_mask)
-        return step(state, actions, jax.random.split(dealing, games)), key
+        return step(state, actions, jax.random.split(dealing, games)), None
 
+    scan = jax.jit(lambda state, key: jax.lax.scan(play, state, jax.random.split(key, STEPS))[0])
     key = jax.random.PRNGKey(0)
     state = jax.jit(jax.vmap(env.init))(jax.random.split(key, games))
     print(state.observation[0].size, flush=True)
-    for _ in sys.stdin:
-        for _ in range(STEPS):
-            state, key = play(state, key)
-        jax.block_until_ready(state)
+    for line, _ in enumerate(sys.stdin):
+        state = jax.block_until_ready(scan(state, jax.random.fold_in(key, line)))
         print(STEPS * games, flush=True)
 
 
