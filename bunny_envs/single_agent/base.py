@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from gymnasium import spaces
 
 from bunny_envs.agents import Agent
 from bunny_envs.engine.rng import SEED_BITS
@@ -65,6 +66,12 @@ class SingleAgentBase:
     def state(self) -> np.ndarray:
         """Each game's whole table, hidden cards included, for a centralised critic."""
         return self.states.whole_table()
+
+    def _new_action_space(self) -> spaces.Space[Any]:
+        """Stable-Baselines3 saves a space's attributes, so its files then name their cards."""
+        space: Any = spaces.Discrete(self.variant.num_actions)
+        space.layout_key = self.variant.layout_key
+        return cast(spaces.Space[Any], space)
 
 
 class BatchedBase(SingleAgentBase):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
@@ -23,8 +22,7 @@ class SB3Env(BatchedBase, VecEnv):
     def __init__(self, games: SingleAgentGames) -> None:
         BatchedBase.__init__(self, games)
         self.render_mode = games.render_mode
-        actions: spaces.Space[Any] = spaces.Discrete(self.variant.num_actions)
-        VecEnv.__init__(self, games.count, self.encoder.space(), actions)
+        VecEnv.__init__(self, games.count, self.encoder.space(), self._new_action_space())
         self.metadata = METADATA.copy()
         self._next_seeds: list[int] = []
         self._actions: Any = None

@@ -4,7 +4,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.envs.checks import as_action
@@ -28,7 +27,7 @@ class SingleEnv(SingleAgentBase, gymnasium.Env[Any, Any]):
         self.metadata = METADATA.copy()
         self.render_mode = games.render_mode
         self.observation_space = self.encoder.space()
-        self.action_space = spaces.Discrete(self.variant.num_actions)
+        self.action_space = self._new_action_space()
         self._playing = False
 
     @locked

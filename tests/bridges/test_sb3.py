@@ -5,6 +5,7 @@ import copy
 import json
 import pickle
 import zipfile
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -255,12 +256,16 @@ def test_harmless_wrappers_are_accepted_and_unknown_ones_refused(states):
     assert_plays(model, in_training(model, states.observe(), states), states)
 
 
-def test_a_live_model_is_refused_at_a_table_of_the_same_size_with_other_cards(tmp_path):
+@pytest.mark.parametrize("make", [partial(bunny_envs.make_sb3, num_envs=1), bunny_envs.make_single])
+def test_a_model_is_refused_at_a_table_of_the_same_size_with_other_cards(make, tmp_path, saved):
     variant = make_variant("kill_the_hippies")
     name = variant.game_spec.cards[0].name
     (tmp_path / "cards.csv").write_text(variant.table.csv.replace(name, "Renamed", 1))
     edited = make_variant(variant, cards=tmp_path / "cards.csv")
-    assert_refused([trained(bunny_envs.make_sb3(variant, 1))], "other cards", edited)
+    model = trained(make(variant))
+    path = saved(model)
+    assert_refused([model, path, MaskablePPO.load(path)], "other cards", edited)
+    assert make_agent(MaskablePPO.load(path, make(edited)), edited).variant is edited
 
 
 @pytest.mark.parametrize("algorithm", [PPO, A2C])

@@ -21,6 +21,7 @@ from bunny_envs.agents.policies.layers import Layer
 from bunny_envs.agents.policies.policy import Policy
 from bunny_envs.bridges.sb3.inputs import (
     Shapes,
+    check_layout,
     check_unchanged,
     trained_encoder,
     warn_of_unmasked_training,
@@ -125,6 +126,7 @@ def _check_inputs(path: Path, data: Mapping[str, Any], variant: Variant) -> str:
     else:
         shapes = tuple(space["_shape"])
     encoder = trained_encoder(shapes, actions and int(actions), variant, str(path))
+    check_layout(data["action_space"].get("layout_key"), variant, str(path))
     # The stock network joins the fields in their order. In ours, that gives the flat vector.
     if encoder.name == "dict" and list(shapes) != [field.name for field in variant.view.fields]:
         raise InputError(f"{path} takes the fields of the `dict` encoder in another order.")

@@ -73,6 +73,16 @@ def _history_encoder(width: int, variant: Variant, who: str) -> Encoder | None:
     return Encoder(variant, f"history:{events}") if events else None
 
 
+def check_layout(layout_key: str | None, variant: Variant, who: str) -> None:
+    """Refuse a model whose table had the same sizes, but other meanings. None is no record."""
+    if layout_key not in (None, variant.layout_key):
+        raise OtherTableError(
+            f"{who} was made for other cards or options than {variant}, which change what its "
+            "observations or actions mean. If it has since trained at this table, pass "
+            f"MaskablePPO.load(path, env). {USE_A_FUNCTION}"
+        )
+
+
 def check_unchanged(last_seen: Sequence[np.ndarray], normalised: bool, who: str) -> None:
     """Refuse a model whose last observation in training shows a wrapper that we do not have.
 
@@ -109,12 +119,9 @@ def live_inputs(model: Any, variant: Variant) -> tuple[Encoder, list[Any]]:
     shapes = {key: part.shape for key, part in space.items()} if is_dict else space.shape
     encoder = trained_encoder(shapes, actions, variant, "This model")
 
-    trained_at = getattr(innermost, "variant", None)
-    if isinstance(trained_at, Variant) and trained_at.layout_key != variant.layout_key:
-        raise InputError(
-            f"This model was trained on {trained_at} with other cards or options, which change "
-            f"what its observations or actions mean. {USE_A_FUNCTION}"
-        )
+    # Its environment comes first, since a model keeps its first spaces through `set_env`.
+    table = getattr(innermost, "variant", model.action_space)
+    check_layout(getattr(table, "layout_key", None), variant, "This model")
     if len(normalisers) < 2:  # SB3 records what entered the outermost one only
         last = model._last_original_obs if normalisers else model._last_obs
         arrays = list(last.values()) if isinstance(last, Mapping) else [last] * (last is not None)
