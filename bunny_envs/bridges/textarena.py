@@ -26,19 +26,30 @@ _NO_BRACKETS = str.maketrans("[]", "()")
 _HOW_TO_ANSWER = "End your answer with one legal move in square brackets, exactly as it is listed."
 
 
+class _OneGame(ta.ObservationWrapper):  # type: ignore[misc]
+    """TextArena's wrappers keep their messages after a reset, and so would mix two games."""
+
+    def reset(self, num_players: int, seed: int | None = None) -> None:
+        super().reset(num_players, seed)
+        self.full_observations.clear()
+
+
+class _AllMessages(_OneGame, ta.wrappers.LLMObservationWrapper):  # type: ignore[misc]
+    pass
+
+
+class _LatestBoard(_OneGame, ta.wrappers.GameMessagesAndCurrentBoardObservationWrapper):  # type: ignore[misc]
+    pass
+
+
 def register(game: str | Game | None = None) -> None:
     """Let `textarena.make` make every packaged game, or this one, as `bunny_NAME-vN`.
 
     As with TextArena's own games, the id has the default wrappers, and there are also ids that end
     in `-train` and `-raw`. A game takes the place of an earlier one with its name.
     """
-    wrappers = ta.wrappers
-    brackets = wrappers.ActionFormattingWrapper
-    endings = {
-        "": [wrappers.LLMObservationWrapper, brackets],
-        "-train": [wrappers.GameMessagesAndCurrentBoardObservationWrapper, brackets],
-        "-raw": [],
-    }
+    brackets = ta.wrappers.ActionFormattingWrapper
+    endings = {"": [_AllMessages, brackets], "-train": [_LatestBoard, brackets], "-raw": []}
     for each in map(load_game, VERSIONS if game is None else [game]):
         each.require("scene", purpose="TextArena")
         for ending, default_wrappers in endings.items():

@@ -89,6 +89,16 @@ def test_the_registered_wrappers_play_a_game(name, ending):
     assert not any(each["invalid_move"] for each in info.values())
 
 
+@pytest.mark.parametrize("ending", ["", "-train"])
+def test_a_reset_leaves_nothing_of_the_last_game(ending):
+    env = kuhn(ending)
+    for _ in range(2):
+        env.get_observation()
+        env.step("[bet]")
+    env.reset(num_players=2, seed=1)
+    assert copy.deepcopy(env).get_observation() == kuhn(ending, seed=1).get_observation()
+
+
 def test_their_other_wrappers(monkeypatch, capsys):
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     env = ta.wrappers.GameBoardObservationWrapper(ta.make("bunny_kuhn_poker-v0-raw"))
