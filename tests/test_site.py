@@ -13,7 +13,7 @@ from mkdocstrings import Inventory
 from playwright.sync_api import sync_playwright
 
 EXPORTING = ["", ".agents", ".arena", ".conformance", ".engine", ".play", ".replays"]
-EXPORTING += [".bridges.minari", ".bridges.openspiel", ".bridges.textarena"]
+EXPORTING += [".bridges.jax", ".bridges.minari", ".bridges.openspiel", ".bridges.textarena"]
 PACKAGES = [*(f"bunny_envs{name}" for name in EXPORTING), "bunny_training"]
 PARTS = [f"bunny_envs.engine.{name}" for name in ("piles", "ledger", "windows", "tables")]
 

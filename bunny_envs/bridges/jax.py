@@ -10,7 +10,14 @@ from bunny_envs.engine.game import Game
 from bunny_envs.errors import DeviceError, InputError, import_extra
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.state.variant import Variant
-from bunny_envs.runtime.stepping.sealed import DEAL, LOOK, PLAY, PLAY_AND_RESTART, SealedGames
+from bunny_envs.runtime.stepping.sealed import (
+    DEAL,
+    LOOK,
+    PLAY,
+    PLAY_AND_RESTART,
+    RESAMPLE,
+    SealedGames,
+)
 
 import_extra("jax", "jax")
 
@@ -74,10 +81,7 @@ class Env:
 
     def init(self, key: jax.Array) -> State:
         """Deal a game. The `key` fixes all its chance, and `jax.random.key(n)` is our seed `n`."""
-        seed = jax.random.key_data(key)
-        if seed.ndim != 1:
-            raise InputError("init takes one key. For a batch, use jax.vmap(env.init).")
-        words, *results = self._run(DEAL, jnp.zeros_like(self._words), seed[-2:])
+        words, *results = self._run(DEAL, jnp.zeros_like(self._words), _seed(key))
         return State(*results, jnp.bool_(False), jnp.int32(0), words)
 
     def step(self, state: State, action: Any, key: jax.Array | None = None) -> State:
@@ -89,7 +93,7 @@ class Env:
             key: Ignored, since a state holds its own random generator. Pgx's wrappers pass one.
         """
         task = PLAY_AND_RESTART if self.auto_reset else PLAY
-        words, *results = self._run(task, *self._checked(state, action, "action"))
+        words, *results = self._run(task, self._words_of(state), _whole(action, "action"))
         if self.auto_reset:
             count = jnp.where(results[-1], 0, state._step_count + 1)
         else:
@@ -98,17 +102,25 @@ class Env:
 
     def observe(self, state: State, player_id: Any) -> jax.Array:
         """The flat observation of the seat `player_id` in a `state`; NaNs if it has none such."""
-        seen: jax.Array = self._run(LOOK, *self._checked(state, player_id, "seat"))[2]
+        seen: jax.Array = self._run(LOOK, self._words_of(state), _whole(player_id, "seat"))[2]
         return seen
 
-    def _checked(self, state: State, number: Any, name: str) -> tuple[jax.Array, jax.Array]:
-        """Compiled code relies on these shapes."""
-        words, number = jnp.asarray(state._x), jnp.asarray(number)
+    def resample(self, state: State, key: jax.Array) -> State:
+        """A game that the mover cannot tell from this one, for a search that does not cheat.
+
+        Args:
+            state: It is not changed.
+            key: Fixes the cards that the mover cannot see, and all later chance.
+        """
+        self.variant.link_resampling()
+        return state.replace(_x=self._run(RESAMPLE, self._words_of(state), _seed(key))[0])
+
+    def _words_of(self, state: State) -> jax.Array:
+        """Compiled code relies on this shape."""
+        words = jnp.asarray(state._x)
         if (words.shape, words.dtype) != (self._words.shape, self._words.dtype):
             raise InputError(f"This is not one state of {self.variant}. For a batch, use jax.vmap.")
-        if number.shape or not jnp.issubdtype(number.dtype, jnp.integer):
-            raise InputError(f"The {name} must be one whole number; got {jax.typeof(number)}.")
-        return words, number
+        return words
 
     def _traced(self, task: int, words: jax.Array, number: jax.Array) -> Any:
         results = [
@@ -131,7 +143,7 @@ class Env:
         """The buffers have a leading axis for each `vmap`."""
         rows, movers, observations, masks, rewards, ended = map(np.asarray, results)
         numbers = np.asarray(number).astype(np.int64)
-        if task == DEAL:
+        if task in (DEAL, RESAMPLE):
             numbers = (numbers[..., 0] & 2**31 - 1) << 32 | numbers[..., 1]
         self._games.run(
             task,
@@ -143,6 +155,21 @@ class Env:
             rewards.reshape(-1, self.num_players),
             ended.reshape(-1),
         )
+
+
+def _seed(key: jax.Array) -> jax.Array:
+    """A key's last two words, which are the high and the low half of a seed."""
+    words = jax.random.key_data(key)
+    if words.ndim != 1:
+        raise InputError("Give one key. For a batch, use jax.vmap.")
+    return words[-2:]
+
+
+def _whole(value: Any, name: str) -> jax.Array:
+    number = jnp.asarray(value)
+    if number.shape or not jnp.issubdtype(number.dtype, jnp.integer):
+        raise InputError(f"The {name} must be one whole number; got {jax.typeof(number)}.")
+    return number
 
 
 def make(game: str | Game | Variant, /, *, auto_reset: bool = False, **options: Any) -> Env:

@@ -1,7 +1,12 @@
 """The games as JAX functions: equal to the batch, pure, and safe on any bytes."""
 
 import pickle
+import subprocess
+import sys
+from operator import itemgetter
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,13 +14,9 @@ from hypothesis import strategies as st
 
 import bunny_envs
 from bunny_envs import InputError
+from bunny_envs.bridges import jax as bunny_jax
 from bunny_envs.games import GAMES
 
-jax = pytest.importorskip("jax")
-
-from bunny_envs.bridges import jax as bunny_jax  # noqa: E402
-
-jnp = jax.numpy
 ENV = bunny_jax.make("dumb_bunny", num_players=3, max_turns=5)
 
 
@@ -84,6 +85,37 @@ def test_an_old_state_steps_again_alone_or_under_nested_vmaps():
     assert_same(twice(parent), ([child, child], parent))
     assert_same(pickle.loads(pickle.dumps(ENV)).step(parent, first_legal(parent)), child)
     assert_same(states, before)
+
+
+def test_a_resample_plays_on_as_the_aec_environments_does():
+    env, seeds = bunny_jax.make("kill_the_hippies", max_turns=4), [7, 8]
+    aec, real = bunny_envs.make(env.variant), env.init(jax.random.key(3))
+    aec.reset(seed=3)
+    keys = jax.vmap(jax.random.key)(jnp.array(seeds))
+    worlds = jax.vmap(env.resample, (None, 0))(real, keys)
+    for row, seed in enumerate(seeds):
+        twin = aec.resample(aec.agent_selection, seed)
+        world = jax.tree.map(itemgetter(row), worlds)
+        mover = real.current_player
+        assert_same(env.observe(world, mover), real.observation)
+        assert (env.observe(world, 1 - mover) != env.observe(real, 1 - mover)).any()
+        while not world.terminated:
+            assert_same(world.observation, twin.last()[0]["observation"])
+            twin.step(int(first_legal(world)))
+            world = env.step(world, first_legal(world))
+    assert np.isnan(env.step(env.resample(real.replace(_x=real._x * 0), keys[0]), 0).rewards).all()
+
+
+def test_a_state_steps_alike_in_another_process():
+    state = ENV.init(jax.random.key(0))
+    code = """
+import pickle, sys
+env, state, action = pickle.load(sys.stdin.buffer)
+pickle.dump(env.step(state, action), sys.stdout.buffer)
+"""
+    given = pickle.dumps((ENV, state, first_legal(state)))
+    after = pickle.loads(subprocess.check_output([sys.executable, "-c", code], input=given))
+    assert_same(after.replace(_x=None), ENV.step(state, first_legal(state)).replace(_x=None))
 
 
 @given(st.integers(-(2**31), 2**31 - 1) | st.integers(-1, ENV.num_actions))

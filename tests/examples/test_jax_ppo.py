@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 from spies import KUHN, kuhn_gain
 
-pytest.importorskip("jax")
-
 from examples import jax_ppo
 
 
@@ -18,6 +16,7 @@ def test_each_decision_is_credited_with_its_own_seats_payoff(monkeypatch):
     assert targets[:5] == pytest.approx([1, -0.25, 1, -0.75, values[5]])
 
 
+@pytest.mark.slow
 def test_it_learns_to_beat_random_play(monkeypatch):
     monkeypatch.setattr(jax_ppo, "HORIZON", 16)
     assert kuhn_gain(jax_ppo.train(KUHN, steps=1, seed=0)) > 0.05

@@ -24,6 +24,7 @@ from bunny_envs.runtime.state.store import (
     mark_moves,
     play_action,
     program_of,
+    resample_row,
     slot_at,
     start_episode,
     state_at,
@@ -32,8 +33,8 @@ from bunny_envs.runtime.state.variant import CORE_RULES, Variant
 
 Seats = Annotated[NDArray[np.int32], np.int32, 1]
 
-DEAL, PLAY, PLAY_AND_RESTART, LOOK = range(4)
-"""The tasks. A row's number is a seed for the first, a seat for the last, and else an action."""
+DEAL, RESAMPLE, PLAY, PLAY_AND_RESTART, LOOK = range(5)
+"""The tasks. A row's number is a seed for the first two, a seat for the last, or an action."""
 
 _WORD = 8  # bytes
 _SLOT_BYTES = dtype_of(Slot).itemsize
@@ -119,6 +120,8 @@ def _run(
             rewards[place, :] = np.nan
             masks[place, :] = 1
             continue
+        elif task == RESAMPLE and not state.over:
+            resample_row(store, 0, state.mover, number)
         elif task != LOOK and not state.over:
             _fetch_third(row, 0)
             if is_legal(store, 0, number):
