@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 OTHER := .venv-integrations
 FLOORS := .venv-floors
-PGX := .venv-pgx
+PEERS := .venv-peers
 PGX_GPU := .venv-pgx-gpu
 OUT ?= runs/bench
 
@@ -13,7 +13,7 @@ setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[train,cuda,render,web,ray,openspiel,textarena,minari,bench,dev]"
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[train,cuda,render,web,ray,openspiel,textarena,minari,jax,bench,dev]"
 	mkdir -p .venv/links
 	ln -sfn ../../training .venv/links/bunny_training
 	touch $@
@@ -72,14 +72,14 @@ test-floors: $(FLOORS)/ready
 	ln -s $(CURDIR)/training/* $(CURDIR)/configs $(FLOORS)/links/bunny_training
 	PYTHONPATH=$(CURDIR):$(CURDIR)/$(FLOORS)/links $(FLOORS)/bin/pytest -q $$(cat tests/install/floors.txt)
 
-# Pgx brings JAX, so it stays out of .venv.
-$(PGX)/ready:
-	$(PYTHON) -m venv $(PGX)
-	$(PGX)/bin/pip install --quiet pgx==2.6.0 jax==0.10.2
+# EnvPool brings the assets of all its games, so the two large peers stay out of .venv.
+$(PEERS)/ready:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet envpool==1.2.5 pgx==2.6.0 jax==0.10.2
 	touch $@
 
-bench: setup $(PGX)/ready
-	$(BIN)/bunny bench --part all --pgx $(PGX)/bin/python --out $(OUT)
+bench: setup $(PEERS)/ready
+	$(BIN)/bunny bench --part all --pgx $(PEERS)/bin/python --envpool $(PEERS)/bin/python --out $(OUT)
 
 $(PGX_GPU)/ready:
 	$(PYTHON) -m venv $(PGX_GPU)

@@ -7,7 +7,7 @@ import os
 import subprocess
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -98,16 +98,29 @@ def rlcard() -> Contender:
     return Contender(work, int(np.prod(env.state_shape[0])))
 
 
+def pgx(
+    python: str, game: str = "leduc_holdem", games: int = BATCH
+) -> AbstractContextManager[Contender]:
+    """A batch of Pgx's games, in the interpreter `python`."""
+    return _in_process(python, "Pgx", game, str(games))
+
+
+def envpool(python: str) -> AbstractContextManager[Contender]:
+    """A batch of EnvPool's Leduc, which is written in C++, in the interpreter `python`."""
+    return _in_process(python, "EnvPool", str(BATCH))
+
+
 @contextmanager
-def pgx(python: str, game: str = "leduc_holdem", games: int = BATCH) -> Iterator[Contender]:
-    """A batch of Pgx's games, in another interpreter, which waits on a pipe between its turns."""
-    command = [python, "-P", str(Path(__file__).with_name("pgx_peer.py")), game, str(games)]
+def _in_process(python: str, library: str, *arguments: str) -> Iterator[Contender]:
+    """A library's script, which waits on a pipe between its turns."""
+    package = library.lower()
+    command = [python, "-P", str(Path(__file__).with_name(f"{package}_peer.py")), *arguments]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as started:
         process: Any = started
 
         def answer() -> int:
             if not (line := process.stdout.readline()):
-                raise InputError(f"{python} could not run Pgx. Install `pgx` there.")
+                raise InputError(f"{python} could not run {library}. Install `{package}` there.")
             return int(line)
 
         def work() -> int:

@@ -9,11 +9,11 @@ from typing import Any
 
 from bunny_envs._support.files import FileFormat, atomic_file
 from bunny_envs._support.threads import usable_cores
-from bunny_envs.bench.sections import OPEN_SPIEL, PETTINGZOO, PGX, SpeedTable
+from bunny_envs.bench.sections import ENVPOOL, OPEN_SPIEL, PETTINGZOO, PGX, SpeedTable
 from bunny_envs.errors import import_extra
 
 FORMAT = FileFormat("bench")
-_PACKAGES = ("bunny-envs", "numba", "numpy", "torch", "open_spiel", "pettingzoo", "rlcard")
+_PACKAGES = ("bunny-envs", "numba", "numpy", "torch", "jax", "open_spiel", "pettingzoo", "rlcard")
 
 
 def cell(value: Any) -> str:
@@ -40,10 +40,10 @@ def save(tables: Mapping[str, SpeedTable], folder: Path) -> None:
 
 
 def _chart(table: SpeedTable, path: Path) -> None:
-    figure = import_extra("matplotlib.figure", "bench").Figure((8, 5.5), layout="constrained")
+    figure = import_extra("matplotlib.figure", "bench").Figure((8, 7), layout="constrained")
     axes = figure.subplots()
     names, _, rates = zip(*(row[:3] for row in sorted(table.rows, key=lambda r: r[2])), strict=True)
-    theirs = (OPEN_SPIEL, PETTINGZOO, PGX, "RLCard")
+    theirs = (OPEN_SPIEL, PETTINGZOO, PGX, ENVPOOL, "RLCard")
     colours = ["#9aa3ab" if name.startswith(theirs) else "#2e7d5b" for name in names]
     axes.bar_label(axes.barh(names, rates, color=colours), [f"{r:,}" for r in rates], padding=3)
     axes.set(xscale="log", xlim=(min(rates) / 2, max(rates) * 5), title=table.title)

@@ -25,6 +25,14 @@ OPEN_SPIEL = "OpenSpiel Crazy Eights"
 PETTINGZOO = "PettingZoo Leduc"
 UNWRAPPED = f"{PETTINGZOO}, raw_env()"
 PGX = "Pgx Leduc, batch"
+ENVPOOL = "EnvPool Leduc, batch"
+_RIVALS = {
+    OPEN_SPIEL: "OpenSpiel",
+    PGX: "Pgx",
+    ENVPOOL: "EnvPool",
+    PETTINGZOO: "PettingZoo",
+    UNWRAPPED: "raw_env",
+}
 BATCH_SIZES = (1000, 10_000, 100_000)
 THREADED_BATCH = 8192
 SIMULATIONS = 1000
@@ -35,6 +43,7 @@ class BenchSettings(NamedTuple):
     games: dict[str, Variant]  # by the name that finds each again
     seconds: float  # for each contender in each round
     pgx: str | None  # an interpreter that has Pgx
+    envpool: str | None  # and one that has EnvPool
 
 
 class SpeedTable(NamedTuple):
@@ -51,6 +60,8 @@ def environments(setting: BenchSettings) -> SpeedTable:
             contenders |= {f"{v.game.id}, JAX": ours.in_jax(v) for v in setting.games.values()}
         if setting.pgx:
             contenders[PGX] = stack.enter_context(peers.pgx(setting.pgx))
+        if setting.envpool:
+            contenders[ENVPOOL] = stack.enter_context(peers.envpool(setting.envpool))
         contenders |= {
             OPEN_SPIEL: peers.open_spiel(reused_buffer=True),
             f"{OPEN_SPIEL}, observation_tensor()": peers.open_spiel(reused_buffer=False),
@@ -59,11 +70,10 @@ def environments(setting: BenchSettings) -> SpeedTable:
             PETTINGZOO: peers.pettingzoo(wrapped=True),
         }
         rates = best_rates(contenders, setting.seconds)
-    short = {OPEN_SPIEL: "OpenSpiel", PGX: "Pgx", PETTINGZOO: "PettingZoo", UNWRAPPED: "raw_env"}
-    rivals = [name for name in short if name in rates]
+    rivals = [name for name in _RIVALS if name in rates]
     return SpeedTable(
         "Random legal play on one core",
-        ["Environment", "Size", "Decisions/s", *(f"x {short[name]}" for name in rivals)],
+        ["Environment", "Size", "Decisions/s", *(f"x {_RIVALS[name]}" for name in rivals)],
         [
             [name, contenders[name].observation_size, round(speed)]
             + [speed / rates[rival] for rival in rivals]

@@ -31,11 +31,14 @@ def command(
     pgx: Annotated[
         str | None, typer.Option(metavar="PYTHON", help="An interpreter that has Pgx.")
     ] = None,
+    envpool: Annotated[
+        str | None, typer.Option(metavar="PYTHON", help="An interpreter that has EnvPool.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write speed.json and speed.png here.")
     ] = None,
 ) -> None:
-    """Measure speed beside OpenSpiel, PettingZoo, RLCard and Pgx, in one run."""
+    """Measure speed beside OpenSpiel, PettingZoo, RLCard, Pgx and EnvPool, in one run."""
     from bunny_envs.bench import report
     from bunny_envs.bench.meter import one_core
     from bunny_envs.bench.peers import PLAYERS
@@ -44,18 +47,26 @@ def command(
     parts = [choice("part", name, [*SECTIONS, "all"]) for name in part or ["environments"]]
     seats = {name: min(load_game(name).players[-1], PLAYERS) for name in games or GAMES}
     variants = {name: make_variant(name, num_players=count) for name, count in seats.items()}
-    if pgx is not None and not shutil.which(pgx):
-        raise InputError(f"--pgx needs the path of a Python interpreter; {pgx} is none.")
-    if pgx is None and importlib.util.find_spec("pgx"):
-        pgx = sys.executable
+    settings = BenchSettings(
+        variants, seconds, _interpreter("pgx", pgx), _interpreter("envpool", envpool)
+    )
     if out:
         out.mkdir(parents=True, exist_ok=True)
 
     tables = {}
     for name in SECTIONS if "all" in parts else parts:
         with nullcontext() if name in ("threads", "startup") else one_core():
-            found = tables[name] = SECTIONS[name](BenchSettings(variants, seconds, pgx))
+            found = tables[name] = SECTIONS[name](settings)
         rows = [[*map(report.cell, row)] for row in found.rows]
         console().print(Table(found.columns, rows, found.title))
     if out:
         report.save(tables, out)
+
+
+def _interpreter(package: str, given: str | None) -> str | None:
+    """The Python that runs a peer: the one given, or else this one if it has the package."""
+    if given is None:
+        return sys.executable if importlib.util.find_spec(package) else None
+    if not shutil.which(given):
+        raise InputError(f"--{package} needs the path of a Python interpreter; {given} is none.")
+    return given

@@ -2,12 +2,14 @@
 
 import json
 import sys
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from training_helpers import KUHN, assert_refused
 
 import bunny_envs
-from bunny_envs.bench import meter, ours, sections
+from bunny_envs.bench import envpool_peer, meter, ours, sections
 from bunny_envs.games import make_variant
 
 
@@ -24,9 +26,20 @@ def test_the_aec_loop_counts_each_decision_of_a_whole_game():
 
 
 def test_the_jax_row_counts_every_game_at_every_step():
-    pytest.importorskip("jax")
     contender = ours.in_jax(make_variant("dumb_bunny"), 3)
     assert [contender.work(), contender.work()] == [3 * ours.STEPS] * 2
+
+
+def test_envpool_plays_only_legal_moves_and_its_resets_are_not_counted(monkeypatch, capsys):
+    masks, sent = np.array([[True, False, True]] * 4), []
+    info = {"legal_action_mask": masks, "env_id": np.arange(4), "elapsed_step": [0, 1, 2, 3]}
+    pool = Mock(observation_space=np.zeros(34), recv=lambda: (info,))
+    pool.send = lambda actions, rows: sent.extend(actions)
+    monkeypatch.setitem(sys.modules, "envpool", Mock(make_gymnasium=Mock(return_value=pool)))
+    monkeypatch.setattr(sys, "stdin", ["\n"])
+    envpool_peer.main(4)
+    assert capsys.readouterr().out.split() == ["34", str(3 * envpool_peer.STEPS)]
+    assert set(sent) == {0, 2}
 
 
 def test_search_counts_simulations_and_their_decisions():
@@ -69,6 +82,7 @@ def test_each_part_gives_a_full_table_for_an_outside_game(part, tmp_path, bunny,
         (["--part", "threds"], "threads"),
         (["dumb_buny"], "dumb_bunny"),
         (["dumb_bunny", "--pgx", sys.executable], "could not run Pgx"),
+        (["dumb_bunny", "--envpool", "no-such-python"], "--envpool needs"),
         (["dumb_bunny", "--pgx", "no-such-python"], "no-such-python"),
     ],
 )
