@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bunny_envs._support.settings import choice, whole_number
+from bunny_envs.conformance.descriptions import descriptions
 from bunny_envs.conformance.environments import ENVIRONMENT_CHECKS
 from bunny_envs.conformance.facts import facts
 from bunny_envs.conformance.faults import Fault, in_debug_mode, source_of
@@ -33,7 +34,7 @@ def rules(sample: Sample) -> None:
             raise Fault(f"With max_turns={max_turns}: {fault}") from fault
 
 
-_GAME_CHECKS = (rules, leaks, resamples, twins, windows, agents, facts)
+_GAME_CHECKS = (rules, leaks, resamples, twins, windows, agents, facts, descriptions)
 CHECKS: dict[str, Callable[[Sample], None]] = {
     check.__name__: check for check in (*_GAME_CHECKS, *ENVIRONMENT_CHECKS)
 }
@@ -43,6 +44,7 @@ _NEEDS = {
     "twins": ["resampling"],
     "windows": ["resampling", "scene"],
     "agents": ["resampling"],
+    "descriptions": ["resampling", "scene"],
 }
 
 

@@ -80,6 +80,9 @@ class Game:
     """Plain Python that lays out what a seat sees. A viewer of None sees every card."""
     stats: Callable[[Any, GameSpec], Mapping[str, Any]] | None = None
     """Plain NumPy over a record array of states: figures by name, each with a column per seat."""
+    unobserved: tuple[str, ...] = ()
+    """Fields of the state, such as `laid.card`, that the scene shows more fully than the view.
+    The `descriptions` check excuses them."""
     narrator: Narrator = field(default_factory=Narrator)
     """Words the game's moves, events and ending for people. By default, moves go by name."""
 

@@ -18,7 +18,7 @@ from bunny_envs.engine import kernel, piles
 from bunny_envs.envs.aec import CardEnv
 from bunny_envs.envs.parallel import ParallelCardEnv
 from bunny_envs.envs.vec import VecEnv
-from bunny_envs.games import kill_the_hippies, make_variant
+from bunny_envs.games import kill_the_hippies, load_game, make_variant
 from bunny_envs.games.kill_the_hippies import state as hippies
 from bunny_envs.runtime.state.states import States
 
@@ -79,6 +79,23 @@ def test_a_sound_game_passes_every_check(seed):
 def test_a_flaw_in_a_game_is_caught(flaw, name, words):
     with pytest.raises(Fault, match=words):
         check(GAME, flaw=int(flaw), games=8, only=[name])
+
+
+@pytest.mark.parametrize(
+    ("game", "field"),
+    [
+        ("dumb_bunny-v0", "top_card"),
+        ("kill_the_hippies-v0", "laid.card"),
+        ("rooneys_emporium-v1", "ward"),
+    ],
+)
+def test_a_described_fact_that_is_not_observed_is_caught_unless_declared(game, field):
+    declared = load_game(game)
+    silent = replace(declared, unobserved=tuple(set(declared.unobserved) - {field}))
+    settings = {"only": ["descriptions"], "num_players": 4, "seed": 4}
+    assert check(declared, **settings)[0].passed == ["descriptions"]
+    with pytest.raises(Fault, match=f"description differs.* They differ in .*{field}"):
+        check(silent, **settings)
 
 
 def test_only_twin_histories_catch_a_thiefs_ledger_that_is_kept():

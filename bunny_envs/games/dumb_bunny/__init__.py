@@ -58,6 +58,7 @@ GAME = Game(
     make_spec=make_spec,
     stats=stats,
     events=wording.EVENTS,
+    unobserved=("top_card",),
     scene=wording.scene,
     narrator=DumbBunnyNarrator(),
     **parts_in(rules, view, heuristic),

@@ -83,6 +83,7 @@ GAME = Game(
     payoffs_are_wins=True,
     stats=stats,
     events=wording.EVENTS,
+    unobserved=("laid.card",),
     scene=wording.scene,
     narrator=HippiesNarrator(),
     **parts_in(rules, view, heuristic),

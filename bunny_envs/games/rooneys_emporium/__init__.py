@@ -154,6 +154,7 @@ GAME_V1 = replace(
     make_spec=make_spec_v1,
     view=view_v1.ViewV1,
     observe=view_v1.observe,
+    unobserved=("ward", "behind"),
     events=wording.EVENTS_V1,
     narrator=RooneyNarrator(wording.EVENTS_V1),
 )
