@@ -6,8 +6,29 @@ from typing import Any
 from bunny_envs.engine.events import SeenEvent, seat_name
 from bunny_envs.engine.spec import GameSpec
 
+TURN_LIMIT = """
+
+"Turns left" counts down the turns that the game may still take, for all the players together. \
+If it reaches 0 the game stalls, and all who are still playing lose."""
+"""The last paragraph of the summary of a game that stalls at its turn limit."""
+
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+
+
+class Account(list[SeenEvent]):
+    """The latest events that one viewer saw, up to the one that is being put into words.
+
+    Attributes:
+        later: The events that have followed, as far as the game has got.
+        state: The game after those.
+        before: The game before the move that caused the event. It is known where a game is
+            followed move by move. In a picture or in `text_prompt` it is None.
+    """
+
+    def __init__(self, events: Sequence[SeenEvent], place: int, state: Any, before: Any) -> None:
+        super().__init__(events[: place + 1])
+        self.later, self.state, self.before = events[place + 1 :], state, before
 
 
 class Narrator:
@@ -21,7 +42,7 @@ class Narrator:
         """What the legal move `code` does in `state`, for the mover. `spec` is the `GameSpec`."""
         return ""
 
-    def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
+    def wording(self, events: Account, spec: GameSpec) -> str:
         """A fuller wording of the last of these `events`, which one viewer saw in this order.
 
         `spec` is the `GameSpec`. Put a card's name in the wording with `literal`.

@@ -60,34 +60,36 @@ class NarratedDiary(Diary):
 
     def __init__(self, viewer: int | None, dealt: States) -> None:
         super().__init__(viewer)
-        self._game = dealt
-        self._unskipped: States | None = None  # the same game, stopping at forced moves too
-        variant, slot = dealt.variant, dealt.slots[0]
-        if viewer is not None and variant.options.skip_forced:
-            self._unskipped = States(make_variant(variant, skip_forced=False), 1, log=True)
-            self._unskipped.start(int(slot.seed), episodes=int(slot.episode))
+        self._game, slot = dealt, dealt.slots[0]
+        # The same game, stopping at forced moves too, so that the narrator sees each position.
+        self._twin = States(make_variant(dealt.variant, skip_forced=False), 1, log=True)
+        self._twin.start(int(slot.seed), episodes=int(slot.episode))
+        self._before = None
+        self.update(self._twin)
         self._catch_up()
 
     def follow(self, action: int) -> None:
         """Take in an action that has just been played in the game."""
-        if self._unskipped is not None:
-            self._unskipped.play([action])
+        self._play(action)
         self._catch_up()
 
+    def _play(self, action: int) -> None:
+        self._before = self._twin.records.copy()[0]
+        self._twin.play([action])
+        self.update(self._twin)
+
     def _news(self, states: States) -> dict[int, str]:
-        return event_lines(states, self.viewer, since=self.next_event)
+        return event_lines(states, self.viewer, 0, self.next_event, self._before)
 
     def _catch_up(self) -> None:
-        game = self._game if self._unskipped is None else self._unskipped
-        self.update(game)
+        game = self._twin
         # A game that forced moves alone would end stops at the first of them.
         while len(game.legal()) == 1 != len(self._game.legal()):
             (name,), first = game.move_names(), len(self.lines)
             own = game.movers[0] == self.viewer and name != _PASS
             label = move_labels(game).get(name, name) if own else ""
-            game.play(game.legal())
-            self.update(game)
-            if own and self.lines[first:] and self.lines[first].startswith("You "):
+            self._play(game.legal()[0])
+            if own and self.lines[first:] and self.lines[first].startswith(("You ", "Your ")):
                 self.lines[first] += " (your only move)"
             elif own:
                 self.lines.insert(first, f"Your only move: {label}")

@@ -116,17 +116,17 @@ def test_every_reaction_is_logged_with_its_outcome():
     assert kept.recent[-1] == "player_1 plays Baby Gate, so Tiny Hook stays"
     game = Orphanages(lines=["Phantom"], hands=["Baby Gate"]).play("pass", "pass", RIGHT)
     assert frame_of(game, 0).scene.situation.endswith("your Wee Phantom would go to player_2.")
-    assert "leave stays" in frame_of(game.play("play Baby Gate"), 0).recent[-1]
+    assert "Wee Phantom caused" in frame_of(game.play("play Baby Gate"), 0).recent[-1]
 
 
 def test_a_protection_is_logged_once_it_is_paid_for():
     game = Table(Player("Falling Piano"), Player(defense=(5, 7)))
     game.play("play top run", "target +1", "bunny 1")
-    assert "Falling Piano is about to hit your bunnies" in frame_of(game, 1).scene.situation
+    assert "about to hit 1 of your bunnies at strength 9" in frame_of(game, 1).scene.situation
     told = frame_of(game.play("protect self", "pay 5", "pay 7"), 0).recent
     start = told.index("player_1 protects themselves")
     assert told[start + 1 : start + 3] == [
-        "player_1 pays Defense 5",
+        "player_1 pays Defense 5, leaving 4 to go",
         "player_1 pays Defense 7, which stops the weapon there",
     ]
 

@@ -1,13 +1,10 @@
 """Badass Bunnies' moves, events and ending, in words for people."""
 
-from collections.abc import Sequence
-
 from bunny_envs.engine import GameSpec, seat_after, seat_name
-from bunny_envs.engine.events import SeenEvent
-from bunny_envs.engine.narrator import Narrator, counted, standings
+from bunny_envs.engine.narrator import Account, Narrator, counted, standings
 from bunny_envs.games.badass_bunnies.memory import is_scouting
 from bunny_envs.games.badass_bunnies.state import COST, Action, Event, Kind, State
-from bunny_envs.games.badass_bunnies.wording import bunnies, fox_would_bust
+from bunny_envs.games.badass_bunnies.wording import EVENTS, bunnies, fox_would_bust
 
 
 class BadassNarrator(Narrator):
@@ -31,12 +28,18 @@ class BadassNarrator(Narrator):
             return f"Steal from {_rival(state, code - Action.STEAL)}"
         return f"Give a Nasty Fox to {_rival(state, code - Action.GIVE)}"
 
-    def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
+    def wording(self, events: Account, spec: GameSpec) -> str:
         event = events[-1]
         if event.kind == Event.SCORE:
             return "{seat} ends the turn with " + bunnies(event.amount)
         if event.kind == Event.BABIES:
             return "{seat} takes " + counted(event.amount, "Baby Bunny", "Baby Bunnies")
+        if event.kind == Event.STOP and events.before is not None:
+            in_love, babies = (
+                events.before.turn.row.of[Kind.IN_LOVE],
+                events.before.supply.of[Kind.BABY],
+            )
+            return EVENTS[Event.STOP] + ", but no Baby Bunny is left" * bool(in_love and not babies)
         return ""
 
     def verdict(self, state: State, spec: GameSpec, viewer: int | None) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bunny_envs.engine import Area, Card, GameSpec, Scene, Zone
-from bunny_envs.engine.narrator import counted
+from bunny_envs.engine.narrator import TURN_LIMIT, counted
 from bunny_envs.engine.scene import Tone
 from bunny_envs.games.badass_bunnies.memory import is_scouting, known_in_deck
 from bunny_envs.games.badass_bunnies.state import (
@@ -18,9 +18,9 @@ from bunny_envs.games.badass_bunnies.state import (
     State,
 )
 
-SUMMARY = """\
-Build a deck that can show ten bunnies in one turn. When somebody does, the round is played out, \
-and the most bunnies shown in that round win.
+SUMMARY = f"""\
+Build a deck that can show the target of bunnies (usually ten) in one turn. When somebody does, \
+the round is played out, and the most bunnies shown in that round win.
 
 Each turn your deck is shuffled and you reveal it card by card, for as long as you dare. Stop in \
 time, and your revealed cards pay out: each Bunnies in Love brings a Baby Bunny, each Stealing \
@@ -29,7 +29,8 @@ shows you each card before you reveal it, and a Bunny with Gun covers one later 
 
 A second uncovered Nasty Fox is a bust: the turn ends with no payout, though its bunnies count, \
 and you get a Sleeping Fox. Two of those let you give an opponent a Nasty Fox from the supply. \
-Once the supply has none it takes three, and you give away one of your own."""
+Once the supply has none it takes three, and you give away one of your own.\
+{TURN_LIMIT}"""
 
 EVENTS = Event.wordings()
 
@@ -92,7 +93,7 @@ def _for_sale(state: State, spec: GameSpec, card: Card) -> Card:
     elif state.phase != Phase.BUYING:
         caution = "Cards are bought after stopping."
     elif cost > state.turn.carrots:
-        caution = f"It costs {cost} carrots, and there are {state.turn.carrots} to spend."
+        caution = f"It costs {counted(cost, 'carrot')}, with {state.turn.carrots} to spend."
     return replace(card, moves=moves, caution=caution)
 
 
@@ -100,7 +101,7 @@ def _prompt(state: State) -> str:
     prompts: dict[int, str] = {
         Phase.REVEALING: "Reveal another card, or stop and take your payout.",
         Phase.STEALING: "Steal a random card from a rival's deck. It may be a Nasty Fox.",
-        Phase.BUYING: f"Spend up to {state.turn.carrots} carrots on cards for your deck.",
+        Phase.BUYING: f"Spend up to {counted(state.turn.carrots, 'carrot')} on new cards.",
         Phase.GIVING: "Your Sleeping Foxes put a Nasty Fox into a rival's deck. Whose?",
     }
     return prompts.get(state.phase, "")

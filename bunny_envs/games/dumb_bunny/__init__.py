@@ -31,7 +31,7 @@ def make_spec(options: Options) -> GameSpec:
         setup,
         max_turns=TURNS_PER_DECK * decks,
         actions=wording.action_names(copies),
-        cards=wording.CARDS,
+        cards=wording.cards(options.tens_always),
         copies=[copies] * RANKS,
         sizes={"copies": copies, "cards": DECK * decks, "ranks": RANKS},
     )

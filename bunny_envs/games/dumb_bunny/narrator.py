@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from bunny_envs.engine import GameSpec
 from bunny_envs.engine.events import SeenEvent, say
-from bunny_envs.engine.narrator import Narrator, counted, listed, spelt, whom
+from bunny_envs.engine.narrator import Account, Narrator, counted, listed, spelt, whom
 from bunny_envs.games.dumb_bunny.rules import holds_cards
 from bunny_envs.games.dumb_bunny.state import (
     CARDS_TO_CLEAR,
@@ -32,7 +32,7 @@ class DumbBunnyNarrator(Narrator):
         clears = rank == Rank.TEN or extra + 1 >= CARDS_TO_CLEAR
         return f"Play {_cards(rank, extra + 1)}" + " and clear the pile" * clears
 
-    def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
+    def wording(self, events: Account, spec: GameSpec) -> str:
         event = events[-1]
         if event.kind == Event.PLAY:
             return "{seat} plays " + _cards(event.card, event.amount)

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from bunny_envs.engine import GameSpec, seat_after
 from bunny_envs.engine.events import SeenEvent, say
-from bunny_envs.engine.narrator import Narrator, literal, ordinal, sentence, whom, whose
+from bunny_envs.engine.narrator import Account, Narrator, literal, ordinal, sentence, whom, whose
 from bunny_envs.games.evil_baby_orphanage.choices import activity_effect
 from bunny_envs.games.evil_baby_orphanage.questions import goal, name_of
 from bunny_envs.games.evil_baby_orphanage.state import (
+    NOWHERE,
     STREAM,
     Action,
     Effect,
@@ -36,6 +37,7 @@ _TOY_PURPOSES: dict[int, str] = {
     Effect.TAKE_BY_SYMBOL: " to take a baby",
     Effect.ADOPT_AGAIN: " to adopt now",
 }
+_AFTER_ACTING = (Event.ACT, Event.SUPERVISED, Event.ADOPT, Event.SPEND, Event.TURN, Event.WIN)
 
 
 class OrphanageNarrator(Narrator):
@@ -65,13 +67,15 @@ class OrphanageNarrator(Narrator):
             f"The {ordinal(code - Action.COPY + 1)} {name_of(spec, state.task.kind)} from the left"
         )
 
-    def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
+    def wording(self, events: Account, spec: GameSpec) -> str:
         *before, event = events
         faces = spec.setup.faces
         if event.kind == Event.AIM and faces[event.card].act_count == 0 and before:
             cause = before[-1]
             if cause.kind == Event.SPEND and faces[cause.card].effect != Effect.TAKE_BY_SYMBOL:
                 return "{seat} picks {target}'s {card}, which does nothing when it acts"
+        if event.kind == Event.ACT and not _has_effect(events, spec):
+            return "{seat}'s {card} acts up, to no effect"
         if event.kind != Event.PLAY:
             return ""
         effect = faces[event.card].effect
@@ -80,7 +84,7 @@ class OrphanageNarrator(Narrator):
             action = literal(name_of(spec, actions[-1])) if actions else "the Action"
             return f"{{seat}} plays {{card}}, which cancels {action}"
         if effect == Effect.KEEP_BABY:
-            return f"{{seat}} plays {{card}}, so {_kept(before, event.seat, spec)}"
+            return f"{{seat}} plays {{card}}, so {literal(_kept(events, spec))}"
         return ""
 
     def piled(self, events: Sequence[SeenEvent], spec: GameSpec) -> Mapping[str, Sequence[int]]:
@@ -123,10 +127,25 @@ def _seat(state: State, spec: GameSpec, seat: int) -> str:
     return f"Choose from {whose(seat, state.mover)} {things}"
 
 
-def _kept(before: Sequence[SeenEvent], keeper: int, spec: GameSpec) -> str:
+def _has_effect(events: Account, spec: GameSpec) -> bool:
+    """Whether the baby that has begun to act does something, or is about to."""
+    if not events.later:
+        return bool(events.state.acting == events[-1].card and events.state.acts_done)
+    sequel = events.later[0]
+    if sequel.kind == Event.PLAY:
+        return bool(spec.setup.faces[sequel.card].effect == Effect.KEEP_BABY)
+    return sequel.kind not in _AFTER_ACTING
+
+
+def _kept(events: Account, spec: GameSpec) -> str:
     """What a card that keeps a baby did. The events name the baby only if a card aimed at it."""
-    if len(before) > 1 and before[-2].kind == Event.OFFER and before[-1].kind == Event.AIM:
-        return "the swap is off"
-    if before and before[-1].kind == Event.AIM and before[-1].target == keeper:
-        return f"{literal(name_of(spec, before[-1].card))} stays"
-    return "the baby that was about to leave stays"
+    *earlier, played = events
+    if len(earlier) > 1 and earlier[-2].kind == Event.OFFER and earlier[-1].kind == Event.AIM:
+        return " is not swapped for ".join(name_of(spec, event.card) for event in earlier[-2:])
+    if earlier and earlier[-1].kind == Event.AIM and earlier[-1].target == played.seat:
+        return f"{name_of(spec, earlier[-1].card)} stays"
+    if events.before is not None:
+        task = events.before.task
+        return f"{name_of(spec, task.kind if task.offered == NOWHERE else task.card)} stays"
+    acting = [name_of(spec, event.card) for event in earlier if event.kind == Event.ACT]
+    return f"the move that {acting[-1] if acting else 'a baby'} caused is off"

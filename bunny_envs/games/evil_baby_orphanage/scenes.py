@@ -2,21 +2,28 @@
 
 from dataclasses import replace
 
-from bunny_envs.engine import NO_CARD, Area, Card, GameSpec, Scene, Zone
+from bunny_envs.engine import NO_CARD, Area, Card, GameSpec, Scene, Zone, grouped
 from bunny_envs.engine.piles import hand_cards, pile_cards
 from bunny_envs.engine.scene import card_face, card_faces, face_down
-from bunny_envs.games.evil_baby_orphanage.choices import is_possible
+from bunny_envs.games.evil_baby_orphanage.choices import activity_effect, can_spend, is_possible
 from bunny_envs.games.evil_baby_orphanage.questions import prompt, situation
 from bunny_envs.games.evil_baby_orphanage.state import (
     KIND_BITS,
     STREAM,
     Action,
+    Effect,
     Mark,
     Phase,
     State,
     Step,
     Type,
 )
+
+_ANSWERS: dict[int, int] = {
+    Phase.CANCEL_WINDOW: Effect.CANCEL_ACTION,
+    Phase.KEEP_WINDOW: Effect.KEEP_BABY,
+    Phase.SUPERVISE_WINDOW: Effect.SUPERVISE_ANY,
+}
 
 
 def scene(state: State, spec: GameSpec, viewer: int | None) -> Scene:
@@ -60,30 +67,52 @@ def _seat_area(state: State, spec: GameSpec, seat: int, viewer: int | None) -> A
         uses = [Action.PLAY, Action.DISCARD]
         kinds = hand_cards(player.hand)
         cards = card_faces(spec, kinds, uses)
-        if seat == viewer == state.turn:
-            cautions = [_caution(state, spec, kind) for kind in dict.fromkeys(kinds)]
+        if seat == viewer:
+            cautions = [_caution(state, spec, seat, kind) for kind in dict.fromkeys(kinds)]
             cards = [replace(c, caution=why) for c, why in zip(cards, cautions, strict=True)]
         hand = Zone("Hand", cards)
     stats: dict[str, int | str] = {"Mischief": int(player.totals.mischief)}
     if seat == state.turn and state.all_supervised:
         stats["Supervised"] = "all"
-    return Area([Zone("Babies", babies), Zone("Toys", card_faces(spec, toys, verbs)), hand], stats)
+    faces = [card_face(spec, toy, [verb + toy for verb in verbs]) for toy in toys]
+    choosing = state.phase in (Phase.TOY, Phase.KEEP_MACHINE) and Action.CHOOSE in verbs
+    if seat == viewer and not choosing:
+        cautions = (_toy_caution(state, spec, seat, toy) for toy in toys)
+        faces = [replace(face, caution=why) for face, why in zip(faces, cautions, strict=True)]
+    return Area([Zone("Babies", babies), Zone("Toys", grouped(faces)), hand], stats)
 
 
-def _caution(state: State, spec: GameSpec, kind: int) -> str:
-    """About a card in the hand of the player whose turn it is."""
+def _caution(state: State, spec: GameSpec, seat: int, kind: int) -> str:
+    """Why a seat cannot play a card of its hand."""
     face = spec.setup.faces[kind]
-    if state.phase in (Phase.DISCARDS, Phase.FORCED_DISCARD) and state.mover == state.turn:
-        return "It cannot be played now. You would lose it."
-    if state.phase != Phase.ACTIVITY:
-        return "" if face.type == Type.CLOCK_HAT else "It is played in your Activity step."
     if face.type == Type.CLOCK_HAT:
-        return "A Clock-Hat card is played only in answer to something. You will be asked."
-    if face.type == Type.ACTION and not is_possible(
-        state, spec.setup, face.effect, kind, state.turn
-    ):
+        answers = _ANSWERS.get(state.phase) == face.effect
+        return (
+            "" if answers else "It is played only as the answer that it names. You will be asked."
+        )
+    if state.phase != Phase.ACTIVITY or seat != state.turn:
+        return "It is played in your Activity step, when nothing else is under way."
+    if face.type == Type.ACTION and not is_possible(state, spec.setup, face.effect, kind, seat):
         return "There is nothing that it can be played on."
     return ""
+
+
+def _toy_caution(state: State, spec: GameSpec, seat: int, toy: int) -> str:
+    """Why a seat cannot spend a toy."""
+    face = spec.setup.faces[toy]
+    in_activity = activity_effect(state.seats[seat], spec.setup, toy) != Effect.NONE
+    if not (face.good or in_activity):
+        return "It is never spent, and works while you own it."
+    if seat == state.turn and face.type == Type.TIME_MACHINE and state.machine_spent:
+        return "You have already spent a Time Machine this turn."
+    if seat == state.turn == state.mover and state.phase in (Phase.ACTIVITY, Phase.GOOD_TOY):
+        if can_spend(state, spec.setup, toy):
+            return ""
+        if state.phase == Phase.ACTIVITY and in_activity:
+            return "There is nothing that it can be spent on."
+    if in_activity:
+        return "It is spent in your Activity step, when nothing else is under way."
+    return "It is spent in your Supervise step, on a baby that is about to act. You will be asked."
 
 
 def _line(state: State, spec: GameSpec, holder: int) -> list[Card]:

@@ -75,7 +75,7 @@ class Effect(Worded):
     GOOD = 22, _GOOD
     GOOD_AND_BAD = 23, f"{_GOOD} {_BAD}"
     SUPERVISE_LEFTMOST = 24, "Your leftmost baby is supervised."
-    HAND_SIZE = 25, "You draw up to {amount} cards."
+    HAND_SIZE = 25, "You draw until you hold {amount} cards."
     ADOPT_UNSEEN = 26, "Lets you adopt blind, straight off the Baby Deck."
     ADOPT_AGAIN = 27, "Spend it in your Activity step to adopt one more card."
     # Clock-Hats
@@ -98,7 +98,7 @@ class Phase(Worded):
 
     ACTIVITY = 0, "Play cards or spend toys. When you go on, your babies act from left to right."
     GOOD_TOY = 1, "Spend a Good Toy to supervise {acting}, or let it act."
-    DISCARDS = 2, "Discard any cards that you do not want. Then draw up to {hand_size} cards."
+    DISCARDS = 2, "Discard any cards that you do not want. Then draw until you hold {hand_size}."
     SEAT = 3  # whose Orphanage
     BABY = 4  # which kind of card in a line or the stream
     COPY = 5  # which one, where a line has several of that kind

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from bunny_envs.engine import Card
+from bunny_envs.engine.narrator import TURN_LIMIT
 from bunny_envs.engine.scene import Tone
 from bunny_envs.games.evil_baby_orphanage.cards import Row, effect_of
 from bunny_envs.games.evil_baby_orphanage.state import Action, Effect, Event, Type
 
-SUMMARY = """\
+SUMMARY = f"""\
 You are a Time-Nanny who collects history's villains while they are still babies. You win if your \
 Orphanage holds the target of Mischief (usually 10) when your turn begins.
 
 A turn has four more steps. Activity: play Nanny cards and spend toys. Supervise: your babies act \
 from left to right, unless you spend a Good Toy on them. Adopt: take a card from the Time Stream. \
-Draw: discard what you like, then draw up to four. A baby that comes to you goes on either end of \
-your line.
+Draw: discard what you like, then draw until you hold four. A baby that comes to you goes on \
+either end of your line.
 
 Bully: a player of your choice gives a baby to a neighbour. Biter: you give another of your babies \
 to a neighbour. Grabby: you take a neighbour's toy. Babbling: both neighbours draw a card. Creepy: \
@@ -22,7 +23,8 @@ the baby moves to a neighbour.
 
 Toys stay in your Orphanage until spent. A Bad Toy makes any baby act at once. Time Machines are \
 toys from the Baby Deck, and you may keep only one. Clock-Hat cards are played in answer to \
-something, on anyone's turn."""
+something, on anyone's turn.\
+{TURN_LIMIT}"""
 
 EVENTS = Event.wordings()
 

@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from bunny_envs.engine import GameSpec, seat_after, seat_name
 from bunny_envs.engine.events import SeenEvent
-from bunny_envs.engine.narrator import Narrator, counted, literal, standings, whose
+from bunny_envs.engine.narrator import (
+    Account,
+    Narrator,
+    counted,
+    literal,
+    sentence,
+    standings,
+    whose,
+)
 from bunny_envs.games.kill_the_hippies.effects import any_relic_discarded, any_relic_laid
 from bunny_envs.games.kill_the_hippies.hippies import is_doubled, needs, strength
 from bunny_envs.games.kill_the_hippies.rules import cards_on_offer
@@ -34,14 +42,21 @@ _ON_A_RIVAL: dict[int, str] = {
 _OUTCOMES: dict[int, str] = {
     Effect.DOUBLE_RELIC: "the next Relic this turn counts double",
     Effect.EXTRA_RELIC: "{n} more Relic{s} may be played this turn",
-    Effect.SWAP_HIPPIE: "the cards on the current Hippie are discarded",
+    Effect.SWAP_HIPPIE: "any cards on the current Hippie are discarded",
     Effect.TOUGHEN: "the current Hippie needs {n} more than its Flower Power",
     Effect.ALL_DRAW: "everyone draws {n}",
     Effect.ALL_DISCARD: "everyone discards {n} at random",
     Effect.MOST_CARDS_DISCARD: "the largest hands discard {n}",
-    Effect.CLEAR_CONVERT: "the Convert side is discarded",
-    Effect.CLEAR_KILL: "the Kill cards on every Hippie are discarded",
+    Effect.CLEAR_CONVERT: "any cards on the Convert side are discarded",
+    Effect.CLEAR_KILL: "any Kill cards on every Hippie are discarded",
     Effect.LOWEST_SCORE_DRAW: "whoever is in last place draws {n}",
+}
+# The event that follows a Deed if it works, and what is lacking if it does not.
+_SEQUELS: dict[int, tuple[Event, str]] = {
+    Effect.REMOVE_RELIC: (Event.REMOVE, "no Relic lies on a Hippie"),
+    Effect.RECOVER_RELIC: (Event.RECOVER, "the discards hold no Relic"),
+    Effect.STEAL: (Event.STEAL, "{target}'s hand is empty"),
+    Effect.FORCE_DISCARD: (Event.DISCARD, "{target}'s hand is empty"),
 }
 
 
@@ -51,23 +66,23 @@ class HippiesNarrator(Narrator):
             return _FIXED[code]
         if code == Action.DRAW:
             return f"Draw {counted(cards_on_offer(state), 'card')}"
+        if code < Action.PLAYER and state.phase == Phase.AIM:
+            return sentence(_aim(state, spec, state.in_play, code - Action.SPOT))
         if code < Action.PLAYER:
-            label = _aim if state.phase == Phase.AIM else _removal
-            return label(state, spec, code - Action.SPOT)
+            return _removal(state, spec, code - Action.SPOT)
         if code < Action.PLAY:
-            return _ON_A_RIVAL[spec.setup.effect[state.in_play]].format(
-                cards=counted(spec.setup.amount[state.in_play], "card"),
-                rival=seat_name(seat_after(state, state.turn, code - Action.PLAYER)),
-            )
+            return _on_a_rival(state, spec, seat_after(state, state.turn, code - Action.PLAYER))
         if code < Action.DISCARD:
             card = code - Action.PLAY
+            if spec.setup.effect[card] == Effect.CONVERT:
+                return f"Play {spec.cards[card].name} to {_aim(state, spec, card, Spot.CONVERT)}"
             return f"Play {spec.cards[card].name}" + " to no effect" * _is_futile(state, spec, card)
         if code < Action.PICK:
             return f"Discard {spec.cards[code - Action.DISCARD].name}"
         verb = "Take" if state.phase == Phase.RECOVER else "Discard"
         return f"{verb} {spec.cards[code - Action.PICK].name}"
 
-    def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
+    def wording(self, events: Account, spec: GameSpec) -> str:
         event, setup = events[-1], spec.setup
         plain = EVENTS[Event(event.kind)]
         if event.kind == Event.KILL_CONVERTED:
@@ -76,8 +91,11 @@ class HippiesNarrator(Narrator):
         if event.kind not in (Event.PLAY, Event.HAPPEN, Event.TARGET):
             return ""
         effect, amount = setup.effect[event.card], setup.amount[event.card]
-        if event.kind == Event.TARGET:
-            return f"{plain}, who will miss a turn" if effect == Effect.MISS_TURN else ""
+        if event.kind == Event.TARGET and effect == Effect.MISS_TURN:
+            return f"{plain}, who will miss a turn"
+        if lack := _lack(events, spec):
+            futile = "{card} has" if event.kind == Event.HAPPEN else f"{plain}, to"
+            return f"{futile} no effect: {lack}"
         outcome = _OUTCOMES.get(effect, "").format(n=amount, s="" if amount == 1 else "s")
         return outcome and f"{plain}: {literal(outcome)}"
 
@@ -106,17 +124,42 @@ class HippiesNarrator(Narrator):
         return "For two rounds nobody played a card or could draw one, so everyone loses."
 
 
-def _aim(state: State, spec: GameSpec, spot: int) -> str:
-    setup, card = spec.setup, state.in_play
+def _lack(events: Account, spec: GameSpec) -> str:
+    """Why a Deed or an Event did nothing; empty if it did something, or is yet to."""
+    event, state, before = events[-1], events.state, events.before
+    effect = spec.setup.effect[event.card]
+    if effect in _SEQUELS and (event.kind == Event.TARGET) == (effect in _ON_A_RIVAL):
+        sequel, lack = _SEQUELS[effect]
+        pending = state.in_play == event.card or state.phase == Phase.DISCARD
+        return "" if (events.later[0].kind == sequel if events.later else pending) else lack
+    if before is None:
+        return ""
+    if effect == Effect.DOUBLE_RELIC and before.relics_left == 0:
+        return "no more Relics may be played this turn"
+    cleared = {Effect.CLEAR_CONVERT: [Spot.CONVERT], Effect.CLEAR_KILL: slice(Spot.KILL, None)}
+    if effect in cleared and not before.totals[cleared[effect]].any():
+        return "there are no such cards to discard"
+    return ""
+
+
+def _on_a_rival(state: State, spec: GameSpec, seat: int) -> str:
+    effect, rival = spec.setup.effect[state.in_play], state.seats[seat]
+    cards = min(spec.setup.amount[state.in_play], rival.hand.count)
+    label = _ON_A_RIVAL[effect].format(cards=counted(cards, "card"), rival=seat_name(seat))
+    return label + ", as they will anyway" * bool(effect == Effect.MISS_TURN and rival.misses_turn)
+
+
+def _aim(state: State, spec: GameSpec, card: int, spot: int) -> str:
+    setup = spec.setup
     adds = strength(setup, card, spot, is_doubled(state, setup, card))
     short = needs(state, setup, spot) - adds
     side = "Convert" if spot == Spot.CONVERT else "Kill"
     if short > 0:
-        return f"Add {adds} {side} to {_hippie(state, spec, spot)}, leaving {short} to go"
+        return f"add {adds} {side} to {_hippie(state, spec, spot)}, leaving {short} to go"
     if spot >= Spot.TAKEN:
-        return f"Kill {_hippie(state, spec, spot)}"
+        return f"kill {_hippie(state, spec, spot)}"
     points = int(setup.power[state.current]) * (CONVERT_BONUS if spot == Spot.CONVERT else 1)
-    return f"{side} {_hippie(state, spec, spot)} for {counted(points, 'point')}"
+    return f"{side.lower()} {_hippie(state, spec, spot)} for {counted(points, 'point')}"
 
 
 def _removal(state: State, spec: GameSpec, spot: int) -> str:

@@ -52,7 +52,7 @@ class Effect(Worded):
     REMOVE_RELIC = 7, "Choose a Relic on any Hippie, and discard it."
     FORCE_DISCARD = 8, "A rival must choose and discard {n} card{s}."
     MISS_TURN = 9, "A rival sits out one turn."
-    SWAP_HIPPIE = 10, "Discard all on the current Hippie, and swap it with the next."
+    SWAP_HIPPIE = 10, "Discard all on the current Hippie. Swap it with the next, if any."
     RECOVER_RELIC = 11, "Pick up any discarded Relic."
     # Events
     TOUGHEN = 12, "The current Hippie needs {n} more than its Power."

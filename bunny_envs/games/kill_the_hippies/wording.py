@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bunny_envs.engine import NO_CARD, Area, Card, GameSpec, Scene, Zone, grouped
 from bunny_envs.engine.ledger import remembered_cards
-from bunny_envs.engine.narrator import ordinal
+from bunny_envs.engine.narrator import TURN_LIMIT, ordinal
 from bunny_envs.engine.piles import hand_cards, pile_cards
 from bunny_envs.engine.scene import card_face, card_faces
 from bunny_envs.games.kill_the_hippies.cards import Row, Type
@@ -23,7 +23,7 @@ from bunny_envs.games.kill_the_hippies.state import (
     hippies_in_play,
 )
 
-SUMMARY = """\
+SUMMARY = f"""\
 Deal the final blow to Hippies. A converted Hippie scores twice its Flower Power and a killed one \
 scores it once. The highest score wins when the last Hippie is taken.
 
@@ -35,7 +35,9 @@ takes the Hippie, which ends their turn.
 
 You can also use a Relic's Kill against a Hippie that a rival converted, where the Kill cards \
 from before still lie. If it dies, its owner keeps it at half the points. A turn with no card \
-played and no draw on offer is idle. Two rounds of those stall the game, and everyone loses."""
+played and no draw on offer is idle. The table counts idle turns, and two rounds of them in a row \
+stall the game, and everyone loses.\
+{TURN_LIMIT}"""
 
 EVENTS = Event.wordings()
 
@@ -167,7 +169,7 @@ def _seat_area(state: State, spec: GameSpec, seat: int, viewer: int | None) -> A
 
 def _caution(state: State, card: Card) -> str:
     if state.phase == Phase.DISCARD:
-        return "You would lose this card."
+        return ""
     if state.phase != Phase.PLAY:
         return "Answer the question first."
     sort = card.badge.partition(":")[0]

@@ -6,9 +6,18 @@ from dataclasses import dataclass
 
 from bunny_envs.engine import NOBODY, GameSpec, seat_after
 from bunny_envs.engine.events import SeenEvent, say
-from bunny_envs.engine.narrator import Narrator, ordinal, standings, whom, whose
-from bunny_envs.games.rooneys_emporium.ring import number_at
-from bunny_envs.games.rooneys_emporium.rules import has_second_card, on_offer
+from bunny_envs.engine.narrator import (
+    Account,
+    Narrator,
+    counted,
+    literal,
+    ordinal,
+    standings,
+    whom,
+    whose,
+)
+from bunny_envs.games.rooneys_emporium.ring import number_at, place_of
+from bunny_envs.games.rooneys_emporium.rules import has_second_card, is_special, on_offer
 from bunny_envs.games.rooneys_emporium.scene import bunny_notes
 from bunny_envs.games.rooneys_emporium.shops import weapon_price
 from bunny_envs.games.rooneys_emporium.state import (
@@ -19,6 +28,8 @@ from bunny_envs.games.rooneys_emporium.state import (
     State,
     Supply,
 )
+from bunny_envs.games.rooneys_emporium.threats import boost, danger, hits, price, victims
+from bunny_envs.games.rooneys_emporium.weapons import owed_for
 from bunny_envs.games.rooneys_emporium.wording import shop_news
 
 _FIXED: dict[int, str] = {
@@ -39,6 +50,7 @@ _OF_A_KIND = {
     Action.LAY: "Lay {}",
 }
 _STAY_ON_THE_TABLE = (Effect.WEAPON, Effect.BUNNY, Effect.FEED, Effect.CLOVER)
+_SHOPPING = (Event.BUY, Event.GIFT, Event.USE_SAVED)
 _TO_THE_DISCARDS = (
     Event.DOLLA,
     Event.MISFORTUNE,
@@ -67,7 +79,9 @@ class RooneyNarrator(Narrator):
         if code == Action.PASS:
             return _PASSES.get(state.phase, "Pass")
         if code in (Action.FEED, Action.STARVE):
+            name = spec.cards[state.ring[state.place].card].name
             bunny = f"your {ordinal(number_at(state, state.place) + 1)} bunny"
+            bunny += f" ({name})" * bool(spec.setup.free_ring)
             return f"Feed {bunny}" if code == Action.FEED else f"Let {bunny} starve"
         if code < Action.TARGET:
             return _bunny(state, spec, on_offer(state, code - Action.BUNNY))
@@ -77,24 +91,30 @@ class RooneyNarrator(Narrator):
             return f"{wording.format(spec.cards[state.card].name)} one of {owner} bunnies"
         if code < Action.PAY:
             ward = seat_after(state, mover, code - Action.PROTECT)
-            return f"Protect {'yourself' if ward == mover else whom(ward, mover)}"
+            who = "yourself" if ward == mover else whom(ward, mover)
+            return f"Protect {who}, which takes {price(state, spec, ward)}"
         if code < Action.LAY:
-            return f"Pay {spec.cards[spec.setup.kinds + code - Action.PAY].name}"
+            face = code - Action.PAY
+            owed = owed_for(state, spec.setup, state.ward) - spec.setup.faces[face].units
+            return f"Pay {spec.cards[spec.setup.kinds + face].name}{_paying(owed)}"
         if Action.BUY_CARROT <= code < Action.USE_SAVED:
             return _purchase(state, spec, code)
         first = next(action for action in _OF_A_KIND if code >= action)
         return _OF_A_KIND[first].format(spec.cards[code - first].name)
 
-    def wording(self, events: Sequence[SeenEvent], spec: GameSpec) -> str:
-        event = events[-1]
+    def wording(self, events: Account, spec: GameSpec) -> str:
+        event, before = events[-1], events.before
         plain = self.events[event.kind]
-        if event.kind == Event.PLAY and (news := shop_news(spec.setup.cards[event.card])):
-            return f"{plain}, which {news}"
-        if event.kind == Event.PAY:
-            return plain + ", which stops the weapon there" * _is_paid_up(events, spec)
         if "bunny {amount}" in plain:
-            return plain.replace("bunny {amount}", f"{ordinal(event.amount)} bunny")
-        return ""
+            bunny = f"{ordinal(event.amount)} bunny"
+            if before is not None and spec.setup.free_ring:
+                owner = event.seat if event.target == NOBODY else event.target
+                card = before.ring[place_of(before, owner, event.amount - 1)].card
+                bunny += f" ({literal(spec.cards[card].name)})"
+            plain = plain.replace("bunny {amount}", bunny)
+        if event.kind in (Event.SURVIVE, Event.FALL):
+            return _roll(events, spec, plain)
+        return plain + literal(_outcome(events, spec))
 
     def piled(self, events: Sequence[SeenEvent], spec: GameSpec) -> Mapping[str, Sequence[int]]:
         kinds, cards = spec.setup.cards, []
@@ -137,30 +157,87 @@ def _bunny(state: State, spec: GameSpec, place: int) -> str:
     notes = ", ".join(names + bunny_notes(bunny))
     verb = "Put it after" if _is_joining(state, spec) else "Pick"
     name = f"{verb} {whose(state.target, state.mover)} {number} bunny"
-    return f"{name} ({notes})" if notes else name
+    name += f" ({notes})" * bool(notes)
+    if spec.setup.cards[state.card].effect != Effect.WEAPON:
+        return name
+    others = hits(state, spec, place)
+    target = others.pop(place)
+    also = f". It also hits {victims(others.values(), state.mover)}" * bool(others)
+    return f"{name}, which {danger(*target)}{also}"
 
 
 def _purchase(state: State, spec: GameSpec, code: int) -> str:
     prices = state.prices
     if code == Action.BUY_CARROT:
-        ware, price = "a carrot", prices.carrot
+        ware = "a carrot" if state.carrots > 1 else "the last carrot, and end the game,"
+        cost = prices.carrot
     elif code < Action.BUY_WEAPON:
         supply = Supply(code - Action.BUY_SUPPLY)
-        ware, price = f"a {supply.name.title()} card", prices.supplies[supply]
+        ware, cost = f"a {supply.name.title()} card", prices.supplies[supply]
     else:
         card = code - Action.BUY_WEAPON
-        ware, price = spec.cards[card].name, weapon_price(prices, spec.setup.cards[card].level)
-    return f"Buy {ware} for {price} Dolla"
+        ware, cost = spec.cards[card].name, weapon_price(prices, spec.setup.cards[card].level)
+    return f"Buy {ware} for {cost} Dolla"
 
 
-def _is_paid_up(events: Sequence[SeenEvent], spec: GameSpec) -> bool:
-    """Whether the last of these payments brings those for its ward up to the weapon's level."""
-    paid, level, ward = Counter[int](), 0, NOBODY
-    for event in events:
-        if event.kind == Event.LAUNCH:
-            paid, level = Counter(), spec.setup.cards[event.card].level
-        elif event.kind == Event.PROTECT:
+def _outcome(events: Account, spec: GameSpec) -> str:
+    """What came of an event, where no event of its own tells it."""
+    event, setup = events[-1], spec.setup
+    following = events.later[0].kind if events.later else None
+    if event.kind == Event.LAUNCH:
+        attacker = events.state.seats.copy()[event.seat]
+        for since in events.later:  # back to the cards that were saved then
+            if since.seat == event.seat and since.kind in (Event.SAVE, Event.LOSE_BOOST):
+                attacker.saved.of[since.card] += -1 if since.kind == Event.SAVE else 1
+        boosted = boost(attacker, spec, event.card)
+        return f": {boosted}" if boosted else f", at strength {setup.cards[event.card].level}"
+    if event.kind == Event.PAY and (attack := _attack(events)):
+        ward = next(each.target for each in reversed(attack) if each.kind == Event.PROTECT)
+        return _paying(setup.cards[attack[0].card].level - _paid(attack, spec)[ward])
+    if event.kind == Event.MISFORTUNE:
+        sequel = [each.kind for each in events.later if each.kind not in _SHOPPING]
+        kills = sequel[0] == Event.DIE if sequel else events.state.card == event.card
+        return "" if kills else ", but there is no bunny to kill"
+    if event.kind in (Event.PLAY, Event.PLAY_SPECIAL, Event.USE_SAVED):
+        if is_special(setup, event.card) and following != Event.GIFT:
+            return ", but the shop has none left to give"
+        if news := shop_news(setup.cards[event.card]):
+            return f", which {news}"
+    return ""
+
+
+def _paying(owed: int) -> str:
+    return f", leaving {owed} to go" if owed > 0 else ", which stops the weapon there"
+
+
+def _roll(events: Account, spec: GameSpec, plain: str) -> str:
+    """With the roll that the bunny needed, and before a seat's first, any Defense paid in vain."""
+    seat, before, attack = events[-1].seat, events.before, _attack(events)
+    if not attack:
+        return plain
+    rolled = sum(e.seat == seat and e.kind in (Event.SURVIVE, Event.FALL) for e in attack[:-1])
+    if before is not None:
+        struck = hits(before, spec, place_of(before, attack[0].target, attack[0].amount - 1))
+        bunny, strength = [hit for hit in struck.values() if hit[0].owner == seat][rolled]
+        shield = f" less {counted(bunny.clovers, 'Clover')}" * bool(bunny.clovers)
+        plain = plain.replace("{amount}", f"{{amount}} against strength {strength}{shield}")
+    if (paid := _paid(attack, spec)[seat]) and not rolled:
+        plain += f": the Defense fell short, at {paid} of {spec.setup.cards[attack[0].card].level}"
+    return plain
+
+
+def _attack(events: Sequence[SeenEvent]) -> Sequence[SeenEvent]:
+    """The events from the latest launch on; none if it is too long ago."""
+    launches = [place for place, event in enumerate(events) if event.kind == Event.LAUNCH]
+    return events[launches[-1] :] if launches else []
+
+
+def _paid(attack: Sequence[SeenEvent], spec: GameSpec) -> Counter[int]:
+    """The Defense units paid for each seat."""
+    paid, ward = Counter[int](), NOBODY
+    for event in attack:
+        if event.kind == Event.PROTECT:
             ward = event.target
         elif event.kind == Event.PAY:
             paid[ward] += int(spec.setup.faces[event.card - spec.setup.kinds].units)
-    return bool(0 < level <= paid[ward])
+    return paid

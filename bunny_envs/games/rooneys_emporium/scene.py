@@ -14,16 +14,15 @@ from bunny_envs.engine import (
     steps_to,
 )
 from bunny_envs.engine.ledger import PUBLIC, remembered_cards
-from bunny_envs.engine.narrator import counted, listed, ordinal, sentence, whose
+from bunny_envs.engine.narrator import counted, ordinal, sentence, whose
 from bunny_envs.engine.piles import hand_cards, pile_cards
 from bunny_envs.engine.scene import card_face, card_faces, face_down
 from bunny_envs.games.rooneys_emporium.purchases import known_behind
 from bunny_envs.games.rooneys_emporium.ring import has_triplet, is_hungry, number_at
-from bunny_envs.games.rooneys_emporium.rules import can_play, has_second_card, is_special
+from bunny_envs.games.rooneys_emporium.rules import can_play, has_second_card, is_special, may_shop
 from bunny_envs.games.rooneys_emporium.shops import weapon_price
 from bunny_envs.games.rooneys_emporium.state import (
     BUNNIES_ON_OFFER,
-    DIE_SIDES,
     RUN_CARDS,
     Action,
     Bunny,
@@ -32,6 +31,7 @@ from bunny_envs.games.rooneys_emporium.state import (
     State,
     Supply,
 )
+from bunny_envs.games.rooneys_emporium.threats import boost, danger, hits, victims
 from bunny_envs.games.rooneys_emporium.weapons import is_exposed, owed_for
 
 _SECOND_CARD = "Your triplet gives you a second card, if you want it. {openings}"
@@ -40,8 +40,8 @@ _JOINING: dict[int, str] = {
     Phase.PICK_BUNNY: "Which of {target} bunnies does {card} follow, going clockwise?",
 }
 _POOLING = (
-    "Protecting all of one player's bunnies takes {level} Defense units, from one player or "
-    "several. Cards paid are spent even if they fall short."
+    "Protect all of one player's bunnies, alone or with others, or not. If you step in you must "
+    "pay a Defense card, and cards paid are spent even if they fall short."
 )
 _WHEREABOUTS = ("in hand or Run", "in hand or Bottom Run", "in hand")
 _VERBS: dict[int, str] = {
@@ -68,7 +68,6 @@ def _prompt(state: State, spec: GameSpec) -> str:
         openings=_openings(state, spec) if _is_opening(state) else "",
         card=spec.cards[card].name,
         verb=_VERBS.get(spec.setup.cards[card].effect),
-        level=spec.setup.cards[card].level,
         target=whose(state.target, state.mover),
         ward=whose(state.ward, state.mover),
         owed=owed_for(state, spec.setup, state.ward) if state.ward != NOBODY else 0,
@@ -117,12 +116,19 @@ def _situation(state: State, spec: GameSpec, viewer: int | None) -> str:
         return _why_not(state, spec, run.cards[0])
     if state.card == NO_CARD:
         return ""
-    card = spec.cards[state.card]
+    card = _in_use(state, spec, state.turn, spec.cards[state.card], state.card)
     if state.phase not in (Phase.DEFEND, Phase.PAY, Phase.PAY_MORE):
         return f"{card.name}: {card.text}"
-    exposed = [seat for seat in range(state.players) if is_exposed(state.seats[seat])]
-    victims = listed(whose(seat, viewer) for seat in exposed)
-    return sentence(f"{whose(state.turn, viewer)} {card.name} is about to hit {victims} bunnies.")
+    struck = hits(state, spec, state.place).values()
+    exposed = [hit for hit in struck if is_exposed(state.seats[hit[0].owner])]
+    weapon = f"{whose(state.turn, viewer)} {card.name}"
+    return sentence(f"{weapon} is about to hit {victims(exposed, viewer)}.")
+
+
+def _in_use(state: State, spec: GameSpec, seat: int, face: Card, card: int) -> Card:
+    """A card's face, with the strength that a weapon has in this seat's hands."""
+    boosted = boost(state.seats[seat], spec, card)
+    return replace(face, text=f"{sentence(boosted)}.") if boosted else face
 
 
 def _why_not(state: State, spec: GameSpec, card: int) -> str:
@@ -145,7 +151,8 @@ def _table_area(state: State, spec: GameSpec, viewer: int | None) -> Area:
     on_sale = []
     for card in hand_cards(state.emporium):
         price = weapon_price(prices, spec.setup.cards[card].level)
-        on_sale.append(card_face(spec, card, [Action.BUY_WEAPON + card], f"{price} Dolla"))
+        note = f"{price} Dolla" if prices.emporium_open else "not for sale now"
+        on_sale.append(card_face(spec, card, [Action.BUY_WEAPON + card], note))
     discards = hand_cards(state.discards) + hand_cards(state.aside)
     zones = [
         face_down("Draw pile", spec, pile_cards(state.deck), viewer),
@@ -156,7 +163,8 @@ def _table_area(state: State, spec: GameSpec, viewer: int | None) -> Area:
         zones.append(face_down(supply.name.title(), spec, cards, viewer))
     zones.append(Zone("Used weapons", grouped(on_sale)))
     if state.card != NO_CARD:
-        zones.append(Zone("In play", [spec.cards[state.card]]))
+        face = _in_use(state, spec, state.turn, spec.cards[state.card], state.card)
+        zones.append(Zone("In play", [face]))
     if spec.setup.free_ring:
         bunnies = [_bunny(state, spec, place, viewer) for place in range(state.bunnies)]
         zones.append(Zone("Ring, clockwise", bunnies))
@@ -169,8 +177,6 @@ def _table_area(state: State, spec: GameSpec, viewer: int | None) -> Area:
         "Emporium": f"Defense {defense} Dolla" if prices.emporium_open else "closed",
         "Turns left": int(state.turns_left),
     }
-    if spec.setup.free_ring and spec.setup.loot:  # an option, so v1's summary cannot say it
-        stats["Loot"] = "a carrot from each rival who loses a bunny to your weapon"
     return Area(zones, stats)
 
 
@@ -181,7 +187,17 @@ def _seat_area(state: State, spec: GameSpec, seat: int, viewer: int | None) -> A
         for face, copies in enumerate(player.defense)
         for _ in range(copies)
     ]
-    saved = card_faces(spec, hand_cards(player.saved), [Action.USE_SAVED] * own)
+    if own and state.phase not in (Phase.PAY, Phase.PAY_MORE):
+        why = "It is paid once you have chosen to protect somebody from a weapon."
+        defense = [replace(card, caution=why) for card in defense]
+    saved = []
+    for card in hand_cards(player.saved):
+        face = card_face(spec, card, [Action.USE_SAVED + card] * own)
+        shopping = seat == state.turn and may_shop(state, spec.setup)
+        why = _why_not(state, spec, card) if shopping else "It is used while you may shop."
+        if spec.setup.cards[card].effect == Effect.BOOST:
+            why = "It is at work already, for as long as it is saved."
+        saved.append(replace(face, caution=why * own))
     zones = []
     if not spec.setup.free_ring:
         places = (place for place in range(state.bunnies) if state.ring[place].owner == seat)
@@ -190,7 +206,7 @@ def _seat_area(state: State, spec: GameSpec, seat: int, viewer: int | None) -> A
     if defense:
         zones.append(Zone("Defense", grouped(defense)))
     if saved:
-        zones.append(Zone("Saved", saved))
+        zones.append(Zone("Saved", grouped(saved)))
 
     stats: dict[str, int | str] = {"Carrots": int(player.carrots), "Dolla": int(player.dolla)}
     if spec.setup.free_ring:
@@ -206,21 +222,27 @@ def _seat_area(state: State, spec: GameSpec, seat: int, viewer: int | None) -> A
 
 
 def _held(state: State, spec: GameSpec, seat: int, own: bool) -> list[Zone]:
-    player = state.seats[seat]
-    openings = [Action.PLAY_RUN, Action.DISCARD_RUN, Action.SAVE_RUN] * own
-    run = [
-        card_face(spec, card, note="Bottom Run")
-        if slot
-        else card_face(spec, card, openings, "Top Run")
-        for slot, card in enumerate(pile_cards(player.run))
-    ]
-    uses = [Action.LAY, Action.CUT, Action.PLAY_SPECIAL, Action.DISCARD_SPECIAL] * own
-    hand = card_faces(spec, hand_cards(player.hand), uses)
-    if own and seat == state.turn and _is_opening(state) and run:
-        run[0] = replace(run[0], caution=_why_not(state, spec, player.run.cards[0]))
-    if own and seat == state.turn and state.phase == Phase.CUT:
-        hand = [replace(card, caution="You would lose this card.") for card in hand]
-    return [Zone("Run", run), Zone("Hand", hand)]
+    player, run, hand = state.seats[seat], [], []
+    opening = seat == state.turn and _is_opening(state)
+    for slot, card in enumerate(pile_cards(player.run)):
+        if slot:
+            face, why = card_face(spec, card, note="Bottom Run"), "Your Top Run comes first."
+        else:
+            openings = [Action.PLAY_RUN, Action.DISCARD_RUN, Action.SAVE_RUN] * own
+            face = card_face(spec, card, openings, "Top Run")
+            why = _why_not(state, spec, card) if opening else "It comes up as your next card."
+        run.append(replace(_in_use(state, spec, seat, face, card), caution=why * own))
+    giving = seat == state.turn and state.phase in (Phase.SET_UP, Phase.LAY, Phase.CUT)
+    for card in hand_cards(player.hand):
+        uses = [Action.LAY, Action.CUT, Action.PLAY_SPECIAL, Action.DISCARD_SPECIAL] * own
+        face = card_face(spec, card, [action + card for action in uses])
+        why = "Only a Special is played from the hand. Other cards go through your Run."
+        if is_special(spec.setup, card):
+            why = _why_not(state, spec, card) if opening else "It is played instead of a Top Run."
+        hand.append(
+            replace(_in_use(state, spec, seat, face, card), caution=why * own * (not giving))
+        )
+    return [Zone("Run", run), Zone("Hand", grouped(hand))]
 
 
 def _backs(state: State, spec: GameSpec, seat: int) -> list[Zone]:
@@ -251,18 +273,12 @@ def _bunny(state: State, spec: GameSpec, place: int, viewer: int | None) -> Card
     elif state.phase == Phase.FEED and place == state.place:
         notes, codes = ["to feed"], [Action.FEED, Action.STARVE]
     if bunny.strength > 0:
-        notes, codes = [_danger(state, bunny)], [Action.PROTECT + step]
+        safe = state.seats[bunny.owner].protected
+        notes, codes = ["safe" if safe else danger(bunny, bunny.strength)], [Action.PROTECT + step]
     if spec.setup.free_ring:
         notes.insert(0, f"{whose(bunny.owner, viewer)} {ordinal(number + 1)}")
     notes += bunny_notes(bunny)
     return card_face(spec, bunny.card, [] if viewer is None else codes, ", ".join(notes))
-
-
-def _danger(state: State, bunny: Bunny) -> str:
-    deadly = bunny.strength - bunny.clovers
-    if state.seats[bunny.owner].protected or deadly <= 0:
-        return "safe"
-    return "dies on any roll" if deadly >= DIE_SIDES else f"dies on a roll of {deadly} or less"
 
 
 def bunny_notes(bunny: Bunny) -> list[str]:

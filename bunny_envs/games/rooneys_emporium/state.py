@@ -78,7 +78,7 @@ class Phase(Worded):
     RUN = 1, "{openings} You may shop first."  # the start of a turn
     PICK_SEAT = 2, "Whose bunny does {card} {verb}?"
     PICK_BUNNY = 3, "Which of {target} bunnies does {card} {verb}?"
-    DEFEND = 4, "Pay {level} Defense units to protect all of one player's bunnies, or not."
+    DEFEND = 4, "Protect all of one player's bunnies with Defense cards, or not."
     PAY = 5, "Pay Defense cards to protect {ward} bunnies: {owed} to go. No change is given."
     LAY = 6, "Lay a card in your Run, to play {later}. You may shop first."
     SHOP = 7, "Make any last purchases before your turn ends."  # or play a triplet's second card

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bunny_envs.engine import Card
-from bunny_envs.engine.narrator import counted
+from bunny_envs.engine.narrator import TURN_LIMIT, counted
 from bunny_envs.engine.scene import Tone
 from bunny_envs.games.rooneys_emporium.cards import Columns, RowV1, SupplyCard
 from bunny_envs.games.rooneys_emporium.state import (
     BUNNIES_ON_OFFER,
+    FULL_PRICE,
     Action,
     Effect,
     Event,
@@ -17,7 +18,7 @@ from bunny_envs.games.rooneys_emporium.state import (
     Supply,
 )
 
-SUMMARY = """\
+SUMMARY = f"""\
 Collect carrots and keep a bunny alive. The game ends when all 12 carrots have been taken. Whoever \
 has the most bunnies then inherits the carrots of those who have none, and the holder of one \
 random carrot wins.
@@ -26,15 +27,16 @@ You hold five cards, and two more lie face down in your Run, so you plan two tur
 turn play, discard or (a Special) save your Top Run, draw, and lay a new Bottom Run; or play a \
 Special from your hand and draw. Weapons, Feed cards and carrot cards need a bunny of your own. A \
 bunny that a weapon hits survives only if a 12-sided die rolls above the weapon's strength less \
-its Clovers, and every rival whose bunny dies gives the attacker a carrot. A bunny with a \
+its Clovers, and the attacker loots a carrot from every rival whose bunny dies. A bunny with a \
 Feed card dies unless its owner pays the cabbage and water at the end of their next turn.
 
 On your turn you may spend Dolla. Carrots and food come from the market. Rooney's Emporium \
 sells used weapons and Defense cards. Before the dice roll, anyone may pay Defense units that \
 reach the weapon's printed level to protect all the bunnies of one player. You end your turn by \
-cutting your hand to five."""
+cutting your hand to five.\
+{TURN_LIMIT}"""
 
-SUMMARY_V1 = """\
+SUMMARY_V1 = f"""\
 Collect carrots and keep a bunny alive. The game ends when the market has no carrot left. Whoever \
 has the most bunnies then inherits the carrots of those who have none, and the holder of one \
 random carrot wins.
@@ -44,13 +46,15 @@ turn play, discard or (a Special) save your Top Run, draw, and lay a new Bottom 
 discard a Special from your hand, and draw. Three bunnies of one colour or breed let you do that \
 twice. A new bunny goes anywhere in the ring. Weapons, Feed cards and carrot cards need a bunny of \
 your own. A bunny that a weapon hits survives only if a 12-sided die rolls above the weapon's \
-strength less its Clovers. A bunny with a Feed card dies unless its owner pays the cabbage and \
-water at the end of their next turn.
+strength less its Clovers. The attacker then loots a carrot from every rival who lost a bunny, \
+unless the option `loot` is off. A bunny with a Feed card dies unless its owner pays the cabbage \
+and water at the end of their next turn.
 
 At any point of your turn you may spend Dolla. Carrots and food come from the market. Rooney's \
 Emporium sells used weapons and Defense cards. Before the dice roll, anyone may pay Defense units, \
 alone or with others, that reach the weapon's printed level to protect all the bunnies of one \
-player. You end your turn by cutting your hand to five."""
+player. You end your turn by cutting your hand to five.\
+{TURN_LIMIT}"""
 
 EVENTS: dict[int, str] = {kind: kind.words for kind in Event if kind < Event.DISCARD_SPECIAL}
 EVENTS_V1 = Event.wordings() | {Event.PROTECT: "{seat} steps in to protect {target}"}
@@ -84,7 +88,7 @@ _FACES: dict[int, tuple[str, str, Tone]] = {
         "plain",
     ),
     Effect.CARROTS: (
-        "Take {amount} of the market's carrots, open or not.",
+        "Take {amount} of the market's carrots, open or not, while they last.",
         "Carrot card",
         "orange",
     ),
@@ -164,12 +168,13 @@ def _face(name: str, kind: Kind) -> Card:
     text, badge, tone = _FACES[kind.effect]
     words = {field: getattr(kind, field) for field in Kind.__annotations__}
     words["carrots"] = f", carrots {kind.carrot}" if kind.carrot else ""
-    words["extra"] = f" plus {kind.markup}" if kind.markup else ""
+    words["extra"] = ", rounded up" * bool(kind.percent % FULL_PRICE)
+    words["extra"] += f" plus {kind.markup}" if kind.markup else ""
     foods = (f"{words[food]} of {food}" for food in ("cabbage", "water") if words[food])
     words["food"], words["splash"] = " and ".join(foods), ""
     if kind.reach:
-        words["splash"] = f", and all within {kind.reach} of it in the ring"
-        words["splash"] += f" at {kind.fade} less for each place" if kind.fade else ""
+        words["splash"] = f", and all within {kind.reach} of it in the ring, even yours"
+        words["splash"] += f", at {kind.fade} less for each place" if kind.fade else ""
     return Card(name, text.format(**words), badge.format(**words), tone)
 
 

@@ -2,18 +2,19 @@
 
 import warnings
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bunny_envs._support.settings import whole_number
 from bunny_envs.engine.events import SeenEvent, read_log, say, seat_name, word_event
-from bunny_envs.engine.narrator import counted, listed, sentence, whom
+from bunny_envs.engine.narrator import Account, counted, listed, sentence, whom
 from bunny_envs.engine.scene import Frame, Scene, on_top
 from bunny_envs.runtime.state import drivers
 from bunny_envs.runtime.state.rows import EVENTS_LOST, Rows, StateRows
 
 RECENT_EVENTS = 8
-_CONTEXT = 24  # the earlier events that a narrator is shown
+_CONTEXT = 48  # the earlier events that a narrator is shown
 
 
 class ShownRows(StateRows):
@@ -92,16 +93,19 @@ class ShownRows(StateRows):
 
 
 def event_lines(
-    states: ShownRows, viewer: int | None, row: int = 0, since: int = 0
+    states: ShownRows, viewer: int | None, row: int = 0, since: int = 0, before: Any = None
 ) -> dict[int, str]:
-    """The logged events from number `since` on, by number, as they are told to a viewer."""
+    """The logged events from number `since` on, by number, as they are told to a viewer.
+
+    If they all come from one move, `before` may give the state in which it was made.
+    """
     game, spec = states.variant.game, states.variant.game_spec
     events = states.events(viewer, row, since - _CONTEXT)
     names = [card.name for card in spec.cards]
-    lines = {}
+    lines, state = {}, states.records[row]
     for place, event in enumerate(events):
         if event.number >= since:
-            fuller = game.narrator.wording(events[max(place - _CONTEXT, 0) : place + 1], spec)
+            fuller = game.narrator.wording(Account(events, place, state, before), spec)
             wordings = {event.kind: fuller} if fuller else game.events
             lines[event.number] = word_event(event, wordings, names, viewer)
     return lines
