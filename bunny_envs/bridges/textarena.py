@@ -11,8 +11,10 @@ from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError, import_extra
 from bunny_envs.games import VERSIONS, load_game, make_variant
+from bunny_envs.play.markup import final_answer
+from bunny_envs.play.replies import unbracketed
 from bunny_envs.play.story import NarratedDiary
-from bunny_envs.play.text import introduction, parse_move, situation
+from bunny_envs.play.text import Decision, introduction, situation
 from bunny_envs.render.text import paint_text
 from bunny_envs.runtime.state.states import States, dealt
 
@@ -21,7 +23,7 @@ ta: Any = import_extra("textarena", "textarena")
 __all__ = ["TextArenaEnv", "register"]
 
 MAX_ERROR_ALLOWANCE = 1000
-_BRACKETED = re.compile(r"\[([^\[\]]*)\]")
+_WRAPPED = re.compile(r"\[([^\[\]]*)\]")  # as TextArena's wrapper leaves a reply with no brackets
 _NO_BRACKETS = str.maketrans("[]", "()")
 _HOW_TO_ANSWER = "End your answer with one legal move in square brackets, exactly as it is listed."
 
@@ -43,7 +45,7 @@ class _LatestBoard(_OneGame, ta.wrappers.GameMessagesAndCurrentBoardObservationW
 
 
 def register(game: str | Game | None = None) -> None:
-    """Let `textarena.make` make every packaged game, or this one, as `bunny_NAME-vN`.
+    """Let `textarena.make` make every packaged game, or this `game`, as `bunny_NAME-vN`.
 
     As with TextArena's own games, the id has the default wrappers, and there are also ids that end
     in `-train` and `-raw`. A game takes the place of an earlier one with its name.
@@ -59,7 +61,7 @@ def register(game: str | Game | None = None) -> None:
 
 
 class TextArenaEnv(ta.Env):  # type: ignore[misc]
-    """One game at a time, in text. Other keywords are the game's options.
+    """One `game` at a time, in text, with these `options`.
 
     A player may try again after `error_allowance` invalid moves in a row. One more forfeits.
     """
@@ -95,7 +97,7 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
         return self.state.current_player_id, self.state.get_current_player_observation()
 
     def step(self, action: str) -> tuple[bool, dict[str, Any]]:
-        """Play the move in the reply's last square brackets. Returns `(done, info)`."""
+        """Play the move that the reply `action` chooses. Returns `(done, info)`."""
         states, seat = self._game(), self.state.current_player_id
         if self.state.done:
             raise ResetNeededError("The game is over: call reset() to deal another.")
@@ -106,7 +108,9 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
         try:
             move = self._read(action)
         except IllegalActionError as error:
-            if self.state.set_invalid_move(str(error)):
+            # The `-train` wrapper leaves out TextArena's own message.
+            self._tell(seat, f"Your answer could not be played. {error}")
+            if self.state.set_invalid_move(f"{error} {self._legal_moves()}. {_HOW_TO_ANSWER}"):
                 states.forfeit()
         else:
             states.play([move])
@@ -138,10 +142,11 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
         return f"{introduction(self.variant, player_id)}\n\n{_HOW_TO_ANSWER}"
 
     def _read(self, reply: str) -> int:
-        bracketed = _BRACKETED.findall(reply)
-        if not bracketed:
-            raise IllegalActionError(f"No move is in square brackets. {self._legal_moves()}.")
-        return parse_move(self._game(), bracketed[-1])
+        decision = Decision(self._game())
+        if whole := _WRAPPED.fullmatch(reply):
+            reply = whole[1]
+        answer = unbracketed(final_answer(reply), decision.spellings)
+        return self.variant.action(decision.read(answer))
 
     def _legal_moves(self) -> str:
         names = self._game().move_names()
@@ -157,8 +162,11 @@ class TextArenaEnv(ta.Env):  # type: ignore[misc]
     def _tell_events(self, seat: int) -> None:
         """All in one message, since their grouping would show how many decisions others made."""
         if news := "\n".join(self._diaries[seat].lines):
-            self.state.add_observation(news, ta.ObservationType.GAME_MESSAGE, to_id=seat)
+            self._tell(seat, news)
             self._diaries[seat].lines.clear()
+
+    def _tell(self, seat: int, message: str) -> None:
+        self.state.add_observation(message, ta.ObservationType.GAME_MESSAGE, to_id=seat)
 
     def _finish(self) -> None:
         states = self._game()

@@ -11,17 +11,22 @@ from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.scene import Card
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
 from bunny_envs.play.facts import told_facts
-from bunny_envs.play.replies import chosen_name
+from bunny_envs.play.markup import final_answer
+from bunny_envs.play.replies import Spellings, chosen_name
 from bunny_envs.play.story import since_last_decision
 from bunny_envs.render.text import paint_text, seat_legend
+from bunny_envs.runtime.state.frames import move_labels
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
+_HOW_TO_ANSWER = 'End your answer with a line "Move: " and the exact name of one legal move.'
+
 
 def text_prompt(env: Any, agent: str | None = None, *, events: int = 20) -> str:
-    """The rules, view, events and legal moves of a seat: by default, the one to decide.
+    """The rules, view, events and legal moves of one seat in the AEC environment `env`.
 
-    It lists all the events since the seat's last decision, and earlier ones to make up `events`.
+    `agent` names the seat, and is by default the one to decide. The prompt lists all the events
+    since that seat's last decision, and earlier ones to make up the number `events`.
     """
     states = _one_game(env)
     seat = int(states.movers[0])
@@ -38,7 +43,7 @@ def seat_prompt(states: States, seat: int, row: int, moves: Sequence[str], event
     parts = [introduction(states.variant, seat), situation(states, seat, row, moves, recent)]
     if moves:
         parts.append("## Legal moves\n" + "\n".join(f"- {move}" for move in moves))
-        parts.append('End your answer with a line "Move: " and the exact name of one legal move.')
+        parts.append(_HOW_TO_ANSWER)
     return "\n\n".join(parts)
 
 
@@ -66,30 +71,47 @@ def situation(
 
 
 def parse_move(env: Any, reply: str) -> int:
-    """The legal action that a reply chooses, on its last `Move:` line or in its last sentence.
+    """The legal action in `env` that a model's `reply` chooses, by the move's name or its label.
 
-    Case and spacing do not matter. A reply that only mentions a move, or names none or several,
-    raises `IllegalActionError`, whose message can be sent back to the model.
+    The choice is on the last `Move:` line, or in the last sentence. Reasoning blocks and the marks
+    of chat templates are left out. A reply that chooses no legal move raises `IllegalActionError`,
+    whose message can be sent back to the model.
     """
     states = _one_game(env)
     if not isinstance(reply, str):
         raise InputError(f"A reply must be text; got {type(reply).__name__}.")
-    legal = states.move_names()
-    if not legal:
-        raise ResetNeededError("The game is over, so there is no move to make.")
-    return states.variant.action(legal_choice(reply, states.variant, legal))
+    return states.variant.action(Decision(states).read_reply(reply))
 
 
-def legal_choice(reply: str, variant: Variant, legal: Sequence[str]) -> str:
-    """The one of these moves that a reply chooses, or an `IllegalActionError` that lists them."""
-    listed = f"Legal moves: {', '.join(legal)}."
-    try:
-        name = chosen_name(reply, variant.action_names)
-    except IllegalActionError as error:
-        raise IllegalActionError(f"{error} {listed}") from None
-    if name not in legal:
-        raise IllegalActionError(f"{name!r} is not legal now. {listed}")
-    return name
+class Decision:
+    """The mover's legal moves in one row, and the reading of an answer as one of them."""
+
+    def __init__(self, states: States, row: int = 0) -> None:
+        self.moves = states.move_names(row=row)
+        if not self.moves:
+            raise ResetNeededError("The game is over, so there is no move to make.")
+        variant, labels = states.variant, move_labels(states, row)
+        self.labels = {move: labels.get(move, move) for move in self.moves}
+        self.spellings = Spellings(variant.action_names, self.labels)
+        scene = states.scene(int(states.movers[row]), row) if variant.game.scene else None
+        cards = scene.cards() if scene else []
+        self._cautions = {move: card.caution for card in cards for move in card.moves}
+
+    def read(self, answer: str) -> str:
+        """The move that plain text chooses, or an `IllegalActionError` that says why none is."""
+        name = chosen_name(answer, self.spellings)
+        if name not in self.moves:
+            why = self._cautions.get(name, "")
+            raise IllegalActionError(f"{name!r} is not legal now. {why}".strip())
+        return name
+
+    def read_reply(self, reply: str) -> str:
+        """The move that a model's reply chooses. The error also says how to answer."""
+        try:
+            return self.read(final_answer(reply))
+        except IllegalActionError as error:
+            listed = f"Legal moves: {', '.join(self.moves)}."
+            raise IllegalActionError(f"{error} {listed} {_HOW_TO_ANSWER}") from None
 
 
 def card_notes(cards: Iterable[Card]) -> str:

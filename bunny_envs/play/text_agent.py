@@ -21,10 +21,9 @@ from bunny_envs.errors import (
     IllegalActionError,
     InputError,
     OutageError,
-    ResetNeededError,
 )
-from bunny_envs.play.replies import MAX_REPLY
-from bunny_envs.play.text import legal_choice, seat_prompt
+from bunny_envs.play.markup import MAX_REPLY
+from bunny_envs.play.text import Decision, seat_prompt
 from bunny_envs.play.transcripts import TranscriptWriter
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
@@ -36,14 +35,16 @@ _QUOTED = 300  # characters of an unreadable reply that are sent back
 class TextAgent(Agent):
     """Plays the moves that a language model names. It forfeits a game rather than guess one.
 
+    If `ask` raises, so does the agent, with an `OutageError`: that is no move, and loses no game.
+
     Args:
         variant: The table, or an environment.
         ask: Takes a prompt and returns the model's reply. It needs no memory of earlier calls.
         seed: Decides how moves are shuffled.
-        retries: How many more times it asks after a reply that chooses no legal move.
+        retries: How many more times it asks after a reply that chooses no legal move, to 100.
         shuffle: Whether the legal moves are listed in shuffled order.
-        concurrency: The most calls of `ask` that run at once, in threads, for different games.
-        events: The fewest events that a prompt lists, as for `text_prompt`.
+        concurrency: The most calls of `ask` at once, in threads, for different games, to 256.
+        events: The fewest events that a prompt lists, as for `text_prompt`, to 256.
         transcripts: A folder in which to save every prompt and reply.
     """
 
@@ -81,7 +82,7 @@ class TextAgent(Agent):
         return self.ask
 
     def prompt(self, env: Any, row: int = 0) -> str:
-        """What the model is first sent for the decision in an environment, or in a batch's row."""
+        """What the model is first sent for the decision in `env`, or in this `row` of a batch."""
         return self._question(states_of(env), row).prompt
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
@@ -90,24 +91,25 @@ class TextAgent(Agent):
         self._put_all(list(questions.values()))
         for error in {str(q.unsaved) for q in questions.values() if q.unsaved}:
             warnings.warn(f"A transcript was not saved: {error}", RuntimeWarning, stacklevel=2)
-        actions = np.array([questions[row].action for row in rows.tolist()], np.int64)
+        moves = (questions[row].move for row in rows.tolist())
+        actions = np.array(
+            [states.variant.action(move) if move else -1 for move in moves], np.int64
+        )
         if reasons := {row: q.reason for row, q in questions.items() if q.reason}:
             raise ForfeitError(reasons, actions)
         return actions
 
     def _question(self, states: States, row: int) -> "_Question":
-        moves = states.move_names(row=row)
-        if not moves:
-            raise ResetNeededError("The game is over, so there is no action to choose.")
+        decision = Decision(states, row)
         states.require_log(states.rows([row]))
-        seat = int(states.movers[row])
+        seat, moves = int(states.movers[row]), decision.moves
         prompt = seat_prompt(states, seat, row, moves, self.events)
         if self.shuffle:
             # Seeded by what the seat knows: a count of calls would show who else was asked.
             np.random.default_rng([self.seed, zlib.crc32(prompt.encode())]).shuffle(moves)
             prompt = seat_prompt(states, seat, row, moves, self.events)
         writer = TranscriptWriter(self.transcripts, states, row) if self.transcripts else None
-        return _Question(states.variant, prompt, moves, writer)
+        return _Question(prompt, decision, writer)
 
     def _put_all(self, questions: list["_Question"]) -> None:
         waiting, stopped = iter(questions), threading.Event()
@@ -127,37 +129,29 @@ class TextAgent(Agent):
 class _Question:
     """One decision, and what came of asking the model about it."""
 
-    def __init__(
-        self, variant: Variant, prompt: str, moves: list[str], writer: TranscriptWriter | None
-    ) -> None:
-        self.variant, self.prompt, self.moves, self.writer = variant, prompt, moves, writer
-        self.action = -1
+    def __init__(self, prompt: str, decision: Decision, writer: TranscriptWriter | None) -> None:
+        self.prompt, self.decision, self.writer = prompt, decision, writer
+        self.move = ""
         self.reason = ""  # for giving the game up
         self.unsaved: OSError | None = None
-        self._calls: list[dict[str, str | None]] = []
 
     def put(self, ask: Callable[[str], str], retries: int, stopped: threading.Event) -> None:
-        prompt = self.prompt
-        while self.action < 0 and not self.reason:
-            if stopped.is_set():
-                return
-            reply = _reply(ask, prompt)
-            call = {"prompt": prompt, "reply": reply, "move": None, "error": ""}
-            self._calls.append(call)
+        prompt, tries = self.prompt, 0
+        while not (self.move or self.reason or stopped.is_set()):
+            reply, problem, tries = _reply(ask, prompt), "", tries + 1
             try:
-                call["move"] = move = legal_choice(reply, self.variant, self.moves)
-                self.action = self.variant.action(move)
+                self.move = self.decision.read_reply(reply)
             except IllegalActionError as error:
-                call["error"] = str(error)
-                prompt += f"\n\nYour answer ended: {reply[-_QUOTED:]!r}\n"
-                prompt += f"It could not be played. {error}"
-                if (tries := len(self._calls)) > retries:
+                problem = str(error)
+                if tries > retries:
                     self.reason = f"No legal move in {counted(tries, 'reply', 'replies')}. {error}"
-        try:
-            if self.writer:
-                self.writer.add(self._calls)
-        except OSError as error:  # the replies are paid for, so the game goes on
-            self.unsaved = error
+            try:
+                if self.writer:
+                    self.writer.add(prompt, reply, self.move or None, problem, bool(self.reason))
+            except OSError as error:  # the reply is paid for, so the game goes on
+                self.unsaved = error
+            prompt += f"\n\nYour answer ended: {reply[-_QUOTED:]!r}\n"
+            prompt += f"It could not be played. {problem}"
 
 
 def _reply(ask: Callable[[str], object], prompt: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +15,7 @@ from bunny_envs._support.text import read_text
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.state.states import States
 
-FORMAT = FileFormat("transcript")
+FORMAT = FileFormat("transcript", 2)
 MAX_BYTES = 200_000_000
 
 
@@ -24,9 +25,10 @@ class Exchange(Settings):
     Attributes:
         decision: Which of the seat's decisions in this game it was for, from 0.
         prompt: All that the model was sent.
-        reply: What it answered, or None if the call failed.
+        reply: What it answered. In a file of version 1, None if the call failed.
         move: The name of the move that was read from the reply, or None.
         error: Why there is no move; empty if there is one.
+        forfeits: Whether this was the last try, so that the model lost the game by it.
     """
 
     decision: pydantic.NonNegativeInt
@@ -34,6 +36,7 @@ class Exchange(Settings):
     reply: str | None
     move: str | None
     error: str
+    forfeits: bool
 
 
 class Transcript(Settings):
@@ -65,11 +68,11 @@ class Transcript(Settings):
     @property
     def forfeit(self) -> str:
         """Why the model gave this game up; empty if it did not."""
-        return self.exchanges[-1].error if self.exchanges else ""
+        return next((exchange.error for exchange in self.exchanges if exchange.forfeits), "")
 
 
 class TranscriptWriter:
-    """Adds to the transcript of one row's mover. Each decision is a line of its own."""
+    """Adds to the transcript of one row's mover. Each call of the model is a line of its own."""
 
     def __init__(self, folder: Path, states: States, row: int) -> None:
         slot, seat = states.slots[row], int(states.movers[row])
@@ -85,30 +88,55 @@ class TranscriptWriter:
             "seat": seat,
         }
 
-    def add(self, calls: list[dict[str, str | None]]) -> None:
-        """Save one decision's calls, each with the fields of an `Exchange` but `decision`."""
+    def add(self, prompt: str, reply: str, move: str | None, error: str, forfeits: bool) -> None:
+        """Save one call at once, whole or not at all."""
+        call = {
+            "prompt": prompt,
+            "reply": reply,
+            "move": move,
+            "error": error,
+            "forfeits": forfeits,
+        }
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("ab") as file:
-            lines = [calls] if file.tell() else [self._header, calls]
-            file.write("".join(f"{json.dumps(line)}\n" for line in lines).encode())
+        size = self.path.stat().st_size if self.path.exists() else 0
+        lines = [call] if size else [self._header, call]
+        try:
+            with self.path.open("ab") as file:
+                file.write("".join(f"{json.dumps(line)}\n" for line in lines).encode())
+        except OSError:
+            os.truncate(self.path, size)  # or the next line would run on from a part of this one
+            raise
 
 
 def read_transcripts(folder: str | os.PathLike[str]) -> Iterator[Transcript]:
-    """Each transcript that a `TextAgent` saved in this folder, in order of the files' names."""
+    """Each transcript that a `TextAgent` saved in this `folder`, in order of the files' names."""
     if not os.path.isdir(folder):
         raise InputError(f"There is no folder of transcripts at {folder}.")
-    return map(_read, sorted(Path(folder).glob("*.jsonl")))
+    # A run that is killed, or finds the disk full, may leave an empty file.
+    return (_read(path) for path in sorted(Path(folder).glob("*.jsonl")) if path.stat().st_size)
 
 
 def _read(path: Path) -> Transcript:
     *lines, _unfinished = read_text(path, MAX_BYTES).split("\n")  # a killed run may leave a part
     try:
-        header, *decisions = [json.loads(line) for line in lines] or [None]
-        calls = [call | {"decision": n} for n, calls in enumerate(decisions) for call in calls]
-    except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: {error}.") from None
+        header, *calls = [json.loads(line) for line in lines if line.strip()] or [None]
+        if isinstance(header, dict) and header.get(FORMAT.version_key) == 1:
+            calls = _upgraded(calls)
+        moves = accumulate((call["move"] is not None for call in calls), initial=0)
+        calls = [call | {"decision": int(made)} for call, made in zip(calls, moves, strict=False)]
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error!r}.") from None
     given = {key: v for key, v in FORMAT.check(header, path).items() if key not in FORMAT.header()}
     try:
         return Transcript.model_validate(given | {"exchanges": calls})
     except pydantic.ValidationError as error:
         raise InputError(f"{path} is damaged: {' '.join(first_problem(error))}.") from None
+
+
+def _upgraded(decisions: list[Any]) -> list[Any]:
+    """In version 1 a line is a whole decision, and one that ends with no move is a forfeit."""
+    return [
+        call | {"forfeits": call is calls[-1] and call["move"] is None}
+        for calls in decisions
+        for call in calls
+    ]

@@ -12,7 +12,7 @@ import bunny_envs
 from bunny_envs import InputError
 from bunny_envs.bridges import textarena
 from bunny_envs.errors import MissingPartError, ResetNeededError
-from bunny_envs.games import GAMES, make_variant
+from bunny_envs.games import GAMES, VERSIONS, make_variant
 from bunny_envs.play.story import NarratedDiary
 from examples import high_card, kuhn_poker
 
@@ -36,9 +36,9 @@ def kuhn(ending="-raw", seed=0, **options):
     return env
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", VERSIONS)
 def test_each_seat_is_told_its_events_and_nothing_hidden(name):
-    env = ta.make(f"bunny_{name}-v0-raw", max_turns=10)
+    env = ta.make(f"bunny_{name}-raw", max_turns=10)
     truth = bunny_envs.make(name, num_players=3, max_turns=10)
     env.reset(num_players=3, seed=2)
     truth.reset(seed=2)
@@ -118,19 +118,31 @@ def test_the_last_brackets_count():
     assert (info[0]["payoff"], info[0]["turn_count"], info[1]["turn_count"]) == (0.5, 1, 1)
 
 
-@pytest.mark.parametrize("reply", ["bet", "", "[]", "[raise]", "[pass or bet]", "[bet"])
+@pytest.mark.parametrize("reply", ["", "[]", "[raise]", "[pass or bet]", "<think>[bet]"])
 def test_an_invalid_move_gets_one_more_try_and_then_forfeits(reply):
     env = kuhn()
     env.get_observation()
     assert env.step(reply) == (False, {})
     seat, messages = env.get_observation()
     assert (seat, messages[-1][2]) == (0, KINDS.GAME_ADMIN)
-    assert re.search("invalid move.*Legal moves: .?pass", messages[-1][1])
+    assert re.search(r"invalid move.*Legal moves: \[pass.*in square brackets", messages[-1][1])
     assert "invalid" not in str(env.state.observations[1])
     assert env.step(reply)[0]
     rewards, info = env.close()
     assert rewards == {0: -1, 1: 1}
     assert [info[seat]["invalid_move"] for seat in (0, 1)] == [True, False]
+
+
+@pytest.mark.parametrize("ending", ["", "-train", "-raw"])
+def test_each_wrapper_says_what_was_wrong_and_takes_a_reply_in_either_form(ending):
+    env = kuhn(ending)
+    env.step("[maybe bet]")
+    seen = str(env.get_observation()[1])
+    assert "does not clearly choose it" in seen
+    assert "Move:" not in seen
+    env.step("<think>Move: pass</think>Move: bet<|im_end|>")
+    assert env.step("<think>[bet]?</think>[pass]</s>")[0]
+    assert env.close()[0] == {0: 1, 1: -1}
 
 
 def test_the_allowance_is_for_invalid_moves_in_a_row():

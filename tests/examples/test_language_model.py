@@ -27,9 +27,10 @@ def test_a_command_is_the_model(tmp_path):
     assert [each.moves for each in read_transcripts(tmp_path)] == [["bet"], ["bet"]]
 
 
-def test_a_command_that_fails_forfeits_and_says_so(capsys):
-    language_model.main(["--opponent", "random", KUHN, sys.executable, "-S", "-c", "1 / 0"])
-    assert "ask raised CalledProcessError" in " ".join(capsys.readouterr().out.split())
+def test_a_command_that_fails_stops_the_match_and_says_so(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        language_model.main(["--opponent", "random", KUHN, sys.executable, "-S", "-c", "1 / 0"])
+    assert "ask raised CalledProcessError" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("arguments", [[KUHN], ["--model", "a", KUHN, "b"], ["no_game", "b"]])

@@ -4,6 +4,7 @@ import shutil
 import threading
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from bunny_envs import ForfeitError, InputError, OutageError, ResetNeededError, 
 from bunny_envs.arena import read_game, run_arena
 from bunny_envs.games import make_variant
 from bunny_envs.play import TextAgent, read_transcripts, text_prompt
-from bunny_envs.play.replies import MAX_REPLY
+from bunny_envs.play.markup import MAX_REPLY
 from bunny_envs.play.session import Session
 from bunny_envs.single_agent import make_single
 
@@ -207,8 +208,8 @@ def test_as_a_learners_opponent_it_loses_the_game_that_it_gives_up():
 
 def test_at_a_persons_table_a_forfeit_ends_the_game_and_is_recorded():
     session = Session(TABLE, [TextAgent(TABLE, lambda prompt: "Hm.")], 1, 0)
-    with pytest.warns(RuntimeWarning, match="player_0 gave up.*No legal move in 3 replies"):
-        session.let_agents_play()
+    session.let_agents_play()
+    assert session.trouble.startswith("player_0's agent gave up.")
     assert session.frame().headline == "You win"
     assert session.env.rewards == {"player_0": -1, "player_1": 1}
     *_, last = session.replay().positions()
@@ -234,6 +235,39 @@ def test_a_transcript_that_cannot_be_saved_costs_no_game(played, tmp_path):
         assert agent.act(env) == env.states.legal()[0]
 
 
+def test_replies_before_an_outage_are_kept_and_are_no_forfeit(played, tmp_path):
+    env, asks = played(steps=0), [first_move, down, lambda prompt: "Hm."]
+    agent = TextAgent(TABLE, lambda prompt: asks.pop()(prompt), transcripts=tmp_path)
+    (tmp_path / "killed-at-once.jsonl").touch()
+    with pytest.raises(OutageError):
+        agent.act(env)
+    (transcript,) = read_transcripts(tmp_path)
+    assert ([each.reply for each in transcript.exchanges], transcript.forfeit) == (["Hm."], "")
+    agent.act(env)
+    assert [each.decision for each in next(read_transcripts(tmp_path)).exchanges] == [0, 0]
+
+
+def test_an_arena_keeps_no_game_from_an_outage_and_plays_them_later(tmp_path):
+    server = SimpleNamespace(ask=down)
+    agent = TextAgent(TABLE, lambda prompt: server.ask(prompt))
+    with pytest.raises(OutageError):
+        run_arena(TABLE, [agent, "random"], deals=1, out=tmp_path)
+    server.ask = first_move
+    score = run_arena(TABLE, [agent, "random"], deals=1, out=tmp_path).scores[0]
+    assert (score.games, score.forfeits) == (2, 0)
+
+
+def test_the_second_version_of_a_transcript_opens():
+    (transcript,) = read_transcripts(SAMPLE.with_name("transcripts-v2"))
+    assert [(e.decision, e.move, e.forfeits) for e in transcript.exchanges] == [
+        (0, None, False),
+        (0, "pass", False),
+        (1, None, False),
+        (1, None, True),
+    ]
+    assert transcript.forfeit.startswith("That names no move.")
+
+
 def test_the_first_version_of_a_transcript_opens():
     (transcript,) = read_transcripts(SAMPLE)
     assert (transcript.game, transcript.seed, transcript.seat) == ("kuhn_poker-v0", 3, 0)
@@ -250,13 +284,13 @@ def test_a_damaged_transcript_is_refused_and_an_unfinished_line_is_left_out(tmp_
     header, *rest = file.read_text().splitlines(keepends=True)
     file.write_text(header + "".join(rest)[:-9])
     assert len(next(read_transcripts(tmp_path)).exchanges) == 2
-    newer = json.dumps(json.loads(header) | {"format_version": 2}) + "\n"
+    newer = json.dumps(json.loads(header) | {"format_version": 3}) + "\n"
     for text, message in [
-        ("", "not a bunny-envs file"),
+        ("[]\n", "not a bunny-envs file"),
         (newer, "Upgrade"),
         (header + "[{]\n", "damaged"),
         (header + "[3]\n", "damaged"),
-        (header + '[{"prompt": 1}]\n', "damaged: exchanges.0.prompt"),
+        (header + '[{"prompt": 1, "move": null}]\n', "damaged: exchanges.0.prompt"),
     ]:
         file.write_text(text)
         with pytest.raises(InputError, match=message):
