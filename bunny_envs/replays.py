@@ -43,7 +43,7 @@ class Replay:
 
     @classmethod
     def of(cls, env: Any, players: Sequence[str] = ()) -> "Replay":
-        """The game so far in an AEC environment."""
+        """The game so far in the AEC environment `env`. `players` names who sat at each seat."""
         raw = getattr(env, "unwrapped", env)
         if not hasattr(raw, "history"):
             raise InputError(f"A replay needs an AEC environment; got {type(env).__name__}.")
@@ -75,7 +75,11 @@ class Replay:
         return _payoffs(states)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the file, whole or not at all."""
+        """Write the file at `path`, whole or not at all."""
+        write_atomically(Path(path), self.to_json())
+
+    def to_json(self) -> str:
+        """The text of the file."""
         head = FORMAT.header() | {
             "game": self.variant.spec(),
             "seed": self.seed,
@@ -90,11 +94,11 @@ class Replay:
         end = {"steps": len(steps), "forfeit": self.forfeit, "payoffs": self.payoffs()}
         lines = [f"{json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
         lines += ['"steps": [', ",\n".join(steps), "],", f'"end": {json.dumps(end)}']
-        write_atomically(Path(path), "\n".join(["{", *lines, "}\n"]))
+        return "\n".join(["{", *lines, "}\n"])
 
 
 def save_replay(env: Any, path: str | os.PathLike[str], players: Sequence[str] = ()) -> None:
-    """Save the game so far in an AEC environment. `players` names who sat at each seat."""
+    """Save the game so far in the AEC environment `env` at `path`, with its `players`' names."""
     Replay.of(env, players).save(path)
 
 
@@ -120,7 +124,7 @@ class _ReplayFile(Settings):
 
 
 def load_replay(path: str | os.PathLike[str], game: str | Game | None = None) -> Replay:
-    """Read a replay, and play it through to check it. An outside `game` must be named here."""
+    """Read the replay at `path`, and play it through to check it. Name an outside `game` here."""
     data = _read(Path(path))
     try:
         file = _ReplayFile.model_validate(data)

@@ -1,16 +1,13 @@
 """`bunny play`: play against agents, or watch them."""
 
 import contextlib
-import os
-import tempfile
-from functools import partial
-from itertools import count
+import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bunny_envs._support.settings import whole_number
+from bunny_envs._support.signals import handling_stops
 from bunny_envs.agents import default_agent, make_agent
 from bunny_envs.cli.replay import Browser, Port, Web, check_writable, serve_replay
 from bunny_envs.cli.shared import Players, Sets, variant_from
@@ -19,7 +16,6 @@ from bunny_envs.games import GAMES
 from bunny_envs.play import terminal
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import heading, moments
-from bunny_envs.replays import Replay
 
 
 def command(
@@ -44,7 +40,8 @@ def command(
     ] = None,
     sets: Sets = None,
     record: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the game as a replay.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the game as a replay, after every move."),
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Agents play all the seats.")] = False,
     web: Web = False,
@@ -64,47 +61,28 @@ def command(
         server = import_extra("bunny_envs.play.server", "web")
         from bunny_envs.play.api import Lobby
 
-        whole_number("The seat", seat, 0, variant.players - 1)
+        lobby = Lobby(variant, opponents or [], seat, seed, record)
         for agent in opponents or []:
             make_agent(agent, variant)  # so that a bad name is refused here, not on the page
-        on_end = partial(_save, wanted=record) if record else None
-        with contextlib.closing(Lobby(variant, opponents or [], seat, seed, on_end)) as lobby:
-            server.serve(lobby.api(), port, open_browser=browser)
+        server.serve(lobby.api(), port, open_browser=browser)
         return
 
-    session = Session(variant, opponents or [default_agent(variant)], None if watch else seat, seed)
-    try:
-        with contextlib.suppress(KeyboardInterrupt):
-            if watch:
-                session.let_agents_play()
-            else:
-                terminal.play(session, default_agent(variant))
-    finally:  # a game that a broken agent cut short is worth keeping too
-        if record:
-            _save(session.replay(), record)
+    adviser = default_agent(variant)
+    session = Session(variant, opponents or [adviser], None if watch else seat, seed, record)
+    with contextlib.suppress(KeyboardInterrupt), handling_stops(signal.default_int_handler):
+        if watch:
+            session.let_agents_play()
+        else:
+            terminal.play(session, adviser)
+    session.save()
+    if session.unsaved:
+        raise InputError(session.unsaved)
+    if session.recording:
+        print(f"Saved {session.recording.path}", flush=True)
     if watch:
         replay = session.replay()
+        print("\n".join(filter(None, [heading(replay), session.trouble])))
         if web:
             serve_replay(replay, moments(replay, None), port, browser)
         else:
-            print(heading(replay))
             terminal.narrate(moments(replay, None))
-
-
-def _save(replay: Replay, wanted: Path) -> None:
-    """Save as FILE, or if that is taken by now, as FILE-2, FILE-3 and so on.
-
-    If that fails, the game goes to a temporary file, which the error names.
-    """
-    names = (wanted.with_stem(f"{wanted.stem}-{n}") if n > 1 else wanted for n in count(1))
-    path = next(name for name in names if not name.exists())
-    try:
-        replay.save(path)
-    except OSError as error:
-        handle, spare = tempfile.mkstemp(prefix="bunny-game-", suffix=".json")
-        os.close(handle)
-        replay.save(spare)
-        print(f"Saved {spare}", flush=True)
-        problem = f"Cannot write {path}: {error.strerror}."
-        raise InputError(f"{problem} The game is in {spare} instead.") from error
-    print(f"Saved {path}", flush=True)

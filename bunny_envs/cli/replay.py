@@ -57,8 +57,8 @@ def command(
         raise InputError(f"--from and --to leave no step to show. The steps are 1 to {steps}.")
     for out in filter(None, [gif, save]):
         check_writable(out)
-        if out.exists() and out.samefile(source):
-            raise InputError(f"{out} is the replay itself. Write to another file.")
+        if gif == save or (out.exists() and (out == save or out.suffix.lower() != ".gif")):
+            raise InputError(f"{out} is taken, and may hold a game. Write to another file.")
 
     if gif:
         write_atomically(gif, _animation(shown, pause))

@@ -36,7 +36,7 @@ class Card:
     note: str = ""  # how it stands now, in a few words: "owes 2 water"
     copies: int = 1
     moves: tuple[str, ...] = ()  # the names of the viewer's actions that use it, legal or not
-    caution: str = ""  # why the viewer cannot play it, or what a click on it would cost
+    caution: str = ""  # why the viewer cannot play it now
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 """What the page may ask for: games against agents, or the moments of a replay."""
 
 import secrets
-import tempfile
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from itertools import chain, count
@@ -19,11 +18,10 @@ from bunny_envs.agents import default_agent
 from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed, derive_seeds
-from bunny_envs.errors import BunnyError
 from bunny_envs.games import VERSIONS, load_game, make_variant, shortest_name
-from bunny_envs.play.session import Session
+from bunny_envs.play.session import Session, line_up
 from bunny_envs.play.story import Moment, heading
-from bunny_envs.play.text import parse_move, rules_text
+from bunny_envs.play.text import rules_text
 from bunny_envs.render.text import seat_legend
 from bunny_envs.replays import Replay
 from bunny_envs.runtime.state.states import States
@@ -49,7 +47,7 @@ class NewGame(BaseModel, extra="forbid"):
     game: str
     players: StrictInt
     seat: StrictInt = 0
-    opponents: list[str]  # one agent for all the other seats, or one for each
+    opponents: str | list[str]  # one agent for all the other seats, or one for each
 
 
 class Move(BaseModel, extra="forbid"):
@@ -60,17 +58,21 @@ class Move(BaseModel, extra="forbid"):
 @dataclass
 class _OpenGame:
     session: Session
+    wish: NewGame
     made: int = 0
     news_from: int = 0  # where the log stood before the person's last move
-    ended: bool = False  # finished or given up, and handed to `on_end`
-    unsaved: str = ""  # why `on_end` failed
+    left: bool = False  # given up, and kept only because it could not be recorded
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def ended(self) -> bool:
+        return self.left or self.session.over
 
 
 class Lobby:
     """The open games. `preset` and `agents`, from the command line, are offered first.
 
-    `on_end` gets each game once, when it is finished or given up.
+    With `record`, each game is saved after every move, as that file or a numbered one beside it.
     """
 
     def __init__(
@@ -79,9 +81,10 @@ class Lobby:
         agents: Sequence[str] = (),
         seat: int = 0,
         seed: int | None = None,
-        on_end: Callable[[Replay], None] | None = None,
+        record: Path | None = None,
     ) -> None:
-        self._preset, self._own_agents, self._seat, self._on_end = preset, agents, seat, on_end
+        line_up(preset, agents or [default_agent(preset)], seat)
+        self._preset, self._own_agents, self._seat, self._record = preset, agents, seat, record
         first = check_seed(seed)
         self._seeds = chain([first], (int(derive_seeds(first, 1, 2, n)[0]) for n in count(1)))
         self._tables: OrderedDict[str, _OpenGame] = OrderedDict()
@@ -97,6 +100,7 @@ class Lobby:
         router.get("/games/{key}")(self.look)
         router.delete("/games/{key}")(self.leave)
         router.post("/games/{key}/move")(self.move)
+        router.post("/games/{key}/retry")(self.retry)
         router.get("/games/{key}/hint")(self.hint)
         router.get("/games/{key}/replay")(self.rescue)
         return router
@@ -106,97 +110,74 @@ class Lobby:
             {"name": name, "title": _title(g), "summary": g.summary, "players": list(g.players)}
             for name, g in self._games.items()
         ]
-        players = self._preset.players
-        one_each = list(self._own_agents) if len(self._own_agents) == players - 1 else []
-        preset = {"players": players, "seat": self._seat, "opponents": one_each}
-        return {"mode": "play", "games": games, "records": self._on_end is not None} | preset
+        preset = {
+            "players": self._preset.players,
+            "seat": self._seat,
+            "opponents": self._own_agents,
+        }
+        return {"mode": "play", "games": games, "records": bool(self._record)} | preset
 
     def agents(self, game: str, players: int) -> list[str]:
         return self._agents(self._variant(game, players))
 
     def deal(self, wish: NewGame) -> Json:
         variant = self._variant(wish.game, wish.players)
-        opponents = [choice("agent", name, self._agents(variant)) for name in wish.opponents]
+        names = [wish.opponents] if isinstance(wish.opponents, str) else wish.opponents
+        opponents = [choice("agent", name, self._agents(variant)) for name in names]
         with self._lock:
             seed = next(self._seeds)
-        key, table = (
-            secrets.token_urlsafe(16),
-            _OpenGame(Session(variant, opponents, wish.seat, seed)),
-        )
-        self._play_on(table)
-        closed = None
+        session = Session(variant, opponents, wish.seat, seed, self._record)
+        session.let_agents_play()
+        key = secrets.token_urlsafe(16)
         with self._lock:
             if len(self._tables) >= MAX_OPEN_GAMES:  # a finished game goes first, else the idlest
-                closed = self._tables.pop(max(self._tables, key=lambda k: self._tables[k].ended))
-            self._tables[key] = table
-        if closed:
-            with closed.lock:
-                self._end(closed)
+                del self._tables[max(self._tables, key=lambda k: self._tables[k].ended)]
+            self._tables[key] = _OpenGame(session, wish)
         return self.look(key)
 
     def look(self, key: str) -> Json:
         with self._table(key) as table:
             session = table.session
-            about = _about(session.env.states, session.players)
-            agents = self._agents(session.env.variant)
-            return {"key": key, "about": about, "agents": agents, "view": _seat_view(table)}
+            about = _about(session.env.states, session.players) | {"peekers": session.peekers}
+            lobby = {"wish": table.wish, "agents": self._agents(session.env.variant)}
+            return {"key": key, "about": about, "view": _seat_view(table)} | lobby
 
     def leave(self, key: str) -> Json | None:
         """Close a game. One that could not be recorded is kept for `rescue`, with the reason."""
         with suppress(HTTPException), self._table(key) as table:
-            self._end(table)
-            if table.unsaved:
-                return {"unsaved": table.unsaved}
+            table.left = True
+            if table.session.unsaved:
+                return {"unsaved": table.session.unsaved}
         with self._lock:
             self._tables.pop(key, None)
         return None
 
-    def close(self) -> None:
-        """End the games that are still open, as the server stops."""
-        for key in list(self._tables):
-            self.leave(key)
-
     def rescue(self, key: str) -> Response:
-        """The file that `on_end` could not write. It holds the seed, so no other is sent."""
-        with self._table(key) as table, tempfile.TemporaryDirectory() as folder:
-            if not table.unsaved:
-                raise HTTPException(403, "Only a game that could not be recorded is sent.")
-            path = Path(folder, "game.json")
-            table.session.replay().save(path)
-            return Response(path.read_bytes(), media_type="application/json")
+        """A game that could not be recorded. Its replay holds the seed, so no other is sent."""
+        with self._table(key) as table:
+            if not (table.ended and table.session.unsaved):
+                raise HTTPException(403, "Only a game that has ended unrecorded is sent.")
+            return Response(table.session.replay().to_json(), media_type="application/json")
 
     def move(self, key: str, move: Move) -> Json:
-        with self._table(key) as table:
-            if move.made != table.made:
-                raise HTTPException(409, "The game has moved on since that was shown.")
+        with self._table(key, move.made) as table:
             session = table.session
-            if table.ended and not session.over:
-                raise HTTPException(404, _CLOSED)
-            action = parse_move(session.env, move.name)
+            name = choice("move", move.name, session.moves())
             table.made, table.news_from = table.made + 1, len(session.diary.lines)
-            session.play(action)
-            self._play_on(table)
+            session.play(session.env.variant.action(name))
+            session.let_agents_play()
             return _seat_view(table)
 
-    def hint(self, key: str, agent: str) -> Json:
+    def retry(self, key: str) -> Json:
+        """Ask again an agent whose model could not be reached."""
         with self._table(key) as table:
+            table.session.let_agents_play()
+            return _seat_view(table)
+
+    def hint(self, key: str, agent: str, made: int | None = None) -> Json:
+        with self._table(key, made) as table:
             adviser = choice("agent", agent, self._agents(table.session.env.variant))
             return table.session.hint(adviser)._asdict()
-
-    def _play_on(self, table: _OpenGame) -> None:
-        table.session.let_agents_play()
-        if table.session.over:
-            self._end(table)
-
-    def _end(self, table: _OpenGame) -> None:
-        if table.ended:
-            return
-        table.ended = True
-        try:
-            if self._on_end:
-                self._on_end(table.session.replay())
-        except (OSError, BunnyError) as error:
-            table.unsaved = str(error)
 
     def _variant(self, game: str, players: int) -> Variant:
         found = self._games[choice("game", game, self._games)]
@@ -218,13 +199,18 @@ class Lobby:
         return list(dict.fromkeys(names))
 
     @contextmanager
-    def _table(self, key: str) -> Iterator[_OpenGame]:
+    def _table(self, key: str, made: int | None = None) -> Iterator[_OpenGame]:
+        """A game, locked. With `made`, it must still be as the page showed it."""
         with self._lock:
             if key not in self._tables:
                 raise HTTPException(404, _CLOSED)
             self._tables.move_to_end(key)
             table = self._tables[key]
         with table.lock:
+            if made is not None and table.left:
+                raise HTTPException(404, _CLOSED)
+            if made not in (None, table.made):
+                raise HTTPException(409, "The game had moved on in another tab. Here it is now.")
             yield table
 
 
@@ -270,7 +256,7 @@ def _seat_view(table: _OpenGame) -> Json:
     session = table.session
     frame, moves = session.frame(), session.moves()
     mine = {"moves": moves, "legend": seat_legend(frame, moves), "made": table.made}
-    mine |= {"unsaved": table.unsaved} if table.unsaved else {}
+    mine |= {"unsaved": session.unsaved, "trouble": session.trouble}
     return asdict(frame) | mine | _log(session.diary.lines, table.news_from)
 
 

@@ -3,12 +3,13 @@
 import shutil
 import textwrap
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
-from bunny_envs.errors import IllegalActionError, InputError
-from bunny_envs.play.session import Session
+from bunny_envs.errors import BunnyError
+from bunny_envs.play.session import Hint, Session
 from bunny_envs.play.story import Moment, heading
-from bunny_envs.play.text import card_notes, parse_move, rules_text
+from bunny_envs.play.text import Decision, card_notes, rules_text
 from bunny_envs.render.text import paint_text, seat_legend
 
 HELP = "Type a move's number or name, or: hint, hint AGENT, rules, cards, quit."
@@ -31,69 +32,64 @@ def play(session: Session, adviser: str) -> None:
     """Ask for the person's moves until the game ends or the person quits."""
     print(f"{heading(session.replay())}\n{HELP}")
     told = 0
+    with suppress(EOFError):
+        while True:
+            session.let_agents_play()
+            news, told = session.diary.lines[told:], len(session.diary.lines)
+            print(f"\n{paint_text(replace(session.frame(), recent=news))}")
+            for problem in filter(None, [session.unsaved, session.trouble]):
+                print(problem)
+            if session.over:
+                return
+            if session.trouble:
+                _answer("Press Enter to ask it again, or type quit. ")
+            else:
+                session.play(session.env.variant.action(_ask(session, adviser)))
+    print("The game was left unfinished.")
+
+
+def _answer(prompt: str) -> str:
+    """What the person types. Quitting is as if the input had ended."""
+    answer = input(prompt).strip()
+    if answer.lower() in ("quit", "q", "exit"):
+        raise EOFError
+    return answer
+
+
+def _ask(session: Session, adviser: str) -> str:
+    """List the legal moves, and take commands until the person names one."""
+    variant, decision = session.env.variant, Decision(session.env.states)
+    numbered = {str(number): name for number, name in enumerate(decision.moves, 1)}
+    for number, name in numbered.items():
+        print(f"{number:>4}. {decision.labels[name]}")
+    if legend := seat_legend(session.frame(), list(decision.labels.values())):
+        print(f"Here {legend}.")
     while True:
-        session.let_agents_play()
-        news, told = session.diary.lines[told:], len(session.diary.lines)
-        print(f"\n{paint_text(replace(session.frame(), recent=news))}")
-        if session.over:
-            return
-        labels = _labels(session)
-        for number, label in enumerate(labels.values(), 1):
-            print(f"{number:>4}. {label}")
-        if legend := seat_legend(session.frame(), list(labels.values())):
-            print(f"Here {legend}.")
-        action = _ask(session, adviser)
-        if action is None:
-            print("The game was left unfinished.")
-            return
-        session.play(action)
-
-
-def _labels(session: Session) -> dict[str, str]:
-    frame = session.frame()
-    return {name: frame.label(name) for name in session.moves()}
-
-
-def _ask(session: Session, adviser: str) -> int | None:
-    """A legal action, or None to quit."""
-    variant = session.env.variant
-    numbered = {str(number): name for number, name in enumerate(session.moves(), 1)}
-    known = {label.lower(): name for name, label in _labels(session).items()} | numbered
-    while True:
+        answer = _answer("> ")
         try:
-            answer = input("> ").strip()
-        except EOFError:
-            return None
-        match answer.lower():
-            case "quit" | "q" | "exit":
-                return None
-            case "" | "help" | "?":
-                print(HELP)
-            case "rules":
-                _print_wrapped(rules_text(variant))
-            case "cards":
-                _print_wrapped(card_notes(variant.game_spec.cards))
-            case "hint":
-                _print_hint(session, adviser)
-            case words if words.startswith("hint "):
-                try:
-                    _print_hint(session, answer.split(maxsplit=1)[1])
-                except InputError as error:
-                    print(error)
-            case number if number.isdigit() and number not in numbered:
-                print(f"The moves are numbered 1 to {len(numbered)}.")
-            case _:
-                try:
-                    return parse_move(session.env, known.get(answer.lower(), answer))
-                except IllegalActionError as error:
-                    print(error)
+            match answer.lower().split(maxsplit=1):
+                case [] | ["help" | "?"]:
+                    print(HELP)
+                case ["rules"]:
+                    _print_wrapped(rules_text(variant))
+                case ["cards"]:
+                    _print_wrapped(card_notes(variant.game_spec.cards))
+                case ["hint", *named]:
+                    hint = session.hint(answer.split(maxsplit=1)[1] if named else adviser)
+                    _print_hint(hint, decision)
+                case [number] if number.isdigit() and number not in numbered:
+                    print(f"The moves are numbered 1 to {len(numbered)}.")
+                case _:
+                    return numbered.get(answer) or decision.read(answer)
+        except BunnyError as error:
+            print(error)
 
 
-def _print_hint(session: Session, adviser: str) -> None:
-    moves, value = session.hint(adviser)
-    print(f"{adviser} would play" + ("" if value is None else f" (expected payoff {value:+.2f})"))
-    chances = dict(moves)
-    for number, (name, label) in enumerate(_labels(session).items(), 1):
+def _print_hint(hint: Hint, decision: Decision) -> None:
+    worth = "" if hint.value is None else f" (expected payoff {hint.value:+.2f})"
+    print(f"{hint.adviser} would play{worth}")
+    chances = dict(hint.moves)
+    for number, (name, label) in enumerate(decision.labels.items(), 1):
         print(f"{chances[name]:>6.0%} {number:>3}. {label}")
 
 

@@ -6,6 +6,7 @@ Playwright 1.58, since the pinned one sends it a command that it does not know.
 
 import json
 import os
+import re
 import shutil
 import socket
 import threading
@@ -13,18 +14,20 @@ from contextlib import ExitStack
 from dataclasses import asdict, replace
 from itertools import count
 
+import numpy as np
 import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
 
 import bunny_envs
 from bunny_envs.games import VERSIONS, load_game, make_variant, shortest_name
-from bunny_envs.play.api import Lobby, replay_api
+from bunny_envs.play import TextAgent
+from bunny_envs.play.api import Lobby, Move, NewGame, replay_api
 from bunny_envs.play.server import HOST, make_app
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import moments
 from bunny_envs.replays import Replay, load_replay
-from bunny_envs.runtime.state.frames import event_lines
+from bunny_envs.runtime.state.frames import event_lines, move_labels
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = os.environ.get("BUNNY_TEST_FIREFOX")
@@ -61,6 +64,7 @@ QUIET_FIREFOX = {
 }
 SEED = 987654321
 NARROW, WIDE = {"width": 360, "height": 700}, {"width": 1366, "height": 650}
+PHONE = {"width": 390, "height": 720}
 
 pytestmark = pytest.mark.skipif(not (CHROMIUM or FIREFOX), reason="needs chromium on PATH")
 
@@ -96,6 +100,19 @@ IN_SIGHT = """(parts) => parts.filter((part) => {
   const box = part.getBoundingClientRect();
   return part.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
 }).length"""
+CLICK_AT = """(part, [milliseconds, detail]) => {
+  const click = new MouseEvent("click", { detail, bubbles: true, cancelable: true });
+  part.dispatchEvent(Object.defineProperty(click, "timeStamp", { value: milliseconds }));
+}"""
+# Clicks each card that has a move or is the viewer's own. Gives the moves that each offered, or
+# else what was said of it.
+CLICK_CARDS = """() => [...document.querySelectorAll("button.card, .own .card")].map((card) => {
+  card.click();
+  const sheet = document.querySelector("#sheet"), said = sheet.open && sheet.querySelector("p");
+  sheet.close();
+  const moves = [...document.querySelectorAll(".move")].map((move) => move.value);
+  return card.matches("button") ? moves : said?.textContent;
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -195,9 +212,11 @@ def assert_holds_nothing_hidden(view, env, made):
     """The view is exactly that of a game in which all that seat 0 cannot know was drawn afresh."""
     twin = env.resample("player_0", made).states
     log, news = view.pop("log"), view.pop("news")
-    known = list(event_lines(twin, 0).values())[-100:]  # a resample's log is scrubbed
-    events = [line for line in log if not line.startswith("Your only move")]
-    assert [line.removesuffix(" (your only move)") for line in events][-len(known) :] == known
+    unseen = re.compile(r"(draws|lays|takes|steals|scouts) a card")  # in a log that was scrubbed
+    known = [line for line in event_lines(twin, 0).values() if unseen.search(line)][-20:]
+    told = [line.removesuffix(" (your only move)") for line in log if unseen.search(line)]
+    assert told[len(told) - len(known) :] == known
+    assert (view.pop("unsaved"), view.pop("trouble")) == ("", "")
     assert isinstance(news, int)
     assert set(view.pop("legend")) <= set("+0123456789 ,_is player left right neighbour")
     expected = asdict(twin.frame(0)) | {"moves": twin.move_names(0), "made": made}
@@ -215,7 +234,7 @@ def test_a_browser_plays_to_the_end_and_is_sent_no_hidden_card(visit, game):
     sent = [response for response in tab.responses if "/api/" in response.url]
     *before, dealt = sent
     assert all(r.url.partition("?")[0].endswith(("/start", "/agents")) for r in before)
-    assert set(dealt.json()) == {"key", "about", "agents", "view"}
+    assert set(dealt.json()) == {"key", "about", "agents", "view", "wish"}
     assert str(seed) not in "".join(response.text() for response in sent)
     assert_holds_nothing_hidden(dealt.json()["view"], env, made)
 
@@ -258,8 +277,10 @@ def test_the_keyboard_alone_deals_reads_the_cards_gets_a_hint_and_plays(visit):
     assert all(card.text in sheet for card in session().env.variant.game_spec.cards)
     tab.press("Escape")
     tab.page.select_option("#adviser", "ismcts:200")
+    tab.page.focus("#adviser")
     before = tab.moves()
     tab.press("h")
+    assert tab.page.input_value("#adviser") == "ismcts:200"
     assert tab.moves() == before
     chances = [int(text[:-1]) for text in tab.page.locator(".chance").all_text_contents()]
     assert sum(chances) == pytest.approx(100, abs=3)
@@ -271,12 +292,14 @@ def test_the_keyboard_alone_deals_reads_the_cards_gets_a_hint_and_plays(visit):
     assert tab.page.text_content("#log .new") == session().diary.lines[-1]
 
 
-def test_a_click_on_a_card_plays_it_or_offers_its_moves_and_a_reload_keeps_the_game(visit):
+def test_a_click_on_a_card_offers_its_moves_and_a_reload_keeps_the_game(visit):
     tab, session = open_lobby(visit)
     tab.deal("dumb_bunny", 2)
     card = tab.page.locator("button.card").last
     rank = card.locator(".name").text_content()
     tab.click(card)
+    assert (session().env.history, tab.moves()) == ([], [f"table {rank}"])
+    tab.press("Enter")
     assert session().env.history == [session().env.variant.action(f"table {rank}")]
 
     while not (pair := next((m for m in session().moves() if m.endswith("x2")), None)):
@@ -314,9 +337,9 @@ def test_a_replay_steps_both_ways_and_its_text_stays_text(visit, played):
 def test_a_double_click_or_a_held_key_makes_one_move(visit):
     tab, session = open_lobby(visit)
     tab.deal("dumb_bunny", 2)
-    tab.click(tab.page.locator(".move").first)
-    tab.page.locator(".move").first.dispatch_event("click", {"detail": 2})  # on the next moves
-    tab.settle()
+    for milliseconds in (5000, 5150):  # the second lands on the next moves
+        tab.page.locator(".move").first.evaluate(CLICK_AT, [milliseconds, 1])
+        tab.settle()
     assert len(session().env.history) == 1
     for made, key in enumerate(["1", "Enter"], 2):
         for _ in range(4):
@@ -326,19 +349,18 @@ def test_a_double_click_or_a_held_key_makes_one_move(visit):
         assert sum(line.startswith("You ") for line in session().diary.lines) == made
 
 
-def test_a_new_deal_asks_first_and_records_the_game_that_is_given_up(visit):
-    recorded = []
-    tab, session = open_lobby(visit, on_end=recorded.append)
+def test_a_new_deal_asks_first_and_records_the_game_that_is_given_up(visit, tmp_path):
+    tab, session = open_lobby(visit, record=tmp_path / "game.json")
     tab.deal("dumb_bunny", 2)
     tab.press("1")
     first = session()
     for answer in ("#stay", "#leave"):
-        assert (session(), recorded, tab.moves()) == (first, [], first.moves())
+        assert (session(), tab.moves()) == (first, first.moves())
         for button in ("#new-game", "#deal", answer):
             tab.click(tab.page.locator(button))
         assert tab.page.is_visible("#board")
     assert session() is not first
-    assert recorded == [first.replay()]
+    assert load_replay(tmp_path / "game.json").actions == first.replay().actions != ()
 
 
 def test_a_card_that_cannot_be_played_says_why_and_is_not_discarded_by_a_click(visit):
@@ -386,13 +408,12 @@ def test_each_seat_gets_the_opponent_that_was_named_for_it(visit):
     assert session().players == ["random", "a person", "heuristic"]
 
 
-def test_a_game_that_cannot_be_recorded_ends_and_can_be_downloaded(visit, tmp_path):
-    lobby = Lobby(
-        make_variant("dumb_bunny", max_turns=1),
-        on_end=lambda replay: replay.save(tmp_path / "gone" / "game.json"),
-    )
+def test_a_game_that_cannot_be_recorded_ends_and_can_be_downloaded(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    lobby = Lobby(make_variant("dumb_bunny", max_turns=1), record=tmp_path / "gone" / "game.json")
     tab = visit(lobby.api())
     tab.deal("dumb_bunny", 2)
+    assert (tab.page.is_visible("#unsaved"), tab.page.is_visible("#download")) == (True, False)
     while tab.moves():
         tab.press("1")
     assert tab.page.text_content("#status") == "Nobody wins"
@@ -402,3 +423,128 @@ def test_a_game_that_cannot_be_recorded_ends_and_can_be_downloaded(visit, tmp_pa
     text = tab.page.evaluate("async (url) => (await fetch(url)).text()", download.value.url)
     (tmp_path / "game.json").write_text(text)
     assert load_replay(tmp_path / "game.json").payoffs() == [-1, -1]
+
+
+def hardest_decisions(session):
+    """Plays at random, and yields how many moves, letters and news each decision so far had."""
+    rng, sizes, told = np.random.default_rng(0), [], 0
+    while not session.over and len(sizes) < 80:
+        labels, scene = move_labels(session.env.states).values(), session.env.states.scene(0)
+        words = len(scene.situation + scene.prompt + "".join(labels))
+        sizes.append((len(labels), words, len(session.diary.lines) - told))
+        told = len(session.diary.lines)
+        yield sizes
+        session.play(rng.choice(session.env.states.legal()))
+        session.let_agents_play()
+
+
+# What a person can neither see nor is told about. A sign counts the moves that are out of sight,
+# and clicks on it must bring every one.
+OUT_OF_REACH = f"""() => {{
+  const inSight = {IN_SIGHT};
+  const all = (kinds) => [...document.querySelectorAll(kinds)];
+  const hidden = (kinds) => all(kinds).filter((part) => !inSight([part]));
+  const [sign, news] = all("#more-moves, #more-log");
+  const faults = hidden("#status, #events h2").map((part) => part.textContent);
+  if (hidden("#log .new").length && !(inSight([news]) && /new event/.test(news.textContent)))
+    faults.push("news");
+  if (all("button.card").length && !inSight(all("button.card"))) faults.push("cards");
+  let unseen = hidden(".move");
+  if (unseen.length && !(inSight([sign]) && parseInt(sign.textContent) >= unseen.length))
+    faults.push("sign");
+  for (let clicks = 0; clicks < 30 && unseen.length; clicks++) {{
+    sign.click();
+    document.dispatchEvent(new Event("scroll"));
+    unseen = unseen.filter((move) => !inSight([move]));
+  }}
+  return [...faults, ...unseen.map((move) => move.value)];
+}}"""
+
+
+@pytest.mark.parametrize("game", VERSIONS)
+def test_every_move_is_in_reach_and_no_click_on_a_card_plays_one(visit, game):
+    variant = make_variant(game, num_players=min(load_game(game).players[-1], 6))
+    *_, sizes = hardest_decisions(Session(variant, ["random"], 0, SEED))
+    lobby = Lobby(variant, seed=SEED)
+    name = lobby.start()["games"][0]["name"]
+    key = lobby.deal(NewGame(game=name, players=variant.players, opponents=["random"]))["key"]
+    table, tab = lobby._tables[key], visit(lobby.api())
+    tab.page.goto(f"{tab.address}#{key}")
+    for so_far in hardest_decisions(table.session):
+        if len(so_far) - 1 not in np.argmax(sizes, axis=0):
+            continue
+        table.news_from = len(table.session.diary.lines) - so_far[-1][2]
+        tab.page.reload()
+        tab.settle()
+        assert tab.moves() == table.session.moves()
+        for viewport in (PHONE, WIDE):
+            tab.page.set_viewport_size(viewport)
+            tab.page.evaluate("moves.scrollTop = 0; dispatchEvent(new Event('resize'))")
+            assert tab.page.evaluate(OUT_OF_REACH) == []
+        for answer in tab.page.evaluate(CLICK_CARDS):
+            assert answer
+            assert isinstance(answer, str) or set(answer) <= set(table.session.moves())
+    tab.settle()
+    assert table.made == 0
+
+
+def test_a_steady_series_of_clicks_makes_a_move_each(visit):
+    tab, _ = open_lobby(visit)
+    tab.deal("badass_bunnies", 2)
+    for count_so_far in range(1, 7):  # the browser counts them on, as if all were one gesture
+        tab.page.locator(".move").first.evaluate(
+            CLICK_AT, [9000 + 300 * count_so_far, count_so_far]
+        )
+        tab.settle()
+    assert sum(url.endswith("/move") for url in tab.requests) == 6
+
+
+def test_close_stays_in_sight_at_the_end_of_the_rules(visit):
+    tab, _ = open_lobby(visit, PHONE)
+    tab.deal("kill_the_hippies", 2)
+    tab.press("r")
+    tab.page.locator("#sheet .card").last.scroll_into_view_if_needed()
+    assert tab.page.locator("#sheet form button").evaluate_all(IN_SIGHT) == 1
+
+
+def test_a_stale_tab_is_refreshed_by_a_hint_and_a_reload_keeps_the_choices(visit):
+    lobby = Lobby(make_variant("badass_bunnies"), seed=SEED)
+    tab = visit(lobby.api())
+    tab.deal("dumb_bunny", 3)
+    tab.page.select_option("#adviser", "random")
+    ((key, table),) = lobby._tables.items()
+    lobby.move(key, Move(name=tab.moves()[0], made=0))
+    tab.press("h")
+    assert (tab.moves(), tab.page.text_content("#advice")) == (table.session.moves(), "")
+    assert "moved on" in tab.page.inner_text("#error")
+
+    tab.page.reload()
+    tab.settle()
+    for button in ("#new-game", "#deal", "#leave"):
+        tab.click(tab.page.locator(button))
+    (again,) = lobby._tables.values()
+    assert again is not table
+    assert (again.wish, tab.page.input_value("#adviser")) == (table.wish, "random")
+
+
+def test_the_page_waits_for_a_model_that_is_down_and_says_who_peeks(visit, monkeypatch):
+    outages = [TimeoutError()]
+
+    def ask(prompt):
+        if outages:
+            raise outages.pop()
+        return "Move: " + prompt.partition("## Legal moves\n- ")[2].splitlines()[0]
+
+    def peeker(name, env, seed):
+        agent = TextAgent(env, ask)
+        agent.sees_hidden_cards = True
+        return agent
+
+    monkeypatch.setattr("bunny_envs.play.session.make_agent", peeker)
+    tab, _ = open_lobby(visit, seat=1)
+    tab.deal("dumb_bunny", 2)
+    assert "could not reach its model (TimeoutError)" in tab.page.inner_text("#trouble")
+    tab.click(tab.page.locator("#retry"))
+    assert tab.page.inner_text("#trouble") == "player_0 sees hidden cards."
+    tab.press("h")
+    assert "(sees hidden cards) favours" in tab.page.inner_text("#advice")

@@ -131,35 +131,40 @@ def test_the_command_lines_options_and_agents_reach_the_page():
     assert "tens_always = True" in game["about"]["rules"]
 
 
-def test_the_command_serves_on_loopback_records_each_game_and_stops_on_ctrl_c(tmp_path):
+@pytest.mark.parametrize(("stop", "status"), [("SIGINT", 0), ("SIGTERM", -15)])
+def test_the_command_records_each_game_however_it_is_stopped(tmp_path, stop, status):
     command = [sys.executable, "-m", "bunny_envs", "play", "--web", "--no-browser", "--record"]
     with subprocess.Popen([*command, tmp_path / "g.json"], stdout=subprocess.PIPE) as server:
         try:
             address = re.search(rb"http://127\.0\.0\.1:\d+", server.stdout.readline())[0].decode()
             with httpx.Client(base_url=address, trust_env=False, timeout=300) as client:
                 results = [finish(client, *deal(client))["result"] for _ in range(2)]
-                results.append(deal(client)[1]["result"])  # still open at Ctrl-C
-            server.send_signal(signal.SIGINT)
-            assert server.wait(60) == 0
+                path, view = deal(client)  # still open at the stop
+                move = {"name": view["moves"][0], "made": 0}
+                results.append(client.post(f"{path}/move", json=move).json()["result"])
+            server.send_signal(getattr(signal, stop))
+            assert server.wait(60) == status
         finally:
             server.kill()
     for name, result in zip(["g.json", "g-2.json", "g-3.json"], results, strict=True):
         *_, states = load_replay(tmp_path / name).positions()
         assert states.result() == result
+    assert len(load_replay(tmp_path / "g-3.json").actions) == 1
 
 
-def test_the_seed_is_sent_only_with_a_game_that_could_not_be_recorded(client):
+def test_the_seed_is_sent_only_with_a_game_that_could_not_be_recorded(
+    client, tmp_path, monkeypatch
+):
     path, view = deal(client)
     assert client.get(f"{path}/replay").status_code == 403
     finish(client, path, view)
     assert client.get(f"{path}/replay").status_code == 403
 
-    def fail(replay):
-        raise OSError("The disk is full")
-
-    client = client_of(Lobby(make_variant("dumb_bunny"), on_end=fail))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    client = client_of(Lobby(make_variant("dumb_bunny"), record=tmp_path / "gone" / "g.json"))
     path, view = deal(client)
-    assert client.delete(path).json() == {"unsaved": "The disk is full"}
+    assert client.get(f"{path}/replay").status_code == 403  # it would show the cards in play
+    assert client.delete(path).json()["unsaved"].startswith("Cannot write")
     assert client.get(f"{path}/replay").json()["steps"] == []
     move = {"name": view["moves"][0], "made": 0}
     assert client.post(f"{path}/move", json=move).status_code == 404

@@ -1,13 +1,15 @@
 import io
 import re
+import shutil
 
 import pytest
 
 import bunny_envs
 from bunny_envs import IllegalActionError, InputError
-from bunny_envs.games import make_variant
+from bunny_envs.games import VERSIONS, make_variant
 from bunny_envs.play import parse_move, text_prompt
 from bunny_envs.play.session import Session
+from bunny_envs.play.text import Decision
 from bunny_envs.replays import load_replay
 
 
@@ -38,7 +40,7 @@ def test_a_prompt_has_the_rules_options_cards_view_and_latest_events(played):
     events = env.states.frame(env.seat_of(env.agent_selection)).recent
     assert env.variant.game.summary in prompt
     assert "tens_always = True" in prompt
-    assert "Fits any count" in prompt.partition("## Cards in view")[2]
+    assert "Goes on anything" in prompt.partition("## Cards in view")[2]
     assert "Latest events\n" + "".join(f"  {event}\n" for event in events[-6:]) in prompt
     waiting = next(agent for agent in env.agents if agent != env.agent_selection)
     assert listed_moves(text_prompt(env, waiting)) == []
@@ -57,6 +59,26 @@ def test_the_last_move_line_decides_and_an_unclear_reply_is_never_guessed(played
     ]:
         with pytest.raises(IllegalActionError, match=message):
             parse_move(env, reply)
+
+
+@pytest.mark.parametrize("game", VERSIONS)
+def test_a_move_is_read_back_from_its_label_and_through_a_chat_template(played, game):
+    env = played(game, 0, num_players=3)
+    agent = bunny_envs.make_agent("random", env, seed=0)
+    while not env.states.over[0] and len(env.history) < 60:
+        decision = Decision(env.states)
+        for name, label in decision.labels.items():
+            draft = f"<think>Move: {decision.moves[0]}</think>"
+            assert decision.read_reply(f"Move: {label}") == name
+            assert decision.read_reply(f"{draft}**Move: {name}** ({label})<|im_end|>") == name
+        env.step(agent.act(env))
+
+
+def test_a_move_that_is_refused_comes_with_its_cards_reason(played):
+    env = played("rooneys_emporium-v1", steps=4)
+    card = env.states.scene(0).seats[0].zones[1].cards[0]
+    with pytest.raises(IllegalActionError, match=r"not legal now\. Only a Special is played"):
+        parse_move(env, f"Move: lay {card.name}")
 
 
 def test_text_play_needs_one_game_in_progress(played):
@@ -106,7 +128,7 @@ def test_a_game_whose_folder_is_gone_is_saved_elsewhere(bunny, monkeypatch, tmp_
     folder = tmp_path / "games"
     folder.mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr("builtins.input", lambda prompt: folder.rmdir() or "quit")
+    monkeypatch.setattr("builtins.input", lambda prompt: shutil.rmtree(folder) or "quit")
     outcome = bunny("play", "dumb_bunny", "--record", folder / "game.json")
     (spare,) = tmp_path.iterdir()
     assert f"The game is in {spare} instead" in outcome.err
@@ -156,7 +178,7 @@ def test_a_hint_has_a_value_from_search_and_changes_nothing():
         for _ in range(6):
             if with_hints:
                 session.hint("random")
-                moves, value = session.hint("ismcts:20")
+                _, moves, value = session.hint("ismcts:20")
                 assert sorted(name for name, _ in moves) == sorted(session.moves())
                 assert sum(chance for _, chance in moves) == pytest.approx(1)
                 assert -1 <= value <= 1
@@ -177,6 +199,7 @@ def test_a_hint_has_a_value_from_search_and_changes_nothing():
         (["dumb_bunny", "--opponents", "heurstic"], "Did you mean 'heuristic'"),
         (["--web", "--opponents", "heurstic"], "Did you mean 'heuristic'"),
         (["dumb_bunny", "--opponents", "random", "--opponents", "random"], "one for each"),
+        (["--web", "--players", 4, *["--opponents", "random"] * 2], "each of the 3 seats"),
         (["dumb_bunny", "--record", __file__], "already exists"),
         (["dumb_bunny", "--record", "no/such/folder.json"], "Cannot write"),
     ],

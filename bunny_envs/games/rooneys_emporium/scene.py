@@ -31,7 +31,7 @@ from bunny_envs.games.rooneys_emporium.state import (
     State,
     Supply,
 )
-from bunny_envs.games.rooneys_emporium.threats import boost, danger, hits, victims
+from bunny_envs.games.rooneys_emporium.threats import boost, danger, hits, price, victims
 from bunny_envs.games.rooneys_emporium.weapons import is_exposed, owed_for
 
 _SECOND_CARD = "Your triplet gives you a second card, if you want it. {openings}"
@@ -122,7 +122,10 @@ def _situation(state: State, spec: GameSpec, viewer: int | None) -> str:
     struck = hits(state, spec, state.place).values()
     exposed = [hit for hit in struck if is_exposed(state.seats[hit[0].owner])]
     weapon = f"{whose(state.turn, viewer)} {card.name}"
-    return sentence(f"{weapon} is about to hit {victims(exposed, viewer)}.")
+    threat = sentence(f"{weapon} is about to hit {victims(exposed, viewer)}.")
+    if state.phase == Phase.DEFEND and viewer is not None and is_exposed(state.seats[viewer]):
+        return f"{threat} Protecting yours takes {price(state, spec, viewer)}."
+    return threat
 
 
 def _in_use(state: State, spec: GameSpec, seat: int, face: Card, card: int) -> Card:

@@ -1,13 +1,15 @@
 // The lobby, a game against agents, and a replay. The server decides all that is shown.
 
+import { signalOverflow } from "./overflow.js";
 import { cardFace, element, fitTable, paintTable, seatName } from "./table.js";
 
 const $ = (id) => document.getElementById(id);
 const SHORTCUTS = 9;
 const PROGRESS_TICK = 500; // milliseconds
-const DOUBLE_CLICK = 400; // milliseconds
+const DOUBLE_CLICK = 250; // milliseconds; clicks further apart are each meant
 const SAME_SPOT = 10; // pixels
 const DEALING = "Dealing. A game is compiled when it is first played, which can take a minute.";
+const PLAYING = "The others are playing.";
 const MIXED = ""; // in the menu of opponents, when the seats have different ones
 
 let about = null; // the rules, cards and players of the game on show
@@ -63,6 +65,8 @@ function openSheet(title, cards, text = "") {
   faces.dataset.size = "full";
   $("sheet-body").replaceChildren(...(text ? paragraphs(text) : []), faces);
   $("sheet").showModal();
+  $("sheet").scrollTop = 0;
+  signalOverflow();
 }
 
 function showBoard(shown) {
@@ -76,14 +80,17 @@ function paint(view, use) {
   document.title = $("title").textContent = view.title;
   showBoard(true);
   const legal = new Set(use ? view.moves : []);
-  const inspect = (zone, card) => {
+  const inspect = (zone, card, own) => {
     const cards = zone.stack ? zone.cards.toReversed() : zone.cards;
-    openSheet(zone.name, cards, card?.caution ? `${card.name}: ${card.caution}` : "");
+    const idle = view.result ? "The game is over." : `It has no part in this decision. ${view.scene.prompt}`;
+    const why = use && card && ((!view.result && card.caution) || (own && idle));
+    openSheet(zone.name, cards, why ? `${card.name}: ${why}` : "");
   };
   paintTable($("felt"), view, about.players, { legal, use, inspect });
   const lines = [...view.log].reverse();
   $("log").replaceChildren(...lines.map((line, age) => element("li", age < view.news ? "new" : "", line)));
   $("log").scrollTop = 0;
+  signalOverflow();
 }
 
 function say(status, situation, prompt) {
@@ -95,8 +102,10 @@ function say(status, situation, prompt) {
 // A game that gives no reason for its ending shows the payoffs.
 const sayResult = (view) => say(view.headline, view.verdict || view.result, "");
 
-function showUnsaved(key, why) {
+// The file holds the seed, so it is offered only once the game has ended.
+function showUnsaved(key, why, ended = true) {
   $("unsaved").hidden = !why;
+  $("download").hidden = !ended;
   $("unsaved").firstElementChild.textContent = `The recording failed. ${why}`;
   $("download").href = `api/games/${key}/replay`;
 }
@@ -106,21 +115,24 @@ function showUnsaved(key, why) {
 function openGame(opened) {
   ({ about } = game = opened);
   history.replaceState(null, "", `#${game.key}`);
-  fill($("adviser"), game.agents, game.agents.find((agent) => agent !== "random"));
+  const advisers = [sessionStorage.adviser, ...game.agents.filter((agent) => agent !== "random")];
+  fill($("adviser"), game.agents, advisers.find((agent) => game.agents.includes(agent)));
   showView(game.view);
 }
 
 function showView(view) {
   Object.assign(game, { view, chances: new Map() });
-  // A click plays a card only if it has one use, can be read, and comes with no caution.
-  paint(view, (card, moves, readable) =>
-    moves.length === 1 && readable && !card.caution ? play(moves[0]) : offer(moves, card),
-  );
-  if (view.unsaved) showUnsaved(game.key, view.unsaved);
+  // A click on a card never plays it. It lists the card's moves, which say what they cost.
+  paint(view, (card, moves) => offer(moves, card));
+  if (view.unsaved || game.unsaved) showUnsaved(game.key, view.unsaved, Boolean(view.result));
+  game.unsaved = view.unsaved;
+  const peekers = about.peekers.map((seat) => `${seatName(seat)} sees hidden cards.`);
+  $("trouble").textContent = [view.trouble, ...peekers].join(" ").trim();
+  $("retry").hidden = !view.trouble || Boolean(view.result);
   $("advice").textContent = "";
   $("legend").textContent = Object.keys(view.labels).length ? "" : view.legend;
-  offer(view.moves);
   scrollTo(0, 0);
+  offer(view.moves);
 }
 
 const labelOf = (move) => (Object.hasOwn(game.view.labels, move) ? game.view.labels[move] : move);
@@ -128,10 +140,10 @@ const labelOf = (move) => (Object.hasOwn(game.view.labels, move) ? game.view.lab
 // Lists these moves: all that are legal, or those of one card.
 function offer(moves, card) {
   const { view, chances } = game;
-  game.offered = [moves, card];
   const turn = view.scene.turn === view.viewer ? "Your move" : `Your move, in ${seatName(view.scene.turn)}'s turn`;
   if (view.result) sayResult(view);
-  else if (card) say(turn, `${card.name}: ${card.text}`, card.caution);
+  else if (!moves.length) say("Waiting", "", "");
+  else if (card) say(turn, `${card.name}${card.note && ` (${card.note})`}: ${card.text}`, card.caution || view.scene.prompt);
   else say(turn, view.scene.situation, view.scene.prompt);
 
   const buttons = moves.map((move, place) => {
@@ -148,30 +160,35 @@ function offer(moves, card) {
   $("moves").replaceChildren(...buttons);
   $("moves").scrollTop = 0;
   $("all-moves").hidden = !card;
+  if (!card) $("felt").querySelector(".chosen")?.classList.remove("chosen");
   (buttons[0] ?? $("status")).focus({ preventScroll: true });
+  signalOverflow();
+}
+
+// Asks about the position on show. If another tab has played on, this one catches up instead.
+async function askHere(method, path, body) {
+  try {
+    return await ask(method, `games/${game.key}/${path}`, body);
+  } catch (error) {
+    if (error.status === 409) openGame(await ask("GET", `games/${game.key}`));
+    throw error;
+  }
 }
 
 function play(name) {
   if (waiting) return; // a second click was meant for the position that is being left
-  run(async () => {
-    try {
-      showView(await ask("POST", `games/${game.key}/move`, { name, made: game.view.made }));
-    } catch (error) {
-      if (error.status === 409) openGame(await ask("GET", `games/${game.key}`));
-      throw error;
-    }
-  }, "The others are playing.");
+  run(async () => showView(await askHere("POST", "move", { name, made: game.view.made })), PLAYING);
 }
 
 // The moves keep their places and number keys. The favourite gets the focus, so Enter plays it.
 async function hint() {
-  const agent = $("adviser").value;
-  const { moves, value } = await ask("GET", `games/${game.key}/hint?${new URLSearchParams({ agent })}`);
+  const query = new URLSearchParams({ agent: $("adviser").value, made: game.view.made });
+  const { adviser, moves, value } = await askHere("GET", `hint?${query}`);
   const [[best]] = moves;
   game.chances = new Map(moves);
   const worth = value === null ? "" : `, and expects a payoff of ${value.toFixed(2)}`;
-  $("advice").textContent = `${agent} favours "${labelOf(best)}"${worth}.`;
-  offer(...game.offered);
+  $("advice").textContent = `${adviser} favours "${labelOf(best)}"${worth}.`;
+  offer(game.view.moves);
   [...$("moves").children].find((button) => button.value === best)?.focus();
 }
 
@@ -245,13 +262,19 @@ async function startLobby(start) {
     showView(game.view);
   };
   $("hint").onclick = () => run(hint, "Thinking.");
+  $("adviser").onchange = () => (sessionStorage.adviser = $("adviser").value);
+  $("retry").onclick = () => run(async () => showView(await askHere("POST", "retry")), PLAYING);
   $("all-moves").onclick = () => offer(game.view.moves);
 
   fill($("game"), [...games.keys()], null, (name) => games.get(name).title);
   await refresh(start.players, start.seat, start.opponents);
   showBoard(false);
   $("game").focus();
-  if (location.hash) openGame(await ask("GET", `games/${encodeURIComponent(location.hash.slice(1))}`));
+  if (!location.hash) return;
+  const opened = await ask("GET", `games/${encodeURIComponent(location.hash.slice(1))}`);
+  $("game").value = opened.wish.game;
+  await refresh(opened.wish.players, opened.wish.seat, opened.wish.opponents);
+  openGame(opened);
 }
 
 // Replaying
@@ -301,7 +324,7 @@ const KEYS = {
 function onKey(event) {
   // A held key would make move after move, by its number or on the button that has the focus.
   if (event.repeat && game && /^([1-9h ]|Enter)$/.test(event.key)) return event.preventDefault();
-  const typing = event.target.matches("select, input") && !/^r$/i.test(event.key);
+  const typing = event.target.matches("select, input") && event.key.length > 1; // arrows, Home, End
   if (event.ctrlKey || event.metaKey || event.altKey || typing || document.querySelector("dialog[open]")) return;
   const key = event.key.toLowerCase();
   const button = /^[1-9]$/.test(key) ? $("moves").children[key - 1] : $(KEYS[key]);
@@ -312,21 +335,25 @@ function onKey(event) {
 }
 
 // The second click of a double click would land on whatever the first one brought up.
-// Not every device counts its clicks, so a quick second one on the same spot is dropped too.
+// The browser's own count of clicks is no guide, since it runs on through a steady series.
 let lastClick = null;
 function onClick(event) {
   if (!event.detail || event.target.closest("#stepping")) return; // a key, or paging through a replay
   const last = lastClick;
   lastClick = event;
   const near = last && Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < SAME_SPOT;
-  if (event.detail < 2 && !(near && event.timeStamp - last.timeStamp < DOUBLE_CLICK)) return;
+  if (!near || event.timeStamp - last.timeStamp >= DOUBLE_CLICK) return;
   event.preventDefault();
   event.stopPropagation();
 }
 
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick, { capture: true });
-window.addEventListener("resize", () => fitTable($("felt")));
+document.addEventListener("scroll", signalOverflow, { capture: true });
+window.addEventListener("resize", () => {
+  fitTable($("felt"));
+  signalOverflow();
+});
 $("show-rules").onclick = () => openSheet("Rules and cards", about.cards, about.rules);
 run(async () => {
   const start = await ask("GET", "start");

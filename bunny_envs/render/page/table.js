@@ -2,6 +2,7 @@
 
 const LONGEST_RANK = 2;
 const LONG_TEXT = 90; // a card with more letters is made wider, not very tall
+const READABLE = 3; // a choice among no more of the table's cards always shows their text
 const FANNED = 5; // the most backs drawn side by side
 
 // The sizes of the viewer's cards, the table's and the other seats'. The viewer's hand, and any
@@ -18,6 +19,7 @@ const SIZES = [
 ];
 const NARROW_SIZES = ["full", "small", "chip"];
 const SEAT_WIDTH = { full: 380, small: 280, chip: 220 };
+const FACE_DOWN = { name: "Face down", caution: "It cannot be read or picked. A move that uses it is in the list of moves." };
 
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -44,7 +46,7 @@ export function cardFace(card, tag = "div") {
 }
 
 // `hand.legal` is the set of moves that cards may offer. A click on a card that has some calls
-// `hand.use(card, moves, readable)`, and one elsewhere in a zone calls `hand.inspect(zone, card)`.
+// `hand.use(card, moves)`, and one elsewhere in a zone calls `hand.inspect(zone, card, own)`.
 export function paintTable(felt, frame, players, hand) {
   const seats = frame.scene.seats.map((area, seat) => seatMat(frame, area, seat, players, hand));
   const middle = element("div", "middle", ...contents(frame.scene.table, [], hand));
@@ -53,6 +55,10 @@ export function paintTable(felt, frame, players, hand) {
   const grid = element("div", "others", ...others);
   const rest = element("div", "rest", ...(own === null ? [middle, grid] : [grid, middle]));
   felt.replaceChildren(rest, ...(own === null ? [] : [seats[own]]));
+  // The seats that the moves name are what the viewer must judge, as are the cards that they use.
+  const named = [...hand.legal].map((move) => frame.labels[move]).join(" ").match(/player_\d+/g) ?? [];
+  seats.forEach((mat, seat) => mat.classList.toggle("asked", named.includes(seatName(seat))));
+  for (const part of [middle, ...seats]) if (part.querySelector("button.card")) part.classList.add("asked");
   fitTable(felt);
 }
 
@@ -60,18 +66,24 @@ export function paintTable(felt, frame, players, hand) {
 export function fitTable(felt) {
   const [rest, middle, grid] = [".rest", ".middle", ".others"].map((part) => felt.querySelector(part));
   if (!grid) return;
+  for (const part of felt.querySelectorAll("[data-more]")) delete part.dataset.more;
   const seats = grid.children.length;
   const narrow = getComputedStyle(rest).overflowY === "visible"; // there the whole page scrolls
   for (const sizes of narrow ? [NARROW_SIZES] : SIZES) {
     for (const place of felt.querySelectorAll(".own .place")) {
       place.dataset.size = place.matches(".hand, :has(button.card)") ? "full" : sizes[0];
     }
-    [, middle.dataset.size, grid.dataset.size] = sizes;
+    for (const place of middle.querySelectorAll(".place")) {
+      const choice = place.matches(":has(button.card)") && place.querySelectorAll(".card").length <= READABLE;
+      place.dataset.size = choice ? "full" : sizes[1];
+    }
+    grid.dataset.size = sizes[2];
     const most = Math.max(1, Math.floor(grid.clientWidth / SEAT_WIDTH[sizes[2]]));
     grid.style.setProperty("--across", Math.ceil(seats / Math.ceil(seats / most)));
     if ([rest, grid].every((part) => part.scrollHeight <= part.clientHeight)) return;
   }
-  if (!narrow) rest.querySelector("button.card")?.scrollIntoView({ block: "nearest" });
+  if (narrow) return;
+  for (const part of [".asked.seat", "button.card"]) rest.querySelector(part)?.scrollIntoView({ block: "nearest" });
 }
 
 function seatMat(frame, area, seat, players, hand) {
@@ -83,7 +95,7 @@ function seatMat(frame, area, seat, players, hand) {
     hasTurn && element("span", "turn-mark", "to play"),
   ];
   const className = `seat ${own ? "own" : ""} ${hasTurn ? "turn" : ""}`;
-  return element("div", className, ...contents(area, heading, hand));
+  return element("div", className, ...contents(area, heading, { ...hand, own }));
 }
 
 function contents(area, heading, hand) {
@@ -103,9 +115,10 @@ function zoneBox(zone, hand) {
     const face = cardFace(card, moves.length ? "button" : "div");
     face.onclick = (event) => {
       event.stopPropagation();
-      const text = face.querySelector(".named .text");
-      if (moves.length) hand.use(card, moves, !text || text.offsetParent !== null);
-      else hand.inspect(zone, card);
+      if (!moves.length) return hand.inspect(zone, card, hand.own);
+      document.querySelector(".chosen")?.classList.remove("chosen");
+      face.classList.add("chosen");
+      hand.use(card, moves);
     };
     return face;
   });
@@ -117,6 +130,7 @@ function zoneBox(zone, hand) {
   const className = `zone ${zone.stack && count > 1 ? "stack" : ""} ${count ? "" : "empty"}`;
   const box = element("div", className, label, element("div", "cards", ...(count ? cards : [slot])));
   if (zone.cards.length) box.onclick = () => hand.inspect(zone);
+  else if (zone.hidden && hand.own) box.onclick = () => hand.inspect(zone, FACE_DOWN, true);
   return element("div", zone.name === "Hand" ? "place hand" : "place", box);
 }
 
