@@ -15,17 +15,22 @@ _THINKING = re.compile(
     re.IGNORECASE,
 )
 _END_OF_TURN = re.compile(
-    r"</s>|<eos>|<end_of_turn>|<turn\|>|<\|(?:im_end|eot_id|endoftext|end_of_text|return)\|>"
-    r"|<\uff5cend\u2581of\u2581sentence\uff5c>"
+    r"</s>|<(?:seed:)?eos>|\[EOS\]|\[/?INST\]|<end_of_turn>|<turn\|>|\[\|endofturn\|\]"
+    r"|<\|(?:im_end|eot_id|endoftext|end_of_text|return|user)\|>"
+    r"|<\uff5c(?:end\u2581of\u2581sentence|User)\uff5c>",
+    re.IGNORECASE,
 )
 _ANSWER_TAG = r"(?:final_)?(?:answer|move|action)>"
-_JSON_MOVE = re.compile(r'"(?:move|action|answer)"\s*:\s*"([^"]*)"', re.IGNORECASE)
+_JSON_MOVES = [
+    re.compile(rf'"{key}"\s*:\s*"([^"]*)"', re.IGNORECASE) for key in ("move", "(?:action|answer)")
+]
 # Each of these is replaced in turn. Whatever marks an answer becomes a `Move:` line.
 _MARKS = [
     (re.compile(r"\\(?:text|textbf|texttt|mathrm|mathbf)\s*\{([^{}]*)\}"), r"\1"),
     (re.compile(r"\\(?:boxed|fbox)\s*\{([^{}]*)\}"), r"\nMove: \1\n"),
     (re.compile(rf"<{_ANSWER_TAG}|<\|begin_of_box\|>", re.IGNORECASE), "\nMove: "),
-    (re.compile(rf"</{_ANSWER_TAG}|<\|[^<>|]{{1,40}}\|>|<s>|<pad>|```\w*", re.IGNORECASE), "\n"),
+    (re.compile(r"</\w{1,40}>|<\|[^<>|]{1,40}\|>|```\w*"), "\n"),
+    (re.compile(r"<(?:s|pad|response|output|solution|result|final)>", re.IGNORECASE), "\n"),
     (re.compile("\uff1a"), ":"),
 ]
 
@@ -34,9 +39,12 @@ def final_answer(reply: str) -> str:
     """What the model says once it has thought, as plain text."""
     if len(reply) > MAX_REPLY:
         raise IllegalActionError(f"That is longer than the limit of {MAX_REPLY:,} characters.")
-    text = _without_thinking(_END_OF_TURN.split(reply, maxsplit=1)[0])  # some models write on
-    if in_json := _JSON_MOVE.findall(text):  # its other fields are only comment
-        text = f"Move: {in_json[-1]}\n{text.rpartition('}')[2] if '}' in text else ''}"
+    # End tokens may pad a reply on the left, and some models write on after their turn.
+    text = _without_thinking(next(filter(str.strip, _END_OF_TURN.split(reply)), ""))
+    for field in _JSON_MOVES:
+        if found := list(field.finditer(text)):  # the object's other fields are only comment
+            text = f"Move: {found[-1][1]}\n{text[found[-1].end() :].partition('}')[2]}"
+            break
     for mark, plain in _MARKS:
         text = mark.sub(plain, text)
     return text

@@ -18,7 +18,12 @@ _BEFORE = re.compile(
     r"(?!should|shall|will|is|am)"
     r"((so|ok|okay|well|then|therefore|thus|now|i|we|ll|will|shall|should|am|m|d|let|s|us|think"
     r"|want|like|going|go|with|to|choose|pick|play|select|my|the|final|best|next|move|action"
-    r"|answer|choice|decision|is|chosen|selected|legal|revised|corrected|updated|new|here) )*+"
+    r"|answer|choice|decision|is|chosen|selected|legal|revised|corrected|updated|new|here|it|better"
+    r"|safer) )*+"
+)
+_GROUNDS = re.compile(
+    r"\A\W*(based on|given|considering|overall|in (conclusion|summary|short))\b[^,]*,",
+    re.IGNORECASE,
 )
 _AFTER = re.compile(
     r"((now|please|again|here|this|turn|time|a|another|one|more|card|it|is|my|the|best|move"
@@ -78,6 +83,8 @@ def chosen_name(answer: str, spellings: Spellings) -> str:
     text = (line[1] if line else answer).strip()
     choice = _stated_choice if line else _closing_choice
     if name := spellings.moves.get(text) or choice(text, spellings):
+        if line and _second_choice(answer[line.end() :], spellings) not in ("", name):
+            raise IllegalActionError("That chooses one move, and then another; choose just one.")
         return name
     named = list(dict.fromkeys(spellings.moves[each] for each in spellings.found_in(text)))
     if len(named) > 1:
@@ -139,6 +146,12 @@ def _closing_choice(text: str, spellings: Spellings) -> str:
     return name
 
 
+def _second_choice(text: str, spellings: Spellings) -> str:
+    """The move that the words after a `Move:` line end on, unless it is a plan for later."""
+    conclusion = text.rpartition(", so ")[2]
+    return "" if _LATER.search(text.casefold()) else _closing_choice(conclusion, spellings)
+
+
 def _opening_move(text: str, spellings: Spellings) -> tuple[str, str]:
     """The first move in the text and the comment after it, if its clause only states it."""
     spelt, text = spellings.found_in(text), text.casefold()
@@ -157,7 +170,7 @@ def _opening_move(text: str, spellings: Spellings) -> tuple[str, str]:
 
 def _leads_in(text: str) -> bool:
     """Whether the text's last, unfinished sentence only introduces a choice."""
-    return bool(_BEFORE.fullmatch(_plain(_SENTENCE_END.split(text)[-1])))
+    return bool(_BEFORE.fullmatch(_plain(_GROUNDS.sub("", _SENTENCE_END.split(text)[-1]))))
 
 
 def _plain(text: str) -> str:
