@@ -123,9 +123,13 @@ def _situation(state: State, spec: GameSpec, viewer: int | None) -> str:
     exposed = [hit for hit in struck if is_exposed(state.seats[hit[0].owner])]
     weapon = f"{whose(state.turn, viewer)} {card.name}"
     threat = sentence(f"{weapon} is about to hit {victims(exposed, viewer)}.")
-    if state.phase == Phase.DEFEND and viewer is not None and is_exposed(state.seats[viewer]):
-        return f"{threat} Protecting yours takes {price(state, spec, viewer)}."
-    return threat
+    if viewer is None:
+        return threat
+    if state.phase == Phase.DEFEND and is_exposed(state.seats[viewer]):
+        threat += f" Protecting yours takes {price(state, spec, viewer)}."
+    return (
+        f"{threat} You hold {counted(state.seats[viewer].units[Supply.DEFENSE], 'Defense unit')}."
+    )
 
 
 def _in_use(state: State, spec: GameSpec, seat: int, face: Card, card: int) -> Card:

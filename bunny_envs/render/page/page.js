@@ -5,6 +5,7 @@ import { cardFace, element, fitTable, paintTable, seatName } from "./table.js";
 
 const $ = (id) => document.getElementById(id);
 const SHORTCUTS = 9;
+const LONG_LABEL = 55; // a move with more letters gets a row of its own on a phone
 const PROGRESS_TICK = 500; // milliseconds
 const DOUBLE_CLICK = 250; // milliseconds; clicks further apart are each meant
 const SAME_SPOT = 10; // pixels
@@ -150,6 +151,7 @@ function offer(moves, card) {
     const key = place < SHORTCUTS && element("kbd", "", String(place + 1));
     const button = element("button", "move", key, element("span", "", labelOf(move)));
     button.value = move;
+    button.classList.toggle("wordy", labelOf(move).length > LONG_LABEL);
     if (chances.has(move)) {
       button.append(element("b", "chance", `${Math.round(100 * chances.get(move))}%`));
       button.style.setProperty("--chance", `${100 * chances.get(move)}%`);
