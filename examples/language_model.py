@@ -70,7 +70,7 @@ def play(
     **options: Any,
 ) -> Results:
     variant = make_variant(game, **options)
-    model = TextAgent(variant, ask, shuffle=True, transcripts=transcripts)
+    model = TextAgent(variant, ask, transcripts=transcripts)
     results = run_arena(variant, {"model": model, opponent: opponent}, deals=deals, seed=seed)
     print_results(results)
     return results

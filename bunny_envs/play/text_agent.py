@@ -42,7 +42,8 @@ class TextAgent(Agent):
         ask: Takes a prompt and returns the model's reply. It needs no memory of earlier calls.
         seed: Decides how moves are shuffled.
         retries: How many more times it asks after a reply that chooses no legal move, to 100.
-        shuffle: Whether the legal moves are listed in shuffled order.
+        shuffle: Whether the legal moves are listed in shuffled order. In their fixed order the
+            first is often a good one, which flatters a model that favours it.
         concurrency: The most calls of `ask` at once, in threads, for different games, to 256.
         events: The fewest events that a prompt lists, as for `text_prompt`, to 256.
         transcripts: A folder in which to save every prompt and reply.
@@ -57,7 +58,7 @@ class TextAgent(Agent):
         seed: int | None = None,
         *,
         retries: int = 2,
-        shuffle: bool = False,
+        shuffle: bool = True,
         concurrency: int = 1,
         events: int = 20,
         transcripts: str | os.PathLike[str] | None = None,

@@ -168,4 +168,4 @@ def test_a_batchs_rows_have_the_prompts_of_their_own_games(played):
     env = played("kill_the_hippies", steps=25, seed=7)
     for action in env.history:
         states.play([action], [2])
-    assert TextAgent(states, str).prompt(states, 2) == text_prompt(env)
+    assert TextAgent(states, str, shuffle=False).prompt(states, 2) == text_prompt(env)

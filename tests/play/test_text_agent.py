@@ -3,6 +3,7 @@ import re
 import shutil
 import threading
 import zlib
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,16 +11,17 @@ import numpy as np
 import pytest
 
 import bunny_envs
-from bunny_envs import ForfeitError, InputError, OutageError, ResetNeededError, States
+from bunny_envs import ForfeitError, InputError, OutageError, ResetNeededError, States, play
 from bunny_envs.arena import read_game, run_arena
 from bunny_envs.games import make_variant
-from bunny_envs.play import TextAgent, read_transcripts, text_prompt
+from bunny_envs.play import read_transcripts, text_prompt
 from bunny_envs.play.markup import MAX_REPLY
 from bunny_envs.play.session import Session
 from bunny_envs.single_agent import make_single
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "transcripts-v1"
 TABLE = make_variant("dumb_bunny", max_turns=6)
+TextAgent = partial(play.TextAgent, shuffle=False)
 
 
 def listed(prompt):
@@ -111,9 +113,9 @@ def test_ctrl_c_stops_the_asking():
     assert len(prompts) == 1
 
 
-def test_shuffling_follows_the_seed_and_shows_nothing_hidden(played):
+def test_moves_are_shuffled_by_default_from_the_seed_and_nothing_hidden(played):
     env = played(steps=0)
-    prompts = [TextAgent(env, str, seed, shuffle=True).prompt(env) for seed in range(6)]
+    prompts = [play.TextAgent(env, str, seed).prompt(env) for seed in range(6)]
     assert all(sorted(listed(prompt)) == sorted(env.states.move_names()) for prompt in prompts)
     assert len({tuple(listed(prompt)) for prompt in prompts}) > 3
     agent = TextAgent(env, first_move, 0, shuffle=True)
