@@ -1,5 +1,6 @@
 """A training run, fully specified and checked before anything is written."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,8 @@ import torch
 
 from bunny_envs._support.memory import allocating
 from bunny_envs.agents import Agent, Policy
-from bunny_envs.agents.policies.network import CheckedModule, NetworkPolicy
+from bunny_envs.agents.policies.module import CheckedModule
+from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.games import make_variant
 from bunny_envs.runtime.device.names import usable_device
@@ -58,7 +60,10 @@ class Job:
     """Whether this run is a best response, in which every game is against its one opponent."""
     start: Policy | NetworkPolicy | None = None
     """The policy named in `hparams.start_from`."""
-    fingerprints: Mapping[str, str] = field(default_factory=dict)  # of agents and code, by name
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
+    """What identifies the agents and the user's code in this run, by name."""
+    tally: Counter[str] = field(default_factory=Counter)
+    """Under `steps`, each collector in this process counts the decisions that it has played."""
 
     @property
     def inputs(self) -> int:
@@ -70,6 +75,11 @@ class Job:
         assert self.factory
         sizes, seed = (self.inputs, self.variant.num_actions), self.config.seed + seed_offset
         return CheckedModule(self.config.network, self.factory, *sizes, seed)
+
+    @property
+    def baselines(self) -> list[str]:
+        """The agents that the run is evaluated against."""
+        return ["random", "heuristic"] if self.variant.game.has("heuristic") else ["random"]
 
     @property
     def group(self) -> ProcessGroup:
@@ -104,12 +114,14 @@ class Job:
 
     def on_this_machine(self) -> "Job":
         """The job with its device tried, and with the threads and the precision that suit it."""
-        device = usable_device(self.config.device, for_games=self.config.games_on_device)
-        chosen: dict[str, Any] = {"threads": self.threads}
-        if self.config.precision == "auto":
-            halved = _has_bfloat16(device) and self.config.algo != "sb3" and not self.factory
-            chosen["precision"] = "bfloat16" if halved else "float32"
-        job = replace(self, config=self.config.model_copy(update=chosen))
+        name = self.group.own_device(self.config.device)
+        device = usable_device(name, for_games=self.config.games_on_device)
+        chosen: dict[str, Any] = {"device": name, "threads": self.threads}
+        if self.config.algo == "sb3" or self.factory:
+            chosen["precision"] = "float32"
+        elif self.config.precision == "auto":
+            chosen["precision"] = "bfloat16" if _has_bfloat16(device) else "float32"
+        job = replace(self, config=self.config.model_copy(update=chosen), tally=Counter())
         with job.allocating_rollout(job.envs_per_process * job.config.horizon):
             return job
 

@@ -60,7 +60,7 @@ class Algorithm(ABC):
 
     @property
     def steps_per_update(self) -> int:
-        """Decisions played by all processes together."""
+        """Decisions in a rollout, over all processes. Without a `Collector`, those in an update."""
         return self.job.envs_per_process * self.job.group.size * self.job.config.horizon
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Stock MaskablePPO on `make_sb3`, by self-play against a pool of its own snapshots."""
 
 import math
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 from pydantic import Field
 
 from bunny_envs import make_sb3
+from bunny_envs._support.identity import global_generators
 from bunny_envs.agents import Policy
 from bunny_envs.bridges.sb3.file import mlp_policy_layers
 from bunny_envs.errors import InputError
@@ -77,7 +79,8 @@ class SB3(Algorithm):
         # A last minibatch of one sample has no standard deviation, and would make the loss NaN.
         rollout = job.config.num_envs * job.config.horizon
         minibatch = next(size for size in count(hparams.minibatch) if rollout % size != 1)
-        self.learner: Any = MaskablePPO(
+        learner = partial(
+            MaskablePPO,
             "MlpPolicy",
             self._environment(0, ["random"]),
             n_steps=job.config.horizon,
@@ -87,9 +90,11 @@ class SB3(Algorithm):
             gae_lambda=hparams.gae_lambda,
             clip_range=hparams.clip,
             policy_kwargs={"net_arch": list(job.config.hidden), "activation_fn": torch.nn.ReLU},
-            seed=job.config.seed % 2**32,
             device=job.device,
         )
+        # Given a seed, Stable-Baselines3 would reseed every GPU and reconfigure cuDNN for good.
+        with global_generators(job.config.seed % 2**32):
+            self.learner: Any = learner()
         self.learner.set_logger(Logger(None, []))  # the default makes a temporary folder each time
         self.model = AdamState(self.learner.policy, self.learner.policy.optimizer)
 
@@ -115,11 +120,12 @@ class SB3(Algorithm):
         self.pool.add_snapshot(self.policy())
         self.pool.sample_opponents(rng)
         learner.set_env(self._environment(progress, self.pool.members))
-        learner.set_random_seed(int(rng.integers(2**31)))
+        learner.env.seed(seed := int(rng.integers(2**31)))
         learner.lr_schedule = lambda _: anneal(hparams.learning_rate, 0, progress)
         learner.ent_coef = anneal(hparams.entropy, hparams.final_entropy, progress)
         try:
-            learner.learn(self.steps_per_update, log_interval=None)
+            with global_generators(seed):
+                learner.learn(self.steps_per_update, log_interval=None)
         except ValueError as error:
             if "to satisfy the constraint" not in str(error):
                 raise

@@ -1,8 +1,9 @@
 """PPO on every table size of a game, with one network."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -50,14 +51,24 @@ class Shared(Algorithm):
     def check(cls, job: Job) -> None:
         if job.config.network not in PERCEPTRONS or job.config.encoder != "flat" or job.responding:
             raise InputError("shared trains only the networks mlp and gated, on flat observations.")
-        if job.hparams.central_critic:
+        hparams = cast(SharedConfig, job.hparams)
+        if hparams.central_critic:
             raise InputError("shared has no centralised critic.")
         start = getattr(job.start, "shared", None)
         layout = SharedLayout.covering([*_variants(job).values()])
         if job.start and not (start and start.layout == layout):
             raise InputError("shared starts only from its own policies. Name others as teacher.")
-        if job.hparams.teacher:
-            teachers_policy(job.hparams.teacher, job.variant)
+        if hparams.teacher:
+            teachers_policy(hparams.teacher, job.variant)
+        focused, others = _game_counts(job)
+        larger = [
+            variant for n, variant in _variants(job).items() if n > 2 and n in focused | others
+        ]
+        for name in hparams.opponents:
+            if not any(_seated([name], variant) for variant in larger):
+                raise InputError(
+                    f"{name} would never play: the league of shared is for three players or more."
+                )
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -156,9 +167,10 @@ class _Tables(dict[int, OneTable]):
 def _game_counts(job: Job) -> tuple[dict[int, int], dict[int, int]]:
     """How many games each table size plays: those in every update, and those that take turns."""
     game, games = job.variant.game, job.config.num_envs
+    focus = cast(SharedConfig, job.hparams).focus
     focused = [n for n in game.players if n in (job.variant.players, *game.benchmark_players)]
-    others = [n for n in game.players if n not in focused and job.hparams.focus < 1]
-    each = max(int(games * (job.hparams.focus if others else 1)) // len(focused), 1)
+    others = [n for n in game.players if n not in focused and focus < 1]
+    each = max(int(games * (focus if others else 1)) // len(focused), 1)
     return dict.fromkeys(focused, each), dict.fromkeys(others, max(games - each * len(focused), 1))
 
 
@@ -167,17 +179,23 @@ def _variants(job: Job) -> dict[int, Variant]:
     return {n: make_variant(game, **options | {"num_players": n}) for n in game.players}
 
 
+def _seated(names: Iterable[str], variant: Variant) -> tuple[Agent, ...]:
+    """Those of these agents that can play at this table."""
+    agents = []
+    for name in names:
+        with suppress(OtherTableError):
+            agents.append(make_seated(name, variant, 0))
+    return tuple(agents)
+
+
 def _job_at(variant: Variant, games: int, run: Job) -> Job:
     """One table's part of the run. Two players learn by self-play alone."""
-    opponents: list[Agent] = []
-    for name in run.hparams.opponents:
-        with suppress(OtherTableError):
-            opponents.append(make_seated(name, variant, 0))
-    league = run.hparams.league if variant.players > 2 else 0
+    hparams = cast(SharedConfig, run.hparams)
+    league = hparams.league if variant.players > 2 else 0
     return replace(
         run,
         variant=variant,
         config=run.config.model_copy(update={"num_envs": games}),
-        hparams=run.hparams.model_copy(update={"league": league}),
-        opponents=tuple(opponents),
+        hparams=hparams.model_copy(update={"league": league}),
+        opponents=_seated(hparams.opponents, variant),
     )

@@ -6,12 +6,14 @@ import torch
 from torch import Tensor
 
 from bunny_envs.agents.policies.network import NetworkPolicy
+from bunny_envs.agents.policies.saved import GRU_NAME
 from bunny_envs.errors import InputError
 
 from ..job import Job
 from ..rollout import ActorInput, Scaler, Transitions
 from ..rollout.buffer import Sequences
 from .base import Network
+from .trial import check_copy, trial_outputs
 
 
 class ModuleNetwork(Network):
@@ -61,10 +63,14 @@ class ModuleNetwork(Network):
             parameter.grad = torch.zeros_like(parameter)
 
     def policy(self, scaler: Scaler, temperature: float | None = None) -> NetworkPolicy:
-        config = self.job.config
+        config, twin = self.job.config, self._checked.frozen_copy()
+        if config.network != GRU_NAME:  # state outside its weights may show only late in a run
+            twin.module.to(self.device)
+            check_copy(twin, trial_outputs(self._checked))
+            twin.module.cpu()
         return NetworkPolicy(
             self.job.variant,
-            self._checked.frozen_copy(),
+            twin,
             scale=scaler.scale.numpy(),
             shift=scaler.shift.numpy(),
             encoder=config.encoder,

@@ -114,6 +114,7 @@ class Collector:
             if job.memory_size:
                 self._memory.masked_fill_(done[:, None, None], 0)
 
+        job.tally["steps"] += job.config.horizon * job.envs_per_process
         metrics = self.envs.end_rollout()
         return Rollout(*self.buffer.compute_returns(gamma, gae_lambda), metrics)
 

@@ -16,6 +16,7 @@ from ..algorithms.base import Algorithm
 from ..config import Config
 from ..rollout import Collector
 from .records import check_record, record_of
+from .upgrade import upgraded_record
 
 FORMAT = FileFormat("checkpoint")
 MAX_BYTES = 64_000_000_000
@@ -41,6 +42,7 @@ class Progress(pydantic.BaseModel):
     steps: _Count
     seconds: _Seconds  # of training alone
     curve: list[CurvePoint]
+    unverified: list[str] = []  # code and agents that may have changed while the run was stopped
 
     def spent(self, config: Config) -> float:
         """The share of the budget that is gone."""
@@ -91,8 +93,10 @@ def load_checkpoint(path: Path, algorithm: Algorithm) -> Progress:
     except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:
         reason = " ".join(str(error).split())[:200]
         raise InputError(f"{path} does not fit this run's config: {reason}") from None
-    check_record(job, about, path)
-    return validate_stored(Progress, about.get("progress"), path)
+    unknown = check_record(job, upgraded_record(about, job), path)
+    progress = validate_stored(Progress, about.get("progress"), path)
+    progress.unverified = sorted(unknown.union(progress.unverified))
+    return progress
 
 
 def _tensor(key: str, array: Any) -> torch.Tensor:

@@ -1,9 +1,6 @@
 """The settings that can name a user's code: `algo`, `network` and `reward`."""
 
-import hashlib
-import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -76,14 +73,3 @@ def find_function(key: str, value: Any) -> Callable[..., Any]:
             f"{key} must be a function, or name one as module:name; got {value!r:.80}."
         )
     return found  # type: ignore[no-any-return]
-
-
-def fingerprint(parts: Iterable[Any]) -> str:
-    """Changes with the source of those of these classes and functions that are the user's."""
-    digest = hashlib.sha256()
-    for part in parts:
-        package = str(getattr(part, "__module__", "")).partition(".")[0]
-        if package not in ("bunny_envs", "bunny_training", "torch", "abc"):
-            with suppress(OSError, TypeError):  # code typed at a prompt has no source
-                digest.update(inspect.getsource(part).encode())
-    return digest.hexdigest()[:16]

@@ -25,7 +25,7 @@ from ..networks import AnyPolicy
 from .checkpoint import FORMAT, MAX_BYTES, Progress, Rate
 from .records import check_record, check_settings
 from .resolve import read_config
-from .upgrade import upgraded_record
+from .upgrade import upgraded_record, upgraded_settings
 
 RESULTS = FileFormat("run")
 MAX_RESULTS_BYTES = 10_000_000
@@ -58,6 +58,16 @@ class _StoredResults(Progress):
 
 def score_figures(score: Score) -> dict[str, Any]:
     return _StoredScore.model_validate(score, from_attributes=True).model_dump(mode="json")
+
+
+def set_aside(*files: Path) -> None:
+    """Keep those of these files that exist, as `NAME-earlier-N`, before others take their names."""
+    for number in count(1):
+        names = {file: file.with_stem(f"{file.stem}-earlier-{number}") for file in files}
+        if not any(name.exists() for name in names.values()):
+            for file in filter(Path.exists, files):
+                file.rename(names[file])
+            return
 
 
 class RunFolder:
@@ -114,12 +124,6 @@ class RunFolder:
                 self._start(job)
             yield
 
-    def set_policy_aside(self) -> None:
-        """Keep weights that have no checkpoint, since training starts again without one."""
-        if self.policy.exists():
-            names = (self.policy.with_stem(f"policy-earlier-{number}") for number in count(1))
-            self.policy.rename(next(name for name in names if not name.exists()))
-
     def _start(self, job: Job) -> None:
         settings = job.settings()
         if table := job.variant.table:
@@ -139,8 +143,16 @@ class RunFolder:
         try:
             policy = self._read_policy(job)
         except InputError:
-            return  # the checkpoint makes them again
-        check_record(job, policy.training, self.policy)
+            set_aside(self.policy)  # the checkpoint makes them again
+        else:
+            self._check_label(job, policy)
+
+    def _check_label(self, job: Job, policy: AnyPolicy) -> None:
+        settings = policy.training.get("settings")
+        settings = upgraded_settings(
+            settings if isinstance(settings, dict) else {}, job.variant.game
+        )
+        check_settings(job, settings | {"precision": "auto"}, self.policy)
 
     def latest_record(self, job: Job) -> dict[str, Any]:
         """What its results, or else its checkpoint, say about the run. Empty if it has neither."""
@@ -150,7 +162,7 @@ class RunFolder:
             record = read_tensors(self.checkpoint, FORMAT, MAX_BYTES)[0]
         else:
             return {}
-        return upgraded_record(record, job.variant.game)
+        return upgraded_record(record, job)
 
     def read_finished(self, job: Job) -> tuple[AnyPolicy, dict[str, Any]]:
         """The weights and results of a finished run, if they are sound and this job made them."""
@@ -160,5 +172,5 @@ class RunFolder:
         if not results["scores"].keys() & {"random", *job.fingerprints}:
             raise InputError(f"{self.results} is damaged (its scores are against unknown agents).")
         policy = self._read_policy(job)
-        check_record(job, policy.training, self.policy)
+        self._check_label(job, policy)
         return policy, results

@@ -5,7 +5,7 @@ import dataclasses
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -15,8 +15,11 @@ from threadpoolctl import threadpool_limits
 
 from bunny_envs._support.signals import handling_stops
 from bunny_envs.agents import Agent, Policy
+from bunny_envs.agents.policies.module import seeded
 from bunny_envs.agents.policies.network import NetworkPolicy
-from bunny_envs.arena import Score, duel
+from bunny_envs.arena import Score
+from bunny_envs.arena.duels import play_duel
+from bunny_envs.arena.matches.entrants import enter
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import BunnyError, InputError, users_code
 
@@ -26,7 +29,7 @@ from ..networks import AnyPolicy
 from .callbacks import Callback, call_back
 from .checkpoint import CurvePoint, Progress, check_parts, load_checkpoint, save_checkpoint
 from .code import is_code
-from .folder import RunFolder
+from .folder import RunFolder, set_aside
 from .monitor import Monitor
 
 
@@ -51,14 +54,16 @@ def run_updates(
                 rng = np.random.default_rng([config.seed, group.rank, progress.updates])
                 began = time.perf_counter()
                 metrics = _update(algorithm, progress, rng)
+                played = job.tally.pop("steps", 0)
                 # Processes must agree on the clock and on stopping, or they fall out of step.
                 seconds = time.perf_counter() - began
-                reports = group.gather((seconds, asked_to_stop(), algorithm.is_finite(metrics)))
-                if not all(finite for *_, finite in reports):
+                report = seconds, played, asked_to_stop(), algorithm.is_finite(metrics)
+                times, steps, stops, finite = zip(*group.gather(report), strict=True)
+                if not all(finite):
                     raise _diverged(progress, folder)
-                stop = any(asked for _, asked, _ in reports)
-                progress.seconds += reports[0][0]
-                progress.steps += algorithm.steps_per_update
+                stop = any(stops)
+                progress.seconds += times[0]
+                progress.steps += sum(steps) or algorithm.steps_per_update
                 progress.updates += 1
 
                 spent = min(progress.spent(config), 1)
@@ -103,13 +108,12 @@ def _update(algorithm: Algorithm, progress: Progress, rng: np.random.Generator) 
 
 @contextmanager
 def _guarded(job: Job, stream: Sequence[int]) -> Iterator[None]:
-    """Seed PyTorch for a user's code, so that dropout resumes exactly, and word its errors."""
+    """Seed the global generators, so that dropout resumes exactly, and word a user's errors."""
     config = job.config
-    with ExitStack() as guards:
-        if is_code(config.algo) or is_code(config.network):
-            guards.enter_context(users_code(f"The algorithm {config.algo}"))
-            guards.enter_context(torch.random.fork_rng([]))
-            torch.manual_seed(int(np.random.default_rng([config.seed, *stream]).integers(2**63)))
+    seed = int(np.random.default_rng([config.seed, *stream]).integers(2**63))
+    is_users = is_code(config.algo) or is_code(config.network)
+    worded = users_code(f"The algorithm {config.algo}") if is_users else nullcontext()
+    with seeded(seed, job.device), worded:
         yield
 
 
@@ -121,7 +125,7 @@ def _call_back(
     folder: RunFolder,
 ) -> bool:
     """The main process calls them, and tells the others whether to finish."""
-    figures = {**metrics, **progress.model_dump(exclude={"curve"})}
+    figures = {**metrics, **progress.model_dump(exclude={"curve", "unverified"})}
     export = partial(_labelled_policy, algorithm, progress)
     try:
         return algorithm.job.group.on_main(lambda: call_back(callbacks, figures, export))
@@ -135,10 +139,10 @@ def _start(algorithm: Algorithm, folder: RunFolder) -> Progress:
     job = algorithm.job
     if not folder.checkpoint.exists():
         if job.group.is_main:
-            folder.set_policy_aside()
+            set_aside(folder.policy)  # training starts again
         return Progress(updates=0, steps=0, seconds=0.0, curve=[])
     progress = load_checkpoint(folder.checkpoint, algorithm)
-    folder.check_policy(job)
+    job.group.on_main(lambda: folder.check_policy(job))
     if job.group.is_main and progress.spent(job.config) >= 1:  # no later update will save them
         _labelled_policy(algorithm, progress).save(folder.policy)
     return progress
@@ -157,7 +161,11 @@ def evaluate(job: Job, policy: AnyPolicy, opponent: Any, deals: int, number: int
     seed = int(derive_seeds(job.config.seed, 1, number)[0])
     if isinstance(opponent, Agent) and opponent.remembers:  # it is in the middle of training games
         opponent = copy.deepcopy(opponent)
-    return duel(job.variant, policy, opponent, deals=deals, seed=seed)
+    match = play_duel(*enter([policy, opponent], job.variant), deals=deals, seed=seed)
+    for name, side in zip(("policy", "opponent"), match.totals.sides, strict=True):
+        if side.first_forfeit:  # the figure would measure a failure, and not the training
+            raise InputError(f"The {name} failed in the evaluation: {side.first_forfeit[1]}")
+    return match.score()
 
 
 def _extend_curve(algorithm: Algorithm, progress: Progress, opponent: Any) -> float:

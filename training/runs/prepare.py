@@ -1,12 +1,12 @@
 """From a user's settings to a `Job`. Nothing here depends on the machine that will train."""
 
-import inspect
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from bunny_envs._support.settings import validate
 from bunny_envs.agents.policies.layers import hidden_widths
+from bunny_envs.agents.policies.module import torch_defaults
 from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.agents.policies.policy import PolicyAgent
 from bunny_envs.agents.pretrained import SETS
@@ -21,28 +21,31 @@ from bunny_envs.runtime.state.variant import Variant
 
 from ..config import AGENT_KEYS, PERCEPTRONS, Config
 from ..job import Job
+from ..networks.trial import try_network
 from .code import (
     CODE_KEYS,
     check_named,
     find_algorithm,
     find_function,
     find_network,
-    fingerprint,
     is_code,
     name_of,
 )
+from .identities import agent_identities, code_identities
 from .resolve import Layer, merged, resolve, table_in
 from .upgrade import kept_settings
 
 MAX_ROLLOUT_NUMBERS = 1_000_000_000
 
 
+@torch_defaults()
 def make_job(
     game: str | Game,
     flags: Layer,
     filed: Layer | None = None,
     code: Mapping[str, Collection[Any]] | None = None,
     begun: Layer | None = None,
+    responding: bool = False,
 ) -> Job:
     """A run's settings, with its code and agents loaded and tried.
 
@@ -52,6 +55,7 @@ def make_job(
         filed: The settings of a file, which may name only the code that the caller has named.
         code: More code that the caller has named, by config key.
         begun: The stored config of the run that this one continues.
+        responding: Whether it is a best response, whose opponent `with_opponents` will add.
     """
     game, filed, begun = load_game(game), filed or {}, begun or {}
     named = {key: [flags.get(key), *(code or {}).get(key, ())] for key in CODE_KEYS}
@@ -66,7 +70,9 @@ def make_job(
     kept = kept_settings(begun, algorithm.table())
     config, hparams = resolve(game, algorithm, kept, chosen, names)
     named_device(config.device)
-    job = Job(make_variant(game, **config.options), config, hparams, algorithm)
+    job = Job(
+        make_variant(game, **config.options), config, hparams, algorithm, responding=responding
+    )
     encoder_for(job.variant, config.encoder)
     job = _with_explicit_agents(job, flags, begun)
     if start_from := getattr(job.hparams, "start_from", None):
@@ -75,7 +81,10 @@ def make_job(
     with users_code(f"The algorithm {config.algo}"):
         algorithm.check(job)
     _check(job, table_in(chosen, algorithm.table()))
-    opponents = getattr(job.hparams, "opponents", ())
+    fingerprints = {**job.fingerprints, **code_identities(job)}
+    for name in agents_in(dict(job.hparams), "teacher"):
+        fingerprints |= agent_identities(Entrant(name, name, job.variant))
+    job, opponents = replace(job, fingerprints=fingerprints), getattr(job.hparams, "opponents", ())
     return with_opponents(job, [Entrant(name, name, job.variant) for name in opponents])
 
 
@@ -139,28 +148,24 @@ def _started_from(name: str, job: Job, chosen: Layer) -> Job:
                 f"{name} has the {key} {value}, so a run that starts from it must too."
             )
     config = validate(Config, job.config.model_dump() | its, "config key")
-    return replace(job, config=config, start=policy, fingerprints={name: entrant.fingerprint()})
+    return replace(job, config=config, start=policy, fingerprints=agent_identities(entrant))
 
 
 def _with_code(job: Job, objects: Layer) -> Job:
     """The job with its network and its reward function, each found and tried."""
-    config, fingerprints = job.config, dict(job.fingerprints)
+    config = job.config
     network = objects.get("network", config.network)
     reward = None if config.reward is None else find_function("reward", objects["reward"])
     job = replace(job, factory=find_network(network, config), reward=reward)
-    if job.factory:
-        built = job.build_module()
-        job = replace(job, memory_size=built.memory_size)
-        if is_code(network):
-            kinds = dict.fromkeys(type(part) for part in built.module.modules())
-            fingerprints[config.network] = fingerprint([job.factory, *kinds])
-    if is_code(config.algo):
-        fingerprints[config.algo] = fingerprint(inspect.getmro(cast(type, job.algorithm)))
-    return replace(job, fingerprints=fingerprints)
+    if is_code(network):
+        try_network(job)
+    return replace(job, memory_size=job.build_module().memory_size) if job.factory else job
 
 
 def with_opponents(job: Job, opponents: Sequence[Entrant]) -> Job:
-    fingerprints = {**job.fingerprints, **{each.name: each.fingerprint() for each in opponents}}
+    fingerprints = dict(job.fingerprints)
+    for each in opponents:
+        fingerprints |= agent_identities(each)
     agents = tuple(each.seated(0) for each in opponents)
     return replace(job, opponents=agents, fingerprints=fingerprints)
 
@@ -184,5 +189,9 @@ def _check(job: Job, asked: Layer) -> None:
             f"The network {config.network} has a memory, and {config.algo} cannot train one. "
             "ppo, mmd and dmc can, and so can an algorithm that declares `recurrent = True`."
         )
-    if asked.get("opponents") and "league" not in asked and getattr(job.hparams, "league", 1) == 0:
+    hparams = dict(job.hparams)
+    if asked.get("opponents") and "league" not in asked and hparams.get("league") == 0:
         raise InputError(f"Opponents play only in a league: set {table}.league above 0.")
+    is_empty = hparams.get("snapshots") == 0 and hparams.get("opponents") == ()
+    if hparams.get("league") and is_empty and not job.responding:
+        raise InputError(f"The league is empty: give {table}.opponents or {table}.snapshots.")

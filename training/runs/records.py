@@ -1,12 +1,13 @@
 """What a run's files say about how it was made, and whether a job may go on from them."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bunny_envs._support.identity import UNKNOWN
 from bunny_envs.errors import InputError
 
 from ..job import Job
-from .upgrade import upgraded_record
 
 # When a run resumes. The card table is compared by its contents, not its path.
 _MAY_CHANGE = {"version", "device", "games_on_device", "threads", "checkpoint_seconds"}
@@ -28,20 +29,26 @@ def check_settings(job: Job, stored: Mapping[str, Any], source: object) -> None:
             )
 
 
-def check_record(job: Job, record: Mapping[str, Any], source: object) -> None:
-    """Refuse trained weights or results whose settings, agents or code are not this job's."""
-    # The first release stored no fingerprints, and its checkpoints no settings.
-    record = record_of(job) | upgraded_record(record, job.variant.game)
-    settings, stored = record["settings"], record["fingerprints"]
+def check_record(job: Job, record: Mapping[str, Any], source: object) -> set[str]:
+    """Refuse trained weights or results whose settings, agents or code are not this job's.
+
+    It returns the parts that it could not compare, and warns of them.
+    """
+    settings, stored = record.get("settings"), record.get("fingerprints")
     if not (isinstance(settings, Mapping) and isinstance(stored, Mapping)):
         raise InputError(f"{source} is damaged: its settings are not a table.")
     check_settings(job, {**settings, "precision": "auto"}, source)  # it was one machine's choice
-    for name in {**stored, **job.fingerprints}:
-        if stored.get(name) != job.fingerprints.get(name):
+    pairs = {x: (stored.get(x), job.fingerprints.get(x)) for x in {**stored, **job.fingerprints}}
+    for name, (was, now) in pairs.items():
+        if was != now and UNKNOWN not in (was, now):
             raise InputError(
-                f"The run in {source} was trained with other weights or code for {name!r}. "
+                f"The run in {source} was trained with other weights or code for {name}. "
                 "Restore that, or choose another --out."
             )
+    if unknown := [name for name, pair in pairs.items() if UNKNOWN in pair]:
+        message = f"There is no way to tell whether these are as in {source}: {', '.join(unknown)}."
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return set(unknown)
 
 
 def _dotted(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bunny_envs.agents.policies.module import torch_defaults
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError, shell_command
 from bunny_envs.games import load_game
@@ -72,6 +73,7 @@ def job_and_folder(
     out: str | Path | None,
     config: str | Path | None,
     resume: bool,
+    responding: bool = False,
 ) -> tuple[Job, RunFolder | None]:
     """A resumed run takes its settings from its folder, unless a config is named."""
     if resume and out is None:
@@ -83,9 +85,11 @@ def job_and_folder(
     if resume and folder and not (begun or config or settings or any(folder.path.glob("[!.]*"))):
         raise InputError(f"There is no run in {folder.path} to go on with.")
     filed = begun if config is None else read_config(Path(config), found)
-    return make_job(version_meant(game, begun or filed), settings, filed, begun=begun), folder
+    found = version_meant(game, begun or filed)
+    return make_job(found, settings, filed, begun=begun, responding=responding), folder
 
 
+@torch_defaults()
 def run_job(
     job: Job,
     folder: RunFolder | None,
@@ -101,8 +105,7 @@ def run_job(
             f"Only ppo and mmd train under torchrun, not {job.config.algo}. "
             "An algorithm of your own can declare `data_parallel = True`."
         )
-    baselines = ["random", "heuristic"] if job.variant.game.has("heuristic") else ["random"]
-    opponents = opponents or {name: name for name in baselines}
+    opponents = opponents or {name: name for name in job.baselines}
     if not (folder and folder.results.exists()):
         job.on_this_machine()  # a bad device is refused before anything is written
 
@@ -125,4 +128,4 @@ def run_job(
         about = {"bunny_envs": __version__, **record_of(job), **progress.model_dump()}
         RESULTS.write_json(folder.results, about | {"scores": scores})
         folder.checkpoint.unlink(missing_ok=True)
-        return TrainingRun(folder.path, policy, folder.read_finished(job)[1])
+        return TrainingRun(folder.path, policy, folder.latest_record(job))

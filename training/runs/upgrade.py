@@ -4,16 +4,22 @@ Version 1 of a run's settings left some out, and named games and policies by wor
 has since moved on. Nothing on disk is rewritten, and no other module knows the old form.
 """
 
-from collections.abc import Mapping
-from typing import Any
+import hashlib
+import inspect
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, cast
 
-from bunny_envs.agents.pretrained import oldest_set
+from bunny_envs._support.identity import UNKNOWN
+from bunny_envs.agents.pretrained import SETS, oldest_set
 from bunny_envs.agents.spec import parse_agent
 from bunny_envs.engine.game import Game
 from bunny_envs.games import GAMES, VERSIONS, make_variant, stored_id
 
 from ..config import AGENT_KEYS, Config
+from ..job import Job
 from .code import is_code
+from .identities import ALGORITHM, NETWORK, WEIGHTS
 
 # A stored config lists all of these, unlike a hand-written one that says `version = 1`.
 _ALWAYS_STORED = {
@@ -50,17 +56,51 @@ def kept_settings(begun: Mapping[str, Any], table: str) -> dict[str, Any]:
     return {key: begun[key] for key in keys if key in begun and not is_code(begun[key])}
 
 
-def upgraded_record(record: Mapping[str, Any], game: Game) -> dict[str, Any]:
-    """What a run's results, checkpoint or weights say about it."""
-    if not (isinstance(record.get("settings"), dict) and _is_old(record["settings"])):
+def upgraded_record(record: Mapping[str, Any], job: Job) -> dict[str, Any]:
+    """What a run's results or checkpoint say about it, for comparing with this job."""
+    # The first release's checkpoints have no settings, which their config then stands for.
+    settings = record.get("settings", job.settings())
+    if "settings" in record and not (isinstance(settings, dict) and _is_old(settings)):
         return dict(record)
-    settings = upgraded_settings(record["settings"], game)
-    by_agent = {
-        key: {_named(name, settings): value for name, value in record[key].items()}
-        for key in ("fingerprints", "scores")
-        if isinstance(record.get(key), dict)
-    }
-    return {**record, "settings": settings, **by_agent}
+    upgraded = {**record, "settings": upgraded_settings(settings, job.variant.game)}
+    for key in ("fingerprints", "scores"):
+        if isinstance(named := record.get(key), dict):
+            upgraded[key] = {_named(name, upgraded["settings"]): x for name, x in named.items()}
+    if isinstance(stored := upgraded.get("fingerprints", {}), dict):
+        upgraded["fingerprints"] = _identities(stored, job)
+    return upgraded
+
+
+def _identities(stored: dict[str, Any], job: Job) -> dict[str, Any]:
+    """Old fingerprints cover our agents' weights, and the source of classes but not of helpers.
+
+    So they can show that a user's code has changed, and never that it is the same.
+    """
+    found = {name: f"{WEIGHTS}{digest}" for name, digest in stored.items()}
+    for name, identity in job.fingerprints.items():
+        if not identity.startswith(WEIGHTS):
+            found[name] = UNKNOWN
+        elif name not in stored:
+            found[name] = identity if identity == WEIGHTS or name in SETS else UNKNOWN
+    if job.config.algo in stored:
+        parts = inspect.getmro(cast(type, job.algorithm))
+        if found.pop(job.config.algo) != WEIGHTS + _source_digest(parts):
+            found[ALGORITHM] = "other"
+    if job.config.network in stored:
+        kinds = dict.fromkeys(map(type, job.build_module().module.modules()))
+        if found.pop(job.config.network) != WEIGHTS + _source_digest([job.factory, *kinds]):
+            found[NETWORK] = "other"
+    return found
+
+
+def _source_digest(parts: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        package = str(getattr(part, "__module__", "")).partition(".")[0]
+        if package not in ("bunny_envs", "bunny_training", "torch", "abc"):
+            with suppress(OSError, TypeError):  # code typed at a prompt has no source
+                digest.update(inspect.getsource(part).encode())
+    return digest.hexdigest()[:16]
 
 
 def _named(agents: Any, settings: Mapping[str, Any]) -> Any:

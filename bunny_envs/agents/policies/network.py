@@ -1,6 +1,5 @@
 """A PyTorch network as a policy and as an agent, with or without memory. It needs PyTorch."""
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,20 +11,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bunny_envs._support.settings import whole_number
 from bunny_envs._support.tensors import write_tensors
-from bunny_envs._support.text import one_line
 from bunny_envs.agents.base import Opinion, _meet
+from bunny_envs.agents.policies.module import CheckedModule, torch_defaults
 from bunny_envs.agents.policies.policy import BasePolicy, PolicyAgent
 from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHeader
 from bunny_envs.envs.encoders import encoder_for
-from bunny_envs.errors import InputError, users_code
+from bunny_envs.errors import InputError
 from bunny_envs.runtime.sampling import sample
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
-
-MAX_MEMORY_SIZE = 65_536
-_PROBED_ROWS = 3
 
 
 class GRU(nn.Module):
@@ -50,65 +45,6 @@ class GRU(nn.Module):
         memory = self.cell(features, memory)
         outputs = self.head(self.last(torch.cat([features, memory], 1)).relu())
         return outputs[:, :-1], outputs[:, -1], memory
-
-
-class CheckedModule:
-    """What `factory(inputs, actions)` builds, held to the contract of a network at every call."""
-
-    def __init__(
-        self, name: str, factory: Callable[..., Any], inputs: int, actions: int, seed: int = 0
-    ) -> None:
-        self.name, self.actions = name, actions
-        self._what = f"The network {one_line(name)}"
-        with users_code(self._what), torch.random.fork_rng([]):
-            torch.manual_seed(seed)
-            module = factory(inputs, actions)
-            if not isinstance(module, nn.Module):
-                raise InputError(
-                    f"{self._what} must be a torch.nn.Module; got {type(module).__name__}."
-                )
-            self.module = module.eval()
-            size = getattr(module, "memory_size", 0)
-            self.memory_size = whole_number(f"{self._what}'s memory_size", size, 0, MAX_MEMORY_SIZE)
-            with torch.no_grad():  # this also gives lazy layers their weights
-                self(torch.zeros(_PROBED_ROWS, inputs), torch.zeros(_PROBED_ROWS, self.memory_size))
-        if not any(each.requires_grad for each in module.parameters()):
-            raise InputError(f"{self._what} has no parameters to train.")
-        for key, tensor in module.state_dict().items():
-            if not (isinstance(tensor, Tensor) and tensor.isfinite().all()):
-                raise InputError(
-                    f"{self._what} cannot be saved, since its {key} is not finite. Register such "
-                    "a constant with persistent=False."
-                )
-
-    def __call__(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits with the value as one more column, and the next memory."""
-        if not (rows := len(inputs)):  # many modules cannot take an empty batch
-            stand_ins = (each.new_zeros(_PROBED_ROWS, each.shape[1]) for each in (inputs, memory))
-            return self(*stand_ins)[0][:0], memory
-        with users_code(self._what):
-            parts = self.module(inputs, memory) if self.memory_size else self.module(inputs)
-        wanted = {"logits": (rows, self.actions), "values": (rows,)}
-        if self.memory_size:
-            wanted["memory"] = (rows, self.memory_size)
-        listed = parts if isinstance(parts, tuple | list) else [parts]
-        found = [tuple(x.shape) if isinstance(x, Tensor) else type(x).__name__ for x in listed]
-        if found[1:2] == [(rows, 1)]:  # as a linear layer gives values
-            found[1] = (rows,)
-        if found != list(wanted.values()):
-            raise InputError(
-                f"{self._what} must return ({', '.join(wanted)}) as tensors of the shapes "
-                f"{list(wanted.values())} for {rows} observations; got {found!r:.200}."
-            )
-        outputs = torch.cat([parts[0], parts[1].reshape(rows, 1)], 1).float()
-        return outputs, parts[2].float() if self.memory_size else memory
-
-    def frozen_copy(self) -> "CheckedModule":
-        """A copy on the CPU that further training leaves alone."""
-        with users_code(f"Copying the network {one_line(self.name)}"):
-            frozen = copy.deepcopy(self)
-        frozen.module.cpu().eval().requires_grad_(False)
-        return frozen
 
 
 @dataclass(frozen=True)
@@ -150,7 +86,7 @@ class NetworkPolicy(BasePolicy):
             )
         inputs = (values * self.scale + self.shift).reshape(-1, len(self.scale))
         before = np.array(memory if size else (), np.float32).reshape(len(inputs), size)
-        with torch.no_grad():
+        with torch_defaults(), torch.no_grad():
             results = self.network(torch.from_numpy(inputs), torch.from_numpy(before))
         outputs, after = (each.numpy().reshape(*batch, each.shape[1]) for each in results)
         outputs[..., :-1] /= self.temperature
@@ -172,7 +108,9 @@ class NetworkPolicy(BasePolicy):
         return self.step(observations, memory)[0]
 
     def arrays(self) -> dict[str, np.ndarray]:
-        weights = {f"module.{key}": x.numpy() for key, x in self.module.state_dict().items()}
+        weights = {}
+        for key, x in self.module.state_dict().items():  # NumPy lacks bfloat16
+            weights[f"module.{key}"] = (x.float() if x.dtype == torch.bfloat16 else x).numpy()
         return {"scale": self.scale, "shift": self.shift, **weights}
 
     def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> "NetworkPolicy":
@@ -187,15 +125,14 @@ class NetworkPolicy(BasePolicy):
             if not np.isfinite(arrays[key]).all():
                 raise ValueError(f"its {key} is not finite")
         network = self.network.frozen_copy()
-        network.module.load_state_dict(
-            {key: torch.tensor(arrays[f"module.{key}"]) for key in self.module.state_dict()}
-        )
+        weights = {key: arrays[f"module.{key}"].copy() for key in self.module.state_dict()}
+        network.module.load_state_dict({key: torch.from_numpy(x) for key, x in weights.items()})
         return replace(self, network=network, scale=arrays["scale"], shift=arrays["shift"])
 
     def save(self, path: str | Path) -> None:
         """Write the weights to `path` as safetensors. The file holds no code."""
         own = {key: getattr(self, key) for key in ("hidden", "temperature", "has_values")}
-        about = self._header(network=self.network.name, **own)
+        about = self._header(network=self.network.name, seed=self.network.seed, **own)
         write_tensors(Path(path), NETWORK_FORMAT, about, self.arrays())
 
     @classmethod
@@ -205,9 +142,9 @@ class NetworkPolicy(BasePolicy):
         """The policy that a file describes, ready for `with_arrays`."""
         size = encoder_for(variant, header.encoder).size
         factory = factory or partial(GRU, hidden=header.hidden)
-        network = CheckedModule(header.network, factory, size, variant.num_actions)
+        network = CheckedModule(header.network, factory, size, variant.num_actions, header.seed)
         unscaled = np.ones(size, np.float32), np.zeros(size, np.float32)
-        return cls(variant, network, *unscaled, **header.model_dump(exclude={"network"}))
+        return cls(variant, network, *unscaled, **header.model_dump(exclude={"network", "seed"}))
 
     @property
     def is_users(self) -> bool:

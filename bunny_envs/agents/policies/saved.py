@@ -15,7 +15,7 @@ from bunny_envs.agents.policies.policy import POLICY_FILE, Policy
 from bunny_envs.errors import InputError, import_attribute, import_extra
 from bunny_envs.runtime.state.variant import Variant
 
-NETWORK_FORMAT = FileFormat("network")
+NETWORK_FORMAT = FileFormat("network", version=2)
 GRU_NAME = "gru"
 
 
@@ -25,6 +25,7 @@ class NetworkHeader(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(allow_inf_nan=False, defer_build=True)
 
     network: str
+    seed: int = pydantic.Field(0, ge=0, lt=2**64)  # of its random constants; version 1 had none
     encoder: str
     hidden: tuple[Annotated[int, pydantic.Field(ge=1, le=4096)], ...] = pydantic.Field(
         min_length=1, max_length=8

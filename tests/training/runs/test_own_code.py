@@ -14,6 +14,7 @@ from training_helpers import (
     LEAGUE,
     TINY,
     UPDATE,
+    after_update,
     assert_refused,
     ctrl_c_after,
     tiny,
@@ -26,7 +27,7 @@ from bunny_envs import InputError, States, make, make_agent
 from bunny_envs.arena import duel, run_arena
 from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.play.session import Session
-from bunny_training import run_exploit, run_sweep, train
+from bunny_training import PPO, run_exploit, run_sweep, train
 from bunny_training.runs.resolve import merged
 from examples.kuhn_poker.rules import Action, Card
 
@@ -80,16 +81,6 @@ def test_a_file_cannot_name_a_network_as_an_agent(key, tmp_path):
     config = tiny_config(tmp_path, ppo={"league": 1, key: [name] if key == "opponents" else name})
     with pytest.raises(InputError, match=f"--tune ppo.{key}={name}"):
         train(KUHN, config=config, out=tmp_path / "out")
-
-
-def test_a_run_is_not_continued_by_edited_code(tmp_path, monkeypatch):
-    source = "import own_training\nclass Mine(own_training.Plain):\n    note = {}\n"
-    (tmp_path / "edited.py").write_text(source.format(1))
-    monkeypatch.syspath_prepend(tmp_path)
-    tiny(tmp_path / "run", algo="edited:Mine")
-    (tmp_path / "edited.py").write_text(source.format(222))
-    with pytest.raises(InputError, match="other weights or code for 'edited:Mine'"):
-        train(KUHN, algo="edited:Mine", out=tmp_path / "run", resume=True)
 
 
 @pytest.mark.parametrize("added", [{"network": "gru"}, {"reward": own_training.per_step}], ids=len)
@@ -269,3 +260,30 @@ def test_a_rollout_that_does_not_fit_in_memory_is_refused_at_once(tmp_path, monk
     with pytest.raises(InputError, match="num_envs x horizon = 65,536 x 128 needs"):
         train(KUHN, out=tmp_path / "run", **merged(TINY, {"num_envs": 65_536, "horizon": 128}))
     assert not (tmp_path / "run").exists()
+
+
+def test_steps_are_counted_and_not_assumed(tmp_path):
+    class Twice(PPO):
+        def update(self, *arguments):
+            super().update(*arguments)
+            return super().update(*arguments)
+
+    run = tiny(tmp_path, algo=Twice, steps=3 * UPDATE)
+    assert (run.results["updates"], run.results["steps"]) == (2, 4 * UPDATE)
+    assert run.policy.training["steps"] == 4 * UPDATE
+
+
+def test_an_opponent_that_fails_in_the_evaluation_leaves_no_result_and_loses_no_training(tmp_path):
+    def fragile(observations, masks):
+        if (tmp_path / "policy.safetensors").exists() and not (tmp_path / "mended").exists():
+            raise ValueError("worn out")
+        return masks.argmax(axis=1)
+
+    given = TINY | {"deals": 2, "out": tmp_path, "resume": True, "quiet": True}
+    with pytest.raises(InputError, match=r"The opponent failed in the evaluation: .*worn out"):
+        run_exploit(KUHN, fragile, **given)
+    assert not (tmp_path / "results.json").exists()
+    (tmp_path / "mended").touch()
+    with after_update(0, None) as updates:
+        assert run_exploit(KUHN, fragile, **given).steps == TINY["steps"]
+    assert not updates

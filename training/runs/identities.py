@@ -1,0 +1,69 @@
+"""What identifies the code and the agents that a run is made with."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bunny_envs._support.identity import identify
+from bunny_envs.agents import make_seated
+from bunny_envs.agents.seating import play_to_end
+from bunny_envs.arena.matches.entrants import Entrant
+from bunny_envs.games import VERSIONS, load_game
+from bunny_envs.runtime.state.states import States
+
+from ..job import Job
+from ..networks.trial import trial_outputs
+from .code import is_code
+
+WEIGHTS = "weights:"  # starts the identity of one of our agents, which is only its weights
+ALGORITHM, NETWORK = "the algorithm", "the network"
+_GAMES = 8
+
+
+def agent_identities(entrant: Entrant) -> dict[str, str]:
+    if entrant.is_data:
+        return {entrant.name: WEIGHTS + entrant.fingerprint()}
+    moves = entrant.identity(probe=not entrant.costly)
+    return {entrant.name: entrant.fingerprint(), f"the play of {entrant.name}": moves}
+
+
+def code_identities(job: Job) -> dict[str, str]:
+    """Of the user's game, algorithm, network and reward: their code, and what that code does."""
+    found, game = {}, job.variant.game
+    if game.id not in VERSIONS or load_game(game.id) is not game:
+        ends = [_games(job, agent)[1] for agent in job.baselines]
+        found["the game's rules"] = identify([(x.observe(seats=0), x.payoffs()) for x in ends])
+    if is_code(job.config.algo):
+        found[ALGORITHM] = identify(job.algorithm)
+    if is_code(job.config.network):
+        network = job.build_module(-job.config.seed)  # the same for every seed of a sweep
+        found[NETWORK] = identify(job.factory, *dict.fromkeys(map(type, network.module.modules())))
+        # Few digits, since a run may go on with another kind of processor.
+        size = trial_outputs(network, training=True).abs().mean()
+        found["the network's output"] = identify(f"{size:.3g}")
+    if job.reward:
+        found["the reward"] = identify(job.reward)
+        found["the reward's output"] = identify(probe=_rewards(job, job.reward))
+    return found
+
+
+def _games(job: Job, agent: str = "random") -> tuple[States, States]:
+    """A few fixed games, at their deals and at their ends."""
+    ended = States(job.variant, _GAMES)
+    ended.start(np.arange(_GAMES))
+    dealt = ended.take()
+    for _ in play_to_end(ended, make_seated(agent, job.variant, 0).choose):
+        pass
+    return dealt, ended
+
+
+def _rewards(job: Job, reward: Callable[..., Any]) -> Callable[[], np.ndarray]:
+    """The function gets as many games as in training, in case it keeps something for each."""
+    games, rows = _games(job), np.arange(job.envs_per_process) % _GAMES
+
+    def probe() -> np.ndarray:
+        before, after = (each.take(rows) for each in games)
+        return np.asarray(reward(before, after, after.payoffs()), np.float64).round(4)
+
+    return probe
