@@ -1,6 +1,7 @@
 """Many training runs from one file, on local workers or on Ray."""
 
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -15,9 +16,10 @@ from bunny_envs._support.workers import map_jobs
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError, InputError, import_extra
 
+from ..distributed import ProcessGroup
 from ..job import Job
 from ..runs.code import CODE_KEYS, is_code
-from ..runs.folder import RunFolder
+from ..runs.folder import RunFolder, set_aside
 from ..runs.train import run_job
 from .file import CURVES_FILE, SUMMARY_FILE, read_sweep
 from .summary import Summary, summarise
@@ -59,6 +61,8 @@ def run_sweep(
         progress: A function that gets the number of finished runs, and their total.
     """
     chart = import_extra(f"{__package__}.chart", "train")
+    if ProcessGroup().size > 1:
+        raise InputError("A sweep starts its own workers, so run it without torchrun.")
     root = sweep_folder(file, out)
     check_folder(root, "a sweep", SUMMARY_FILE, allowed=["*"])
     named = {"algo": algos, "network": networks, "reward": rewards}
@@ -101,13 +105,21 @@ def run_sweep(
         # An algorithm's other seeds would flatter it, so one failure leaves all of its runs out.
         failed = {trial.algorithm for trial, folder in runs if folder.path in failures}
         if sound := [(trial, folder) for trial, folder in runs if trial.algorithm not in failed]:
-            summary = summarise([(t, folder.read_finished(t.job)[1]) for t, folder in sound])
+            with warnings.catch_warnings(action="ignore"):  # those of earlier runs were given above
+                summary = summarise([(t, folder.read_finished(t.job)[1]) for t, folder in sound])
+            _keep_what_is_left_out(root, summary)
             write_atomically(root / SUMMARY_FILE, summary.to_json() + "\n")
             write_atomically(root / CURVES_FILE, chart.draw_curves(summary))
     if failures:
         saved = f" {root / SUMMARY_FILE} has the algorithms with no failure." if sound else ""
         raise BunnyError(f"{len(failures)} of {len(runs)} runs failed.{saved}{_listed(failures)}")
     return summary
+
+
+def _keep_what_is_left_out(root: Path, summary: Summary) -> None:
+    """Set the folder's summary and its chart aside, if they hold a run that the new ones lack."""
+    if (file := root / SUMMARY_FILE).exists() and Summary.load(file).runs - summary.runs:
+        set_aside(root / CURVES_FILE, file)
 
 
 def _listed(failures: Mapping[Path, str]) -> str:
@@ -162,6 +174,8 @@ def _unpack(files: Mapping[str, bytes], folder: RunFolder) -> None:
     """In a run's own order, so that a folder that is cut short can still go on."""
     order = {folder.cards.name: -2, folder.config.name: -1, folder.results.name: 1}
     with lock_folder(folder.path):
+        if folder.results.exists():
+            return  # another command has finished it meanwhile
         for name in sorted(files, key=lambda name: order.get(name, 0)):
             write_atomically(folder.path / Path(name).name, files[name])
         if folder.results.exists():

@@ -81,6 +81,15 @@ class Summary(Settings):
             return "One seed, so no intervals"
         return f"Interquartile means over {seeds} seeds, with 95% intervals"
 
+    @property
+    def runs(self) -> set[tuple[str, str, int, float]]:
+        """The task, the algorithm, the seed and the payoff of each run."""
+        return {
+            (cell.task, cell.algorithm, *run)
+            for cell in self.cells
+            for run in zip(cell.seeds, cell.payoffs, strict=False)
+        }
+
     def table(self) -> Table:
         """The table that `bunny sweep` prints. It has `to_markdown` and `to_latex` too."""
         rates = " or ".join(dict.fromkeys(cell.rate_name for cell in self.cells)).capitalize()

@@ -229,3 +229,15 @@ def test_on_ray_a_run_asks_for_its_resources_and_the_driver_needs_none(tmp_path,
     assert sent.value.args == ([Resources(1, 1), Resources(3, 0)], ["auto", "auto"])
     with pytest.raises(InputError, match="device 'cuda:99'"):
         run_sweep(file, out=tmp_path, games=[KUHN])
+
+
+def test_a_smaller_sweep_in_the_same_folder_keeps_the_larger_ones_summary(tmp_path):
+    def sweep(**changes):
+        return run_sweep(sweep_file(tmp_path, **changes), out=tmp_path, games=[KUHN])
+
+    sweep(algorithms=["ppo"], seeds=[0])
+    larger, chart = sweep(algorithms=["ppo"]), (tmp_path / "curves.png").read_bytes()
+    assert not list(tmp_path.glob("*-earlier-*"))
+    sweep(algorithms=["ppo"], seeds=[1])
+    assert Summary.load(tmp_path / "summary-earlier-1.json") == larger
+    assert (tmp_path / "curves-earlier-1.png").read_bytes() == chart
