@@ -19,17 +19,9 @@ Settings = dict[str, Any]
 PLAN = read_toml(Path(__file__).with_name("algorithms.toml"))
 
 
-def _decisions_a_step(algo: str, players: int) -> int:
-    """Only the learner's own decisions are steps to sb3, and it has one seat."""
-    return players if algo == "sb3" else 1
-
-
 def _sweep(algo: str, tuned: Settings, stage: Settings, out: Path, workers: int) -> Summary:
     """One algorithm on a stage's tasks and seeds."""
-    tasks = []
-    for game, players in stage["tasks"].items():
-        steps = stage["steps"] // _decisions_a_step(algo, players)
-        tasks.append({"game": game, "players": players, "steps": steps})
+    tasks = [{"game": x, "players": n, "steps": stage["steps"]} for x, n in stage["tasks"].items()]
     settings = merged(PLAN["settings"], stage["settings"], tuned)
     sweep = {"tasks": tasks, "algorithms": [algo], "seeds": stage["seeds"], "settings": settings}
     out.mkdir(parents=True, exist_ok=True)
@@ -83,11 +75,7 @@ def figures(
 
 
 def curves(summaries: Sequence[Summary]) -> bytes:
-    """One picture, with every algorithm's steps in decisions by any seat."""
-    cells = []
-    for cell in (cell for summary in summaries for cell in summary.cells):
-        scale = _decisions_a_step(cell.algorithm, cell.settings["options"]["num_players"])
-        curve = [point.model_copy(update={"steps": point.steps * scale}) for point in cell.curve]
-        cells.append(cell.model_copy(update={"curve": curve}))
+    """One picture of every algorithm."""
+    cells = [cell for summary in summaries for cell in summary.cells]
     overall = merged(*(summary.overall for summary in summaries))
     return draw_curves(summaries[0].model_copy(update={"cells": cells, "overall": overall}))

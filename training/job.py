@@ -70,6 +70,11 @@ class Job:
         """The length of an observation in the run's encoder."""
         return encoder_for(self.variant, self.config.encoder).size
 
+    @property
+    def vector_encoder(self) -> str:
+        """The encoder that gives the run's observations as vectors."""
+        return "flat" if self.config.encoder == "dict" else self.config.encoder
+
     def build_module(self, seed_offset: int = 0) -> CheckedModule:
         """A new module from the run's `factory`. `seed_offset` varies its first weights."""
         assert self.factory

@@ -52,6 +52,7 @@ SETUPS = {
     "dmc-gru": {"algo": "dmc", "network": "gru"},
     "sb3-history": {"algo": "sb3", "encoder": "history:2"},
     "sb3-opponents": {"algo": "sb3", "sb3": {"opponents": ["random"]}},
+    "sb3-restart": {"algo": "sb3", "sb3": {"restart": True}},
 }
 
 

@@ -1,6 +1,7 @@
 """Stock MaskablePPO on `make_sb3`, by self-play against a pool of its own snapshots."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from itertools import count
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from pydantic import Field
+from torch import Tensor
 
 from bunny_envs import make_sb3
 from bunny_envs._support.identity import global_generators
@@ -46,17 +48,43 @@ class SB3Config(Hyperparameters):
         3, le=64, description="How many of the learner's past policies the pool keeps"
     )
     rollouts: Count = Field(
-        3,
-        le=1000,
-        description="Rollouts in each update. An update adds to the pool and restarts all games",
+        3, le=1000, description="Rollouts in each update, which adds to the pool"
+    )
+    restart: bool = Field(
+        False,
+        description="Restart all games in each update, and count only the learner's decisions",
     )
 
 
+class _Games:
+    """The games of the curriculum's present stage, as one part of a checkpoint."""
+
+    def __init__(self, job: Job, pool: League) -> None:
+        from ..rollout.one_seat import LeagueEnv
+
+        self._deal = partial(LeagueEnv, job, league=pool)
+        self._stages = range(len(job.config.curriculum) + 1)
+        self.env = self._deal(job.stage_at(0))
+
+    def at(self, stage: int) -> Any:
+        if stage != self.env.stage:
+            self.env = self._deal(stage)
+        return self.env
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return self.env.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
+        if (stage := int(state["stage"])) not in self._stages:
+            raise ValueError(f"the curriculum has no stage {stage}")
+        self.at(stage).load_state_dict(state)
+
+
 class SB3(Algorithm):
-    """Its steps count the learner's own decisions, since opponents are part of its environment."""
+    """The learner has one seat, and the opponents are part of its environment."""
 
     hparams: SB3Config
-    checkpointed = ("model", "pool")
+    checkpointed = ("model", "pool", "games")
 
     @classmethod
     def check(cls, job: Job) -> None:
@@ -76,6 +104,7 @@ class SB3(Algorithm):
         hparams = self.hparams
         self.pool = League(job, 1, hparams.snapshots)
         self.scaler = fit_scalers(job.variant, False, job.config.encoder)[0]
+        self.games = None if hparams.restart else _Games(job, self.pool)
         # A last minibatch of one sample has no standard deviation, and would make the loss NaN.
         rollout = job.config.num_envs * job.config.horizon
         minibatch = next(size for size in count(hparams.minibatch) if rollout % size != 1)
@@ -102,10 +131,12 @@ class SB3(Algorithm):
         """Observations are standardised as for the other algorithms."""
         from stable_baselines3.common.vec_env import VecNormalize
 
-        variant = self.job.stage_variant(self.job.stage_at(progress))
-        config = self.job.config
-        encoder = "flat" if config.encoder == "dict" else config.encoder  # the same numbers
-        games = make_sb3(variant, config.num_envs, opponents, encoder=encoder)
+        job, stage = self.job, self.job.stage_at(progress)
+        if self.games:
+            games = self.games.at(stage)
+        else:
+            variant = job.stage_variant(stage)
+            games = make_sb3(variant, job.config.num_envs, opponents, encoder=job.vector_encoder)
         env: Any = VecNormalize(games, training=False, norm_reward=False, clip_obs=1e6, epsilon=0)
         scale, shift = (each.numpy() for each in self.scaler)
         env.obs_rms.mean, env.obs_rms.var = -shift / scale, scale**-2
@@ -130,6 +161,8 @@ class SB3(Algorithm):
             if "to satisfy the constraint" not in str(error):
                 raise
             return {"entropy": math.nan}  # PyTorch refused the logits: the run has diverged
+        if self.games:
+            self.job.tally["steps"] += self.games.env.count_steps()
         logged = learner.logger.name_to_value
         return {"entropy": -logged["train/entropy_loss"], "value_loss": logged["train/value_loss"]}
 

@@ -162,7 +162,7 @@ class Collector:
 
     def _memories(self) -> dict[str, Tensor]:
         own = {"seat_memory": self._memory} if self.job.memory_size else {}
-        return own | self.league.memories(self.envs)
+        return own | self.league.memories(self.envs.states)
 
     def state_dict(self) -> dict[str, Tensor]:
         state = self.envs.state_dict() | self.buffer.state_dict() | self._memories()

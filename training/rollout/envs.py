@@ -13,6 +13,7 @@ from bunny_envs.envs.device_vec import DeviceVecEnv
 from bunny_envs.envs.factories import make_vec
 from bunny_envs.envs.vec import Batch
 from bunny_envs.errors import IllegalActionError
+from bunny_envs.runtime.state.states import States
 
 from ..job import Job
 
@@ -29,7 +30,7 @@ class TrainingEnvs:
             count,
             threads=max(min(job.threads, count // _GAMES_A_THREAD), 1),
             copy=False,
-            encoder="flat" if job.config.encoder == "dict" else job.config.encoder,
+            encoder=job.vector_encoder,
             device=None if self._device.type == "cpu" else self._device,
         )
         self.states: Any = self.vec.states
@@ -88,24 +89,28 @@ class TrainingEnvs:
         return {"episodes": episodes, "ages": self._ages, "moves": moves}
 
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
-        """Deal each game again and replay it, so that a file never becomes raw memory."""
-        episodes, ages, moves = (state[key].numpy() for key in ("episodes", "ages", "moves"))
         self._ages.copy_(state["ages"])
         self._moves = deque(state["moves"].to(self._device))
-        if ages.min() < 0 or ages.max() > len(moves):
-            raise ValueError("its games' lengths do not match their moves")
-        if (episodes < 0).any():
-            raise ValueError("one of its deals has a negative number")
         on_device = isinstance(self.vec, DeviceVecEnv)
         states = self.states.take() if on_device else self.states
-        states.start(self.vec.seeds, episodes=episodes)
-        for place, actions in enumerate(moves):
-            begun = ages >= len(moves) - place
-            states.play(actions[begun], begun)
-        if states.over.any():
-            raise ValueError("one of its games is already over")
+        replay(states, self.vec.seeds, state)
         if on_device:
             self.states.load(states)
         seen = self.vec.encoder.vectors(states, states.all_rows, None)
         for live, values in zip(self.batch, (seen, states.masks(), states.movers), strict=False):
             live.copy_(torch.tensor(values))
+
+
+def replay(states: States, seeds: Any, state: Mapping[str, Tensor]) -> None:
+    """Deal a checkpoint's games again and replay them, so that a file never becomes raw memory."""
+    episodes, ages, moves = (state[key].numpy() for key in ("episodes", "ages", "moves"))
+    if ages.min() < 0 or ages.max() > len(moves):
+        raise ValueError("its games' lengths do not match their moves")
+    if (episodes < 0).any():
+        raise ValueError("one of its deals has a negative number")
+    states.start(seeds, episodes=episodes)
+    for place, actions in enumerate(moves):
+        begun = ages >= len(moves) - place
+        states.play(actions[begun], begun)
+    if states.over.any():
+        raise ValueError("one of its games is already over")

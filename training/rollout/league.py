@@ -63,10 +63,10 @@ class League:
             actions[rows] = torch.from_numpy(asked)
         return actions, (~theirs).nonzero()[:, 0]
 
-    def memories(self, envs: TrainingEnvs) -> dict[str, Tensor]:
+    def memories(self, states: Any) -> dict[str, Tensor]:
         """Live views of what its recurrent networks remember of these games."""
         return {
-            f"opponent_memory.{index}": _memory_of(member, envs.states)
+            f"opponent_memory.{index}": _memory_of(member, states)
             for index, member in enumerate([*self._named, *self._snapshots])
             if isinstance(member, NetworkAgent) and member.remembers
         }

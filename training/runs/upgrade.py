@@ -29,6 +29,7 @@ _ALWAYS_STORED = {
 # What a run did if its files lack the key. A new setting needs an entry here.
 _ABSENT = {"network": "mlp", "encoder": "flat", "unroll": 16, "games_on_device": False}
 _ABSENT_IN_PPO = {"keep": 1.0}
+_ABSENT_IN_SB3 = {"restart": True}
 
 
 def _is_old(settings: Mapping[str, Any]) -> bool:
@@ -46,7 +47,8 @@ def upgraded_settings(settings: Mapping[str, Any], game: Game) -> dict[str, Any]
     for name, table in settings.items():
         if isinstance(table, dict) and name != "options":
             agents = {key: _named(table[key], upgraded) for key in AGENT_KEYS if key in table}
-            upgraded[name] = (_ABSENT_IN_PPO if "snapshot_every" in table else {}) | table | agents
+            absent = _ABSENT_IN_PPO if "snapshot_every" in table else {}
+            upgraded[name] = (_ABSENT_IN_SB3 if name == "sb3" else absent) | table | agents
     return upgraded
 
 

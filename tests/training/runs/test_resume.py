@@ -44,13 +44,15 @@ def test_a_stopped_run_ends_as_one_never_stopped(settings, device, tmp_path):
     # Games this long are cut by each stop, and yet several end.
     settings = settings | {"game": "dumb_bunny", "options": {"max_turns": 14}, "steps": 8 * UPDATE}
     settings["device"] = device
+    if settings.get("algo") == "sb3":  # its rollout holds only the learner's share of the steps
+        settings["steps"] *= 2
     whole = tiny(tmp_path / "whole", **settings)
     with ctrl_c_after(3):
         assert tiny(tmp_path / "cut", **settings).results is None
     assert weights(tmp_path / "cut") != weights(whole.folder)
     with after_update(0, None) as updates:
         resumed = train("dumb_bunny", out=tmp_path / "cut", resume=True, quiet=True)
-    assert len(updates) == 4  # Ctrl-C let the fourth finish
+    assert len(updates) == whole.results["updates"] - 4 > 0  # Ctrl-C let the fourth finish
     assert weights(resumed.folder) == weights(whole.folder)
     assert untimed(resumed.results) == untimed(whole.results)
 
