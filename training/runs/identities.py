@@ -10,20 +10,21 @@ from bunny_envs.agents import make_seated
 from bunny_envs.agents.seating import play_to_end
 from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.games import VERSIONS, load_game
-from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.states import States, dealt
 
 from ..job import Job
 from ..networks.trial import trial_outputs
 from .code import is_code
 
 WEIGHTS = "weights:"  # starts the identity of one of our agents, which is only its weights
+_SHARED = "shared weights:"  # the same for a shared network, whose old digests varied by processor
 ALGORITHM, NETWORK = "the algorithm", "the network"
 _GAMES = 8
 
 
 def agent_identities(entrant: Entrant) -> dict[str, str]:
     if entrant.is_data:
-        return {entrant.name: WEIGHTS + entrant.fingerprint()}
+        return {entrant.name: (_SHARED if entrant.is_slice else WEIGHTS) + entrant.fingerprint()}
     moves = entrant.identity(probe=not entrant.costly)
     return {entrant.name: entrant.fingerprint(), f"the play of {entrant.name}": moves}
 
@@ -50,12 +51,11 @@ def code_identities(job: Job) -> dict[str, str]:
 
 def _games(job: Job, agent: str = "random") -> tuple[States, States]:
     """A few fixed games, at their deals and at their ends."""
-    ended = States(job.variant, _GAMES)
-    ended.start(np.arange(_GAMES))
-    dealt = ended.take()
+    ended = dealt(job.variant, np.arange(_GAMES))
+    begun = ended.take()
     for _ in play_to_end(ended, make_seated(agent, job.variant, 0).choose):
         pass
-    return dealt, ended
+    return begun, ended
 
 
 def _rewards(job: Job, reward: Callable[..., Any]) -> Callable[[], np.ndarray]:

@@ -80,9 +80,7 @@ def _identities(stored: dict[str, Any], job: Job) -> dict[str, Any]:
     """
     found = {name: f"{WEIGHTS}{digest}" for name, digest in stored.items()}
     for name, identity in job.fingerprints.items():
-        if not identity.startswith(WEIGHTS):
-            found[name] = UNKNOWN
-        elif name not in stored:
+        if not (identity.startswith(WEIGHTS) and name in stored):
             found[name] = identity if identity == WEIGHTS or name in SETS else UNKNOWN
     if job.config.algo in stored:
         parts = inspect.getmro(cast(type, job.algorithm))
