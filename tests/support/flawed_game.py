@@ -269,12 +269,12 @@ def redraw(state, setup, viewer):
         state.deck.cards[0] = SHIELD
 
 
-def scene(state, box, viewer):
+def scene(state, spec, viewer):
     def zone(name, cards, shown):
-        faces = [box.cards[card] for card in cards]
+        faces = [spec.cards[card] for card in cards]
         return engine.Zone(name, faces) if shown else engine.Zone(name, hidden=len(faces))
 
-    flaw = box.setup.flaw
+    flaw = spec.setup.flaw
     deck = zone(
         "Deck", piles.pile_cards(state.deck), viewer is None or flaw == Flaw.PAINTS_THE_DECK
     )

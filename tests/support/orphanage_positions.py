@@ -37,13 +37,13 @@ class Orphanages(Position):
         **options,
     ):
         super().__init__("evil_baby_orphanage", **options)
-        state, box = self.state, self.variant.game_spec
-        first_baby = box.setup.first_baby
+        state, spec = self.state, self.variant.game_spec
+        first_baby = spec.setup.first_baby
         self.names = [
             card.name.split()[-1] if kind >= first_baby else card.name
-            for kind, card in enumerate(box.cards)
+            for kind, card in enumerate(spec.cards)
         ]
-        self._left = list(box.copies)
+        self._left = list(spec.copies)
         for zone in (state.lines, state.seats, state.nanny_deck, state.baby_deck):
             clear(zone)
         for seat in range(state.players):
@@ -54,18 +54,18 @@ class Orphanages(Position):
             for kind in self._take(hands, seat):
                 add(player.hand, kind)
             for kind in self._take(toys, seat):
-                if kind < box.setup.toy_kinds:
+                if kind < spec.setup.toy_kinds:
                     add(player.toys, kind)
                 else:
                     player.machine = kind
-            recount(state, box.setup, seat)
+            recount(state, spec.setup, seat)
         for kind in self._take([stream]):
             put(state.lines[STREAM], kind)
         for kind in self._take([spent]):
             add(state.spent, kind)
-        nanny_kinds = range(box.setup.nanny_kinds)
+        nanny_kinds = range(spec.setup.nanny_kinds)
         self._stack(state.nanny_deck, nanny, [] if "nanny" in only_these else nanny_kinds)
-        baby_kinds = range(len(nanny_kinds), len(box.cards))
+        baby_kinds = range(len(nanny_kinds), len(spec.cards))
         self._stack(state.baby_deck, babies, [] if "babies" in only_these else baby_kinds)
         self.states.logs["count"] = 0
         self.states.relist()

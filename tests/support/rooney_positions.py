@@ -66,9 +66,9 @@ class Table(Position):
     def __init__(self, *players, turn=0, draws=(), used=(), discards=(), rest="deck", **options):
         players = [*players, Player(), Player()][: max(len(players), 2)]
         super().__init__(self.game, num_players=len(players), **options)
-        state, box = self.state, self.variant.game_spec
-        self.setup, self.names = box.setup, [card.name for card in box.cards]
-        self.spare = Counter(dict(enumerate(box.copies[: self.setup.kinds])))
+        state, spec = self.state, self.variant.game_spec
+        self.setup, self.names = spec.setup, [card.name for card in spec.cards]
+        self.spare = Counter(dict(enumerate(spec.copies[: self.setup.kinds])))
         for field in ("seats", "deck", "discards"):
             self.states.records[field] = 0
         self.states.logs["count"] = 0
