@@ -4,12 +4,13 @@ import inspect
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from bunny_envs.engine.rng import check_seed
+from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.envs.vec import VecEnv
 from bunny_envs.errors import InputError, OtherTableError, ResetNeededError
@@ -22,6 +23,13 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from bunny_envs.runtime.device.states import DeviceStates
+
+
+Method = Callable[..., Any]
+_OUR_PACKAGES = ("bunny_envs", "bunny_training")
+_COPY_STREAM = 1 << 31  # of an agent's seeds, for its private copies
+_ASKED: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
+"""The ids of the agents that are in the middle of an answer. They may ask themselves again."""
 
 
 def games_of(env: Any) -> "States | DeviceStates":
@@ -51,7 +59,9 @@ class Opinion(NamedTuple):
 class Agent(ABC):
     """Chooses actions for whichever seat must decide. A subclass writes `choose`.
 
-    An agent plays at one table, its `variant`, and `seed` fixes its random choices.
+    An agent plays at one table, its `variant`, and `seed` fixes its random choices. Your
+    subclass is given a private copy of the games, with the cards that the mover cannot see and all
+    future luck drawn afresh. That stops accidents, but not a determined cheat.
     """
 
     encoder: Any = "flat"
@@ -60,14 +70,21 @@ class Agent(ABC):
     """Whether its moves are slow or paid for. The arena then asks only about real games."""
     sees_hidden_cards = False
     """Whether `choose` and `explain` get the real games. Reports then mark the agent."""
+    is_users = False
+    """Whether a user's code reads the games that it is given, as in any subclass of theirs."""
     _serials = np.empty(0, np.int64)  # of the game that it last met in each row
-    _choosing = False  # meanwhile it may ask itself about copies, which are no new games
+    _copy_seed = _copies = 0
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        for name, checked in (("choose", _checked_choose), ("explain", _checked_explain)):
-            if inspect.isfunction(method := vars(cls).get(name)):
-                setattr(cls, name, wraps(method)(checked(method)))
+        cls.is_users |= cls.__module__.partition(".")[0] not in _OUR_PACKAGES
+        for name, guard in _GUARDS.items():
+            owner = next(each for each in cls.__mro__ if name in vars(each))
+            method = vars(owner)[name]
+            is_new = owner is cls or not issubclass(owner, Agent)  # a mixin's has no guard yet
+            is_needed = cls.is_users or name != "choose_on_device"
+            if is_new and is_needed and method is not vars(Agent)[name]:
+                setattr(cls, name, wraps(method)(guard(_as_function(method))))
         if vars(cls).keys() & {"choose", "observe"} and "choose_on_device" not in vars(cls):
             cls.choose_on_device = Agent.choose_on_device  # type: ignore[method-assign]
 
@@ -77,8 +94,8 @@ class Agent(ABC):
 
     def reseed(self, seed: int | None) -> None:
         """Make the agent's choices from now on depend on this `seed` alone."""
-        self.seed = check_seed(seed)
-        self._calls = 0
+        self.seed = self._copy_seed = check_seed(seed)
+        self._calls = self._copies = 0
 
     def next_call(self) -> int:
         """A new number each time. With `seed`, it names a stream of random numbers."""
@@ -106,11 +123,6 @@ class Agent(ABC):
         return isinstance(self.encoder, str) and self.encoder.startswith("history")
 
     @property
-    def is_users(self) -> bool:
-        """Whether a user's code reads the games that this agent is given."""
-        return type(self).__module__.partition(".")[0] not in ("bunny_envs", "bunny_training")
-
-    @property
     def user_code(self) -> Any:
         """The user's function that one of our agents calls, if any."""
         return None
@@ -125,6 +137,8 @@ class Agent(ABC):
     def choose_on_device(self, states: "DeviceStates", rows: "Tensor") -> "Tensor":
         """`choose` for `states` and `rows` on a device. By default it uses a copy on the CPU."""
         asked = rows.cpu().numpy()
+        if self.is_users:
+            states.keep_log()
         return rows.new_tensor(whole_actions(self.choose(states.take(), asked), asked))
 
     @property
@@ -185,7 +199,7 @@ def _meet(agent: Agent, states: States, rows: Rows) -> np.ndarray:
     if states.variant is not agent.variant:
         agent.check_table(states.variant)
     rows = states.rows(rows)
-    if agent.remembers and not agent._choosing:
+    if agent.remembers and id(agent) not in _ASKED.get():  # its own copies are no new games
         known = np.zeros(max(len(states), len(agent._serials)), np.int64)
         known[: len(agent._serials)] = agent._serials  # a copy, since agents are copied shallowly
         if len(new := np.unique(rows[known[rows] != states.serials[rows]])):
@@ -195,24 +209,66 @@ def _meet(agent: Agent, states: States, rows: Rows) -> np.ndarray:
     return rows
 
 
-def _checked_choose(choose: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
-    def checked(self: Agent, states: States, rows: Rows, *more: Any, **named: Any) -> np.ndarray:
+def _is_kept_blind(agent: Agent) -> bool:
+    return agent.is_users and not agent.sees_hidden_cards and id(agent) not in _ASKED.get()
+
+
+def _private_copy(agent: Agent, states: States, rows: np.ndarray) -> States:
+    """Its seeds come from the agent's alone, so the copy says nothing of the hidden cards."""
+    agent._copies += 1
+    seeds = derive_seeds(agent._copy_seed, len(rows), _COPY_STREAM, agent._copies)
+    return states._private_copy(rows, seeds)
+
+
+def _answer(agent: Agent, method: Method, *arguments: Any, **named: Any) -> Any:
+    token = _ASKED.set((*_ASKED.get(), id(agent)))
+    try:
+        return method(agent, *arguments, **named)
+    finally:
+        _ASKED.reset(token)
+
+
+def _guard_choose(choose: Method) -> Method:
+    def guarded(self: Agent, states: States, rows: Rows, *more: Any, **named: Any) -> Any:
         states = states if type(states) is States else states_of(states)
-        chosen, outer = _meet(self, states, rows), self._choosing
-        try:
-            self._choosing = True
+        chosen = _meet(self, states, rows)
+        if not (self.is_users or self.remembers):
             return choose(self, states, chosen, *more, **named)
-        finally:
-            self._choosing = outer
+        given = _private_copy(self, states, chosen) if _is_kept_blind(self) else states
+        return _answer(self, choose, given, chosen, *more, **named)
 
-    return checked
+    return guarded
 
 
-def _checked_explain(explain: Callable[..., Opinion]) -> Callable[..., Opinion]:
-    def checked(self: Agent, states: States, row: int = 0, *more: Any, **named: Any) -> Opinion:
+def _guard_explain(explain: Method) -> Method:
+    def guarded(self: Agent, states: States, row: int = 0, *more: Any, **named: Any) -> Any:
         states = states_of(states)
-        if states.over[_meet(self, states, [row])[0]]:
+        rows = _meet(self, states, [row])
+        if states.over[rows[0]]:
             raise ResetNeededError("The game is over, so there is no move to explain.")
-        return explain(self, states, row, *more, **named)
+        given = _private_copy(self, states, rows) if _is_kept_blind(self) else states
+        return _answer(self, explain, given, row, *more, **named)
 
-    return checked
+    return guarded
+
+
+def _guard_on_device(choose: Method) -> Method:
+    def guarded(self: Agent, states: "DeviceStates", rows: "Tensor") -> Any:
+        if not _is_kept_blind(self):
+            return choose(self, states, rows)
+        states.keep_log()
+        given = _private_copy(self, states.take(), rows.cpu().numpy())
+        return choose(self, type(states)(given, states.device), rows)
+
+    return guarded
+
+
+def _as_function(method: Any) -> Method:
+    """A function of the agent, also for a static method or another callable."""
+    if inspect.isfunction(method):
+        return method
+    bind = getattr(method, "__get__", lambda agent, kind: method)
+    return lambda agent, *arguments, **named: bind(agent, type(agent))(*arguments, **named)
+
+
+_GUARDS = {"choose": _guard_choose, "explain": _guard_explain, "choose_on_device": _guard_on_device}

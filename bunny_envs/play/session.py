@@ -59,7 +59,7 @@ class Session:
         *seeds, self._hint_seed = derive_seeds(seed, variant.players + 1, 1).tolist()
         self.env = make(variant)
         self._agents = {
-            place: make_agent(name, self.env, seeds[place])
+            place: make_agent(name, variant, seeds[place])
             for place, name in enumerate(names)
             if place != seat
         }
@@ -113,7 +113,7 @@ class Session:
         if not self.moves():
             raise ResetNeededError("You have no move to make.")
         if adviser not in self._advisers:
-            self._advisers[adviser] = make_agent(adviser, self.env, self._hint_seed)
+            self._advisers[adviser] = make_agent(adviser, self.env.variant, self._hint_seed)
         agent, variant = self._advisers[adviser], self.env.variant
         try:
             probs, value = agent.explain(self.env.states)

@@ -75,8 +75,7 @@ class TranscriptWriter:
     """Adds to the transcript of one row's mover. Each call of the model is a line of its own."""
 
     def __init__(self, folder: Path, states: States, row: int) -> None:
-        slot, seat = states.slots[row], int(states.movers[row])
-        seed, episode = int(slot.seed), int(slot.episode)
+        (seed, episode), seat = states._deal_of(row), int(states.movers[row])
         # The serial keeps apart games with one deal, as in an arena, whichever process plays them.
         self.path = folder / f"{seed}-{episode}-{states.serials[row]:016x}-seat{seat}.jsonl"
         self._header = FORMAT.header() | {

@@ -30,9 +30,10 @@ class States(ShownRows):
     Every environment has one as `env.states`, and an agent's `choose` receives it. A row holds no
     game until `start` deals one, and a finished game stays until `restart`. With `log`, each row
     also keeps its latest events. Methods take `rows` as a list of numbers, a boolean for each row,
-    or None for all. They show every hidden card, so an honest agent reads only `observe`, `masks`
-    and resamples.
+    or None for all. They show every hidden card, so your agent is given a resampled copy.
     """
+
+    _deals: tuple[np.ndarray, np.ndarray] | None = None
 
     def play(self, actions: Any, rows: Rows = None, *, forfeit_illegal: bool = False) -> None:
         """Play `actions` in `rows`. An illegal one raises first, unless `forfeit_illegal`."""
@@ -92,6 +93,36 @@ class States(ShownRows):
         worlds = self.take(np.repeat(chosen, count))
         worlds.resample(worlds.movers, derive_seeds(check_seed(seed), len(worlds)))
         return worlds
+
+    def _private_copy(self, rows: np.ndarray, seeds: np.ndarray) -> "States":
+        """A copy in which these checked rows are resampled for their movers, if the game can be.
+
+        Any other row would show what another seat knows, so it repeats the first of these.
+        """
+        self.keep_log()  # the events cannot be found again from a resample
+        if not self.variant.game.has("resampling"):
+            return self.take()
+        private, others = type(self)(self.variant, len(self), log=True), np.ones(len(self), bool)
+        with self.lock:
+            for target, source in zip(private._arrays(), self._arrays(), strict=True):
+                target[rows] = source[rows]
+            private._stamps["serial"] = self.serials
+            private._deals = self._deals or (
+                self.slots["seed"].copy(),
+                self.slots["episode"].copy(),
+            )
+            marks = self.episode_uniforms(2)[rows] @ np.array([2.0**48, 2.0**24])
+        private.resample(private.movers[rows], seeds, rows)
+        private.slots["seed"][rows] = marks  # so that `episode_uniforms` lasts for a whole game
+        others[rows] = False
+        for array in private._arrays()[: 2 if len(rows) else 0]:
+            array[others] = array[rows[0]]
+        return private
+
+    def _deal_of(self, row: int) -> tuple[int, int]:
+        """The seed and the episode of a row's real game, for our records of a private copy too."""
+        seeds, episodes = self._deals or (self.slots["seed"], self.slots["episode"])
+        return int(seeds[row]), int(episodes[row])
 
     def observe(self, rows: Rows = None, seats: Numbers | None = None) -> np.ndarray:
         """The flat observations of `seats` in these `rows`; by default, of the movers."""
