@@ -139,7 +139,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         positions = options.get("state") if options and isinstance(options, Mapping) else None
         if positions is not None:
             positions = self.encoder.logged(self.states.checked_starts(positions))
-        stream = None if seed is None and self._dealt else check_seed(seed)
+        stream = None if seed is None else check_seed(seed)
         agents = self.possible_agents.copy()
         with self._states.lock:
             # If this is interrupted, the environment asks for another reset.
@@ -313,7 +313,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
                 return copy.deepcopy(self)
             copied["_lent"] = self._lent.taking(copied)
             game = copied["_states"] = states.take()
-            copied["_buffers"] = AECBuffers(game, self._buffers.played)
+            copied["_buffers"] = AECBuffers(game, self._buffers.played, self._buffers.seeded)
             if states._starts:
                 game.draw_from(states._starts)
             for name in _FLAT:

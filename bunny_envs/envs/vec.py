@@ -62,6 +62,7 @@ class VecEnv:
             self.states = States(variant, self.num_envs, log=self.encoder.events > 0)
         self.seeds: list[int] = []
         """Game `i` is the AEC environment's game at `seeds[i]`."""
+        self._seeded = False  # until then each reset draws seeds, so that copies deal differently
         self._reused: BatchArrays | None = None
         self._crew: Crew | None = None
 
@@ -82,13 +83,13 @@ class VecEnv:
 
     def _deal(self, games: States, seed: Seeds, positions: States | None) -> None:
         starts = None if positions is None else self.encoder.logged(games.checked_starts(positions))
-        seeds = None if seed is None and self.seeds else batch_seeds(seed, len(games))
+        seeds = None if seed is None and self._seeded else batch_seeds(seed, len(games))
         games.draw_from(starts)
         if seeds is None:
             games.restart()
         else:
             games.start(seeds)
-            self.seeds = seeds
+            self.seeds, self._seeded = seeds, seed is not None
         games.spread_starts()
 
     def step(self, actions: Any) -> Batch:

@@ -11,6 +11,7 @@ from bunny_envs.agents import Agent
 from bunny_envs.engine.rng import SEED_BITS
 from bunny_envs.envs.encoders import unit_box
 from bunny_envs.errors import InputError
+from bunny_envs.runtime.state.arguments import OwnsArrays
 from bunny_envs.single_agent.games import SingleAgentGames
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -34,11 +35,12 @@ def locked(method: Method) -> Method:
     return cast(Method, holding)
 
 
-class SingleAgentBase:
+class SingleAgentBase(OwnsArrays):
     """The part of an environment that does not depend on the library it serves."""
 
     def __init__(self, games: SingleAgentGames) -> None:
         self.games = games
+        self._seeded = False  # until then each reset draws seeds, so that copies deal differently
         self.variant = games.variant
         self.states = games.states
         self.encoder = games.encoder

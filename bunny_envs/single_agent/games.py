@@ -1,8 +1,10 @@
 """Games in which a learner has one seat and an opponent plays all the others."""
 
+import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -16,9 +18,16 @@ from bunny_envs.engine.play import NOBODY
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.envs.checks import MAX_ENVS, ON_ILLEGAL
 from bunny_envs.envs.encoders import Encoder
-from bunny_envs.errors import ForfeitError, IllegalActionError, InputError, ResetNeededError
+from bunny_envs.errors import (
+    ForfeitError,
+    IllegalActionError,
+    InputError,
+    ResetNeededError,
+    users_code,
+)
 from bunny_envs.games import make_variant
 from bunny_envs.render.screen import RENDER_MODES, Screen
+from bunny_envs.runtime.state.arguments import OwnsArrays, whole_actions
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.runtime.stepping import single_agent as drivers
@@ -28,9 +37,10 @@ MAX_POOL = 10_000
 RETIRED = -1
 _STYLES = {RandomAgent: Style.RANDOM, HeuristicAgent: Style.HEURISTIC}
 _NO_ACTIONS = np.empty(0, np.int64)
+_HOSTS: "WeakValueDictionary[int, SingleAgentGames]" = WeakValueDictionary()  # by an agent's id
 
 
-class SingleAgentGames:
+class SingleAgentGames(OwnsArrays):
     """Between calls, each game waits for the learner or is over. None restarts unless told to."""
 
     def __init__(
@@ -74,7 +84,7 @@ class SingleAgentGames:
         """Draw from these from now on. A game in progress keeps the opponent that it has."""
         given = opponents if isinstance(opponents, list | tuple) else [opponents]
         whole_number("The number of opponents", len(given), 1, MAX_POOL)
-        pool = [make_seated(opponent, self.variant, 0) for opponent in given]
+        pool = [self._own(make_seated(opponent, self.variant, 0)) for opponent in given]
         seat_agents(self.states, pool)
         self._swaps += 1
         if self.seeds:
@@ -87,6 +97,15 @@ class SingleAgentGames:
             self._drawn = np.array([roster.index(agent) for agent in agents], np.int64)[which]
         self.pool, self._roster = pool, roster
         self._styles = np.array([_STYLES.get(type(a), Style.ASKED) for a in roster], np.int64)
+
+    def _own(self, agent: Agent) -> Agent:
+        """An agent remembers games by their rows, so a second environment gets a copy of it."""
+        host = _HOSTS.get(id(agent), self)
+        if agent.remembers and host is not self and any(agent is each for each in host._roster):
+            with users_code("Copying an opponent that already plays in another environment"):
+                return copy.deepcopy(agent)
+        _HOSTS[id(agent)] = self
+        return agent
 
     def _reseed(self, agents: list[Agent]) -> None:
         seeds = derive_seeds(self.seeds[0], len(agents), self._swaps)
@@ -141,17 +160,14 @@ class SingleAgentGames:
         """
         self._check_settled()
         states = self.states
-        checked = np.asarray(actions)
-        if checked.dtype != np.int64 or checked.shape != states.all_rows.shape:
-            checked = states.check(actions, states.all_rows, in_range_only=True)
-        checked = np.ascontiguousarray(checked)
         rows = states.all_rows
+        checked = whole_actions(actions, rows)
         if idle is not None:
-            rows, checked = np.flatnonzero(~idle), checked.copy()
+            rows = np.flatnonzero(~idle)
             checked[idle] = self.masks()[idle].argmax(axis=1)
         row = self._drivers.first_refused(states.all_rows, checked, self._forfeits, True)
         if row >= 0:
-            states.refuse(row, int(checked[row]))
+            states.refuse(row, int(np.asarray(actions)[row]))
         self._play_on(rows, checked if idle is None else checked[rows])
         payoffs = np.empty(self.count, np.float32)
         self._drivers.write_payoffs(self.seats, payoffs)

@@ -31,13 +31,13 @@ class SB3Env(BatchedBase, VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int]:
         """Seed the next reset. SB3's own `seed + i` would give nearby seeds the same games."""
-        self._next_seeds = batch_seeds(seed, self.num_envs)
+        self._next_seeds, self._seeded = batch_seeds(seed, self.num_envs), seed is not None
         return self._next_seeds.copy()
 
     @locked
     def reset(self) -> Any:
         seeds, self._next_seeds = self._next_seeds, []
-        if seeds or not self.seeds:
+        if seeds or not self._seeded:
             self.games.start(seeds or batch_seeds(None, self.num_envs))
         else:
             self.games.restart()

@@ -37,12 +37,13 @@ class SingleEnv(SingleAgentBase, gymnasium.Env[Any, Any]):
         """Deal. A seed starts its stream of games, and no seed goes on to the stream's next."""
         if seed is None and self._np_random_seed == ASSIGNED_GENERATOR:
             self.games.start([draw_seed(self.np_random)])
-        elif seed is None and self.seeds:
+        elif seed is None and self._seeded:
             self.games.restart()
         else:
             checked = check_seed(seed)
             super().reset(seed=checked if seed is None else int(seed))
             self.games.start([checked])
+            self._seeded = seed is not None
         self._playing = True
         return self._view()
 
@@ -61,7 +62,7 @@ class SingleEnv(SingleAgentBase, gymnasium.Env[Any, Any]):
     def _view(self, won: bool = False) -> tuple[Any, dict[str, Any]]:
         games = self.games
         info = {
-            "action_mask": self._mask(),
+            "action_mask": games.masks()[0],
             "seat": games.seats.item(),
             "stalled": not self._playing and self.states.stalled.item(),
             "is_success": won,
@@ -70,14 +71,9 @@ class SingleEnv(SingleAgentBase, gymnasium.Env[Any, Any]):
             self.render()
         return self.encoder.present(games.vectors()[0]), info
 
-    def _mask(self) -> np.ndarray:
-        mask: np.ndarray = self.games.masks()[0]
-        return mask if self._playing else np.zeros_like(mask)
-
-    @locked
     def action_masks(self) -> np.ndarray:
-        """The learner's legal actions as booleans; none once the game has terminated."""
-        return self._mask().view(np.bool_)
+        """The learner's legal actions as booleans. Once the game is over, only action 0."""
+        return np.asarray(super().action_masks()[0])
 
     def state(self) -> np.ndarray:
         return np.asarray(super().state()[0])

@@ -58,16 +58,17 @@ class SingleVectorEnv(BatchedBase, VectorEnv[Any, Any, Any]):
         else:
             seeds = self._seeds_by_row(seed)
             self.games.deal(rows, seeds)
+            self._seeded |= any(each is not None for each in np.ravel(np.array(seed, object)))
             if len(seeds) == len(rows) == self.num_envs:
                 super().reset(seed=seeds[0] if seed is None or np.ndim(seed) else int(seed))
         self._begin(rows)
         return self._view()
 
     def _seeds_by_row(self, seed: Any) -> dict[int, int]:
-        if seed is None and self.seeds:
+        if seed is None and self._seeded:
             return {}
         seeds = dict(enumerate(batch_seeds(seed, self.num_envs)))
-        if self.seeds and np.ndim(seed):
+        if self._seeded and np.ndim(seed):
             return {row: each for row, each in seeds.items() if seed[row] is not None}
         return seeds
 
@@ -132,9 +133,7 @@ class SingleVectorEnv(BatchedBase, VectorEnv[Any, Any, Any]):
         rows, observations = np.flatnonzero(ended), np.full(self.num_envs, None, object)
         for row, vector in zip(rows, self.games.vectors(rows), strict=True):
             observations[row] = self.encoder.present(vector)
-        masks = np.zeros((self.num_envs, self.variant.num_actions), np.int8)
-        if (truncated := ended & ~self.states.over).any():
-            masks[truncated] = self.games.masks()[truncated]
+        masks = self.games.masks() * ended[:, None]
         finals = {"final_obs": observations, "final_info": self._infos(masks, ended)}
         return finals | {f"_{key}": ended.copy() for key in finals}
 

@@ -66,7 +66,7 @@ def test_the_learner_sees_its_own_seat_of_the_aec_game_and_gets_its_own_payoff(g
         assert (reward, info["stalled"]) == (env.rewards[learner], env.infos[learner]["stalled"])
         assert np.array_equal(observation, env.observe(learner)["observation"])
         assert ended
-        assert not info["action_mask"].any()
+        assert np.flatnonzero(info["action_mask"]).tolist() == [0]
 
 
 def test_the_compiled_heuristic_plays_as_the_heuristic_agent_does():
@@ -180,7 +180,7 @@ def test_neither_rendering_nor_a_refusal_shows_the_learner_a_hidden_card():
 
     env = bunny_envs.make_single("evil_baby_orphanage", render_mode="ansi", max_turns=12)
     _, info = env.reset(seed=0)
-    while info["action_mask"].any():
+    while not env.states.over[0]:
         twin = copy.deepcopy(env)
         twin.states.resample(info["seat"], 0)
         assert not np.array_equal(twin.state(), env.state())

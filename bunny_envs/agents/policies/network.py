@@ -19,6 +19,7 @@ from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHe
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.sampling import sample
+from bunny_envs.runtime.state.arguments import OwnsArrays
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
@@ -152,7 +153,7 @@ class NetworkPolicy(BasePolicy):
         return self.network.name != GRU_NAME
 
 
-class NetworkAgent(PolicyAgent):
+class NetworkAgent(PolicyAgent, OwnsArrays):
     """Samples from a `NetworkPolicy`, with a memory for each seat of each game."""
 
     policy: Any

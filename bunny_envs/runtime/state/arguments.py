@@ -7,6 +7,15 @@ import numpy as np
 from bunny_envs.errors import IllegalActionError, InputError
 
 
+class OwnsArrays:
+    """For a class that writes to its arrays. Ray and joblib unpickle them read-only."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            is_borrowed = isinstance(value, np.ndarray) and not value.flags.owndata
+            setattr(self, name, value.copy() if is_borrowed else value)
+
+
 def as_array(values: Any) -> np.ndarray:
     """Whatever NumPy cannot read becomes an array that no check accepts."""
     try:

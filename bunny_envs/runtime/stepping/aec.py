@@ -13,6 +13,7 @@ import numpy as np
 from bunny_envs.engine.jit import address_of, brief_driver, kernel
 from bunny_envs.engine.jit.arrays import FloatRows, Ints, Masks
 from bunny_envs.engine.records import Int64, Record, dtype_of
+from bunny_envs.engine.rng import check_seed
 from bunny_envs.runtime.state.drivers import payoff_rows
 from bunny_envs.runtime.state.program import write_view
 from bunny_envs.runtime.state.states import States
@@ -30,6 +31,7 @@ from bunny_envs.runtime.state.store import (
 
 ILLEGAL = -1
 FINISHED = -2
+_NEXT = -1  # in place of a seed
 PAGE_ROWS = 32  # an observation that is kept keeps its page in memory
 _FIRST_PAGE_ROWS = 2  # since a clone may take only a step or two
 _FLOAT, _WORD = 4, 8  # bytes
@@ -55,7 +57,8 @@ class AECBuffers:
     step: Callable[[int, int], int]
     """`_step(action, row)`, once there is a page."""
 
-    def __init__(self, states: States, played: int = 0) -> None:
+    def __init__(self, states: States, played: int = 0, seeded: bool = False) -> None:
+        self.seeded = seeded
         self.blanks: list[dict[str, Any]] = []
         self.lock, self.num_actions = states.lock, states.variant.num_actions
         self._states = states
@@ -64,7 +67,7 @@ class AECBuffers:
         self._address = _attach.unchecked(self._page, states.address, played)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AECBuffers, (self._states, self.played)
+        return AECBuffers, (self._states, self.played, self.seeded)
 
     @property
     def played(self) -> int:
@@ -72,9 +75,14 @@ class AECBuffers:
         return self._page.item(-1)
 
     def deal(self, seed: int | None, positions: States | None) -> int:
-        """Start the seed's stream of games, or go on to the next. Returns the first mover."""
+        """Start the seed's stream of games, or go on to the next. Returns the first mover.
+
+        Until a seed is given, each deal draws its own, so that copies and forks deal differently.
+        """
         if seed is None and positions is None:
-            return _deal_next.unchecked(self._address)
+            return _deal.unchecked(self._address, _NEXT if self.seeded else check_seed(None))
+        self.seeded |= seed is not None
+        seed = seed if self.seeded else check_seed(None)
         slot = self._states.slots[0]
         seed, episode = (slot.seed, slot.episode + 1) if seed is None else (seed, 0)
         try:
@@ -167,9 +175,12 @@ def _step(address: int, action: int, row: int) -> int:
 
 
 @brief_driver
-def _deal_next(address: int) -> int:
+def _deal(address: int, seed: int) -> int:
     page = Page.at(address)
     page.played, store = 0, Store.at(page.store)
-    slot_at(store, 0).episode += 1
+    slot = slot_at(store, 0)
+    slot.episode += 1
+    if seed != _NEXT:
+        slot.seed, slot.episode = seed, 0
     start_episode(store, 0)
     return state_at(store, 0).mover
