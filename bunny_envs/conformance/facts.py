@@ -14,6 +14,7 @@ from bunny_envs.runtime.state.states import States
 
 UNOBSERVED = "State fields that a seat's resample keeps, but that it never observes"
 UNCHANGED = "Observed fields that never changed"
+UNDECLARED = "Axes and actions that seem to be about cards, with no `first_card` or `CardAction`"
 _REFEREES = set(field_notes(BaseState)) - {"turns_left"}
 _TRIALS = 256
 _RESAMPLES = 3
@@ -33,6 +34,7 @@ def _unscaled(states: States, seats: np.ndarray) -> np.ndarray:
 def facts(sample: Sample) -> None:
     """No fact is clipped or missing from the observation, and every scene and event reads."""
     _nothing_clipped(sample)
+    _cards_declared(sample)
     _observation_fixes_mask(sample)
     if sample.can("facts (scenes)", "scene"):
         _scenes_read(sample)
@@ -46,6 +48,22 @@ def facts(sample: Sample) -> None:
             require(shaped and np.isfinite(figures).all(), f"The stat {name} lacks a seat's number")
     if sample.can("facts (unobserved fields)", "resampling"):
         sample.notes[UNOBSERVED] = _unobserved_fields(sample)
+
+
+def _cards_declared(sample: Sample) -> None:
+    variant = sample.variant
+    cards, suspects = variant.game_spec.cards, []
+    for field in (*variant.view.fields, *variant.secrets.fields):
+        axes = zip(field.axes, field.shape, field.first_cards, field.first_seats, strict=True)
+        for axis, length, first, seat in axes:
+            fits = first is None or 0 <= first <= len(cards) - length
+            require(fits, f"The axis {axis} of {field.name} runs past the {len(cards)} cards")
+            if first is None and seat is None and length == len(cards):
+                suspects.append(axis)
+    for name, kind in zip(variant.action_names, variant.action_cards, strict=True):
+        if kind < 0 and any(f" {name}".endswith(f" {card.name}") for card in cards):
+            suspects.append(name)
+    sample.notes[UNDECLARED] = sorted(set(suspects))
 
 
 def _nothing_clipped(sample: Sample) -> None:

@@ -29,7 +29,7 @@ from bunny_envs.engine.play import (
 from bunny_envs.engine.records import Array, Grid, Int8, Int32, Int64, Record
 from bunny_envs.engine.rng import Rng, random_below, random_unit
 from bunny_envs.engine.scene import Area, Scene, Zone, grouped
-from bunny_envs.engine.spec import Card, GameSpec
+from bunny_envs.engine.spec import Card, CardAction, GameSpec
 from bunny_envs.engine.views import Axis, Fact
 
 __all__ = [
@@ -42,6 +42,7 @@ __all__ = [
     "BaseOptions",
     "BaseState",
     "Card",
+    "CardAction",
     "Fact",
     "Game",
     "GameSpec",

@@ -13,7 +13,7 @@ from bunny_envs.engine.play import MAX_CODES, MAX_SEATS, BaseState, Moves
 from bunny_envs.engine.records import Record, is_instance
 from bunny_envs.engine.rng import Rng
 from bunny_envs.engine.scene import Scene
-from bunny_envs.engine.spec import GameSpec
+from bunny_envs.engine.spec import CardAction, GameSpec
 from bunny_envs.engine.tables import TableFormat
 from bunny_envs.errors import InputError, MissingPartError
 
@@ -146,6 +146,9 @@ class Game:
             "unique action names": 0 < len(names) == len(codes),
             f"action codes below {MAX_CODES}": all(0 <= code < MAX_CODES for code in codes),
             f"at most {MAX_KINDS} kinds of card": len(spec.cards) <= MAX_KINDS,
+            "the card of each CardAction among its cards": all(
+                0 <= name.card < len(spec.cards) for name in names if isinstance(name, CardAction)
+            ),
             "cards and their copies, for its census": not self.census
             or 0 < len(spec.copies) == len(spec.cards),
         }

@@ -39,6 +39,22 @@ class Card:
     caution: str = ""  # why the viewer cannot play it now
 
 
+class CardAction(str):
+    """The name of an action that names a card. `Variant.action_cards` is made from these.
+
+    Args:
+        name: The action's name, such as "play Zeal".
+        card: The card's place in `GameSpec.cards`.
+    """
+
+    card: int
+
+    def __new__(cls, name: str, card: int = -1) -> "CardAction":
+        action = super().__new__(cls, name)
+        action.card = int(card)
+        return action
+
+
 @dataclass(frozen=True)
 class GameSpec:
     """What a game's `make_spec` works out from its options. It never changes during play."""
@@ -48,7 +64,7 @@ class GameSpec:
     max_turns: int
     """The default of the option `max_turns`, at which `state.turns_left` starts."""
     actions: Mapping[int, str]
-    """Each action code that this table can use, and its unique name."""
+    """Each action code that this table can use, and its unique name or `CardAction`."""
     cards: Sequence[Card] = ()
     """Each kind of card. The census and events that name a card need this."""
     copies: Sequence[int] = ()

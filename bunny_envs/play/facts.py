@@ -8,7 +8,6 @@ from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
 _ONE_HOT = ", one-hot"
-_FIRST_STEP = {"players": 0, "others": 1}  # a seat axis counts to the viewer's left
 
 
 def told_facts(states: States, seat: int, row: int) -> str:
@@ -27,7 +26,7 @@ def told_facts(states: States, seat: int, row: int) -> str:
 
 def _listed(values: np.ndarray, field: Field, axis: int, variant: Variant, seat: int) -> str:
     """The numbers that are not zero, under the names of their cards and seats."""
-    first_card, first_step = field.first_cards[axis], _FIRST_STEP.get(field.axes[axis])
+    first_card, first_step = field.first_cards[axis], field.first_seats[axis]
     parts = []
     for place, value in enumerate(values):
         if not value.any():

@@ -7,7 +7,7 @@ from bunny_envs.engine import Array, Axis, Fact, Grid, Record, Tally, kernel, pi
 from .rules import CARDS, LONGEST_ROUND, SEATS, Action, Cards, Setup, State, census
 
 SEAT = Axis("players", SEATS)
-CARD = Axis("cards", CARDS)
+CARD = Axis("cards", CARDS, first_card=0)
 TURN = Axis("turns", LONGEST_ROUND)
 ACTION = Axis("actions", len(Action))
 

@@ -37,7 +37,7 @@ from bunny_envs.games.badass_bunnies.state import (
 )
 
 KIND = Axis("kinds", KINDS, first_card=0)
-WARE = Axis("for sale", FOR_SALE)
+WARE = Axis("for sale", FOR_SALE, first_card=0)
 PHASE = Axis("phases", Phase.DONE)
 SEAT = Axis("players", MAX_PLAYERS)
 

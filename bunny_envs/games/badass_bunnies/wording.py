@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bunny_envs.engine import Area, Card, GameSpec, Scene, Zone
+from bunny_envs.engine import Area, Card, CardAction, GameSpec, Scene, Zone
 from bunny_envs.engine.narrator import TURN_LIMIT, counted
 from bunny_envs.engine.scene import Tone
 from bunny_envs.games.badass_bunnies.memory import is_scouting, known_in_deck
@@ -65,7 +65,8 @@ CARDS = (
 
 def action_names(players: int) -> dict[int, str]:
     names = Action.wordings()
-    names |= {Action.BUY + card: f"buy {CARDS[card].name}" for card in range(FOR_SALE)}
+    for card in range(FOR_SALE):
+        names[Action.BUY + card] = CardAction(f"buy {CARDS[card].name}", card)
     for steps in range(1, players):
         names[Action.STEAL + steps - 1] = f"steal from +{steps}"
         names[Action.GIVE + steps - 1] = f"give fox to +{steps}"

@@ -4,7 +4,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
-from bunny_envs.engine import Area, Card, GameSpec, Scene, Zone
+from bunny_envs.engine import Area, Card, CardAction, GameSpec, Scene, Zone
 from bunny_envs.engine.ledger import PUBLIC, remembered_cards
 from bunny_envs.engine.narrator import TURN_LIMIT
 from bunny_envs.engine.piles import hand_cards, pile_cards
@@ -60,8 +60,9 @@ def cards(tens_always: bool) -> list[Card]:
 def action_names(copies: int) -> dict[int, str]:
     names = Action.wordings()
     for rank, name in enumerate(RANK_NAMES):
-        names[Action.TABLE + rank] = f"table {name}"
-        names |= {play_code(rank, n): f"play {name} x{n}" for n in range(1, copies + 1)}
+        names[Action.TABLE + rank] = CardAction(f"table {name}", rank)
+        for count in range(1, copies + 1):
+            names[play_code(rank, count)] = CardAction(f"play {name} x{count}", rank)
     return names
 
 

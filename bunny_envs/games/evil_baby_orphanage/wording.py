@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bunny_envs.engine import Card
+from bunny_envs.engine import Card, CardAction
 from bunny_envs.engine.narrator import TURN_LIMIT
 from bunny_envs.engine.scene import Tone
 from bunny_envs.games.evil_baby_orphanage.cards import Row, effect_of
@@ -69,14 +69,14 @@ def action_names(kinds: Sequence[Row], players: int) -> dict[int, str]:
     copies = 0
     for kind, row in enumerate(kinds):
         if row.type < Type.TIME_MACHINE:
-            names[Action.PLAY + kind] = f"play {row.name}"
-            names[Action.DISCARD + kind] = f"discard {row.name}"
+            names[Action.PLAY + kind] = CardAction(f"play {row.name}", kind)
+            names[Action.DISCARD + kind] = CardAction(f"discard {row.name}", kind)
         else:
             copies = max(copies, row.count)
         if effect_of(row) in _SPENT:
-            names[Action.SPEND + kind] = f"spend {row.name}"
+            names[Action.SPEND + kind] = CardAction(f"spend {row.name}", kind)
         if row.type not in (Type.ACTION, Type.CLOCK_HAT):
-            names[Action.CHOOSE + kind] = f"choose {row.name}"
+            names[Action.CHOOSE + kind] = CardAction(f"choose {row.name}", kind)
     if copies > 1:
         names |= {Action.COPY + copy: f"copy {copy + 1} from the left" for copy in range(copies)}
     return names

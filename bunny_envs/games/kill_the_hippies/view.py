@@ -41,10 +41,10 @@ from bunny_envs.games.kill_the_hippies.state import (
 
 SEAT = Axis("players", MAX_PLAYERS)
 OTHER = Axis("others", MAX_PLAYERS - 1)
-RELIC = Axis("relics", HELD_KINDS)
+RELIC = Axis("relics", HELD_KINDS, first_card=0)
 HELD = Axis("relics_and_deeds", HELD_KINDS, first_card=0)
-EVENT = Axis("events", EVENT_KINDS)
-MAIN = Axis("main_cards", MAIN_KINDS)
+EVENT = Axis("events", EVENT_KINDS, first_card="relics_and_deeds")
+MAIN = Axis("main_cards", MAIN_KINDS, first_card=0)
 HIPPIE = Axis("hippies", HIPPIE_KINDS, first_card="main_cards")
 SIDE = Axis("sides", Spot.TAKEN)
 TAKEN = Axis("taken", MAX_IN_PLAY)

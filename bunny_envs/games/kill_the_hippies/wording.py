@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bunny_envs.engine import NO_CARD, Area, Card, GameSpec, Scene, Zone, grouped
+from bunny_envs.engine import NO_CARD, Area, Card, CardAction, GameSpec, Scene, Zone, grouped
 from bunny_envs.engine.ledger import remembered_cards
 from bunny_envs.engine.narrator import TURN_LIMIT, ordinal
 from bunny_envs.engine.piles import hand_cards, pile_cards
@@ -67,10 +67,10 @@ def action_names(kinds: list[Row], players: int) -> dict[int, str]:
     names |= {Action.PLAYER + step: f"player +{step}" for step in range(1, players)}
     for card, row in enumerate(kinds):
         if row.type in (Type.RELIC, Type.DEED):
-            names[Action.PLAY + card] = f"play {row.name}"
-            names[Action.DISCARD + card] = f"discard {row.name}"
+            names[Action.PLAY + card] = CardAction(f"play {row.name}", card)
+            names[Action.DISCARD + card] = CardAction(f"discard {row.name}", card)
         if row.type == Type.RELIC:
-            names[Action.PICK + card] = f"pick {row.name}"
+            names[Action.PICK + card] = CardAction(f"pick {row.name}", card)
     return names
 
 

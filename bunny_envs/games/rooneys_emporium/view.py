@@ -34,14 +34,14 @@ from bunny_envs.games.rooneys_emporium.state import (
 from bunny_envs.games.rooneys_emporium.weapons import owed_for
 
 SEAT = Axis("players", MAX_PLAYERS)
-KIND = Axis("kinds", MAX_KINDS)
+KIND = Axis("kinds", MAX_KINDS, first_card=0)
 HELD = Axis("held_kinds", MAX_KINDS, first_card=0)
 WEAPON = Axis("weapons", MAX_KINDS, first_card=0)
-SPECIAL = Axis("specials", MAX_KINDS)
+SPECIAL = Axis("specials", MAX_KINDS, first_card="weapons")
 PLACE = Axis("bunnies", MAX_BUNNIES)
 PHASE = Axis("phases", Phase.PAY_MORE)  # those of v0
 FACE = Axis("supply_faces", FACES, first_card="kinds")
-DEFENSE = Axis("defense_faces", DEFENSE_FACES)
+DEFENSE = Axis("defense_faces", DEFENSE_FACES, first_card="kinds")
 SUPPLY = Axis("supplies", SUPPLIES)
 EFFECT = Axis("effects", Effect.DOLLA)  # a Dolla card is never in play
 IN_PLAY = RUN_CARDS  # the slot after the Run's

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bunny_envs.engine import Card
+from bunny_envs.engine import Card, CardAction
 from bunny_envs.engine.narrator import TURN_LIMIT, counted
 from bunny_envs.engine.scene import Tone
 from bunny_envs.games.rooneys_emporium.cards import Columns, RowV1, SupplyCard
@@ -184,7 +184,7 @@ def action_names(setup: Setup, names: Sequence[str], players: int) -> dict[int, 
     actions |= {Action.BUNNY + n: f"bunny {n + 1}" for n in range(BUNNIES_ON_OFFER)}
     for number, face in enumerate(setup.faces):
         if face.copies and face.supply == Supply.DEFENSE:
-            actions[Action.PAY + number] = f"pay {face.units}"
+            actions[Action.PAY + number] = CardAction(f"pay {face.units}", setup.kinds + number)
     for step in range(players):
         seat = f"+{step}" if step else "self"
         actions |= {
@@ -192,12 +192,13 @@ def action_names(setup: Setup, names: Sequence[str], players: int) -> dict[int, 
             Action.PROTECT + step: f"protect {seat}",
         }
     for card, name in enumerate(names[: setup.held_kinds]):
-        actions |= {Action.LAY + card: f"lay {name}", Action.CUT + card: f"cut {name}"}
+        actions[Action.LAY + card] = CardAction(f"lay {name}", card)
+        actions[Action.CUT + card] = CardAction(f"cut {name}", card)
         if setup.cards[card].effect == Effect.WEAPON:
-            actions[Action.BUY_WEAPON + card] = f"buy used {name}"
+            actions[Action.BUY_WEAPON + card] = CardAction(f"buy used {name}", card)
         elif setup.cards[card].effect in (Effect.FREE_DEFENSE, Effect.FREE_FOOD):
-            actions[Action.PLAY_SPECIAL + card] = f"play special {name}"
-            actions[Action.USE_SAVED + card] = f"use saved {name}"
+            actions[Action.PLAY_SPECIAL + card] = CardAction(f"play special {name}", card)
+            actions[Action.USE_SAVED + card] = CardAction(f"use saved {name}", card)
         if setup.discards_specials and setup.weapons <= card < setup.specials_end:
-            actions[Action.DISCARD_SPECIAL + card] = f"discard special {name}"
+            actions[Action.DISCARD_SPECIAL + card] = CardAction(f"discard special {name}", card)
     return actions

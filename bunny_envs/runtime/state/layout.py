@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,14 +12,31 @@ from bunny_envs.engine.jit.packers import LANES, packer_address
 from bunny_envs.engine.records import Array, Int32, Int64, Record, dtype_of, field_notes
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.engine.views import Fact
+from bunny_envs.errors import InputError
 
 MAX_VIEW = 8192  # numbers in a view record
 _SHORT = 2  # bytes
+_FIRST_SEATS = {"players": 0, "others": 1}
 
 
 @dataclass(frozen=True)
 class Field:
-    """Where one field lies in the flat vector of an actual table."""
+    """Where one field lies in the flat vector of an actual table.
+
+    An axis runs over kinds of card, over seats, or else over the categories or places that its
+    name says, such as `phases` or `depth`.
+
+    Attributes:
+        name: Its key in the `dict` encoder and in `Layout.counts`.
+        meaning: What it holds.
+        axes: The name of each axis.
+        shape: The length of each axis.
+        high: The whole number that the flat vector holds as 1. Larger ones are capped.
+        start: Its first place in the flat vector.
+        told: Whether a language model's prompt lists it.
+        first_cards: For each axis, the kind of card in its first place, or None if it does not
+            run over cards. The next places hold the next kinds.
+    """
 
     name: str
     meaning: str
@@ -28,10 +45,16 @@ class Field:
     high: int
     start: int
     told: bool = False
-    first_cards: tuple[int | None, ...] = ()  # for each axis that runs over kinds of card
+    first_cards: tuple[int | None, ...] = ()
+
+    @property
+    def first_seats(self) -> tuple[int | None, ...]:
+        """Likewise for seats, counted from the observer: 0 is itself, and 1 the next to play."""
+        return tuple(map(_FIRST_SEATS.get, self.axes))
 
     @property
     def stop(self) -> int:
+        """The place after its last."""
         return self.start + math.prod(self.shape)
 
 
@@ -79,7 +102,12 @@ def digest(packing: Packing, canvas: Canvas, extra: int) -> int:
 
 
 class Layout:
-    """A view record's fields at one table."""
+    """The fields of an observation, or of the secrets, at one table.
+
+    Attributes:
+        fields: Each `Field`, in order.
+        size: The length of the flat vector.
+    """
 
     def __init__(self, view: type[Record], sizes: Mapping[str, int]) -> None:
         dtype = dtype_of(view)
@@ -110,16 +138,26 @@ class Layout:
         self.highs = np.array([f.high for f in fields for _ in range(f.start, f.stop)], np.int64)
         """For each place in the flat vector, the number that 1 stands for."""
 
-    def named(self, flat: np.ndarray) -> dict[str, np.ndarray]:
-        """The fields of flat vectors, without a copy. A single number has shape (1,)."""
+    def named(self, flat: Any) -> dict[str, Any]:
+        """The fields of `flat` vectors, without a copy. A single number has shape (1,)."""
         return {
             f.name: flat[..., f.start : f.stop].reshape(*flat.shape[:-1], *(f.shape or (1,)))
             for f in self.fields
         }
 
-    def counts(self, flat: np.ndarray) -> dict[str, np.ndarray]:
-        """The fields of flat vectors, scaled back to the whole numbers that they stand for."""
-        return self.named(np.rint(flat * self.highs).astype(int))
+    def counts(self, flat: Any) -> dict[str, Any]:
+        """The fields of flat vectors, scaled back to the whole numbers that they stand for.
+
+        Args:
+            flat: A NumPy array or a PyTorch tensor with the vectors on its last axis, as an
+                environment gives them. An array gives int64s, and a tensor keeps its type.
+        """
+        if flat.shape[-1] < self.size:  # the `history` encoder's are longer
+            raise InputError(f"Expected vectors of {self.size} numbers; got {tuple(flat.shape)}.")
+        flat = flat[..., : self.size]
+        if isinstance(flat, np.ndarray):
+            return self.named(np.rint(flat * self.highs).astype(np.int64))
+        return self.named((flat * flat.new_tensor(self.highs)).round())
 
     def gathering(self) -> tuple[np.ndarray, np.ndarray]:
         """For each place in the flat vector: its number's place in the record, and its scale."""

@@ -33,9 +33,12 @@ class Variant:
         players: The number of seats.
         options: The validated options, with their defaults filled in.
         action_names: The name of each action, by its number.
+        action_cards: For each action, the kind of card that it names, or -1. A kind is a place
+            in `game_spec.cards`.
         num_actions: The length of an action mask.
         observation_size: The length of a flat observation.
         view: Where each named field lies in a flat observation.
+        secrets: The same for the hidden cards that `States.expose` gives.
     """
 
     def __init__(self, game: Game, options: Mapping[str, Any]) -> None:
@@ -64,7 +67,10 @@ class Variant:
         self.options = chosen.model_copy(update={"max_turns": self.max_turns})
 
         self.codes = sorted(self.game_spec.actions)
-        self.action_names = tuple(self.game_spec.actions[code] for code in self.codes)
+        names = [self.game_spec.actions[code] for code in self.codes]
+        self.action_names = tuple(map(str, names))
+        self.action_cards = np.array([getattr(name, "card", -1) for name in names], np.int64)
+        self.action_cards.flags.writeable = False
         sizes = {"players": self.players, "others": self.players - 1, "max_turns": self.max_turns}
         self.view = Layout(game.view, sizes | dict(self.game_spec.sizes))
         self.secrets = Layout(game.secrets or Record, sizes | dict(self.game_spec.sizes))
