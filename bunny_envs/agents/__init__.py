@@ -1,6 +1,6 @@
 """Agents: baselines, search, saved policies and your own."""
 
-from bunny_envs.agents.base import Agent, Opinion, sees_hidden_cards
+from bunny_envs.agents.base import Agent, Opinion, Opinions, sees_hidden_cards
 from bunny_envs.agents.making import default_agent, make_agent
 from bunny_envs.agents.making import make_seated as make_seated
 from bunny_envs.agents.policies.policy import Policy
@@ -11,6 +11,7 @@ __all__ = [
     "Agent",
     "LookaheadAgent",
     "Opinion",
+    "Opinions",
     "Policy",
     "SearchAgent",
     "default_agent",

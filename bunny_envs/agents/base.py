@@ -15,7 +15,8 @@ from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.envs.vec import VecEnv
 from bunny_envs.errors import InputError, OtherTableError, ResetNeededError
 from bunny_envs.runtime.state.arguments import whole_actions
-from bunny_envs.runtime.state.rows import Rows
+from bunny_envs.runtime.state.meters import Meter, metering
+from bunny_envs.runtime.state.rows import SERIAL_BITS, Rows
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Method = Callable[..., Any]
 _OUR_PACKAGES = ("bunny_envs", "bunny_training")
 _COPY_STREAM = 1 << 31  # of an agent's seeds, for its private copies
+_MOST_ABANDONED = 1 << 16
 _ASKED: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
 """The ids of the agents that are in the middle of an answer. They may ask themselves again."""
 
@@ -56,7 +58,16 @@ class Opinion(NamedTuple):
     value: float | None
 
 
-class Agent(ABC):
+class Opinions(NamedTuple):
+    """An agent's opinions of a batch of games, with a row for each."""
+
+    probabilities: np.ndarray
+    """The weight of each action. A row sums to 1."""
+    values: np.ndarray
+    """The mover's expected payoff, or NaN where the agent has no estimate."""
+
+
+class Agent(ABC, Meter):
     """Chooses actions for whichever seat must decide. A subclass writes `choose`.
 
     An agent plays at one table, its `variant`, and `seed` fixes its random choices. Your
@@ -73,6 +84,7 @@ class Agent(ABC):
     is_users = False
     """Whether a user's code reads the games that it is given, as in any subclass of theirs."""
     _serials = np.empty(0, np.int64)  # of the game that it last met in each row
+    _abandoned = np.empty(0, np.int64)  # of games that another environment's have displaced
     _copy_seed = _copies = 0
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -102,7 +114,7 @@ class Agent(ABC):
         self._calls += 1
         return self._calls
 
-    def begin(self, rows: np.ndarray) -> None:  # noqa: B027
+    def begin(self, rows: np.ndarray) -> None:
         """Forget these `rows`: each holds a new game, and the agent's first move in it is next."""
 
     def observe(self, states: States, rows: Rows = None) -> Any:
@@ -148,9 +160,21 @@ class Agent(ABC):
 
     def explain(self, states: States, row: int = 0) -> Opinion:
         """The agent's opinion of one `row` of `states`. By default its choice has all weight."""
-        probabilities = np.zeros(self.variant.num_actions)
-        probabilities[self.act_batch(states, [row])] = 1
-        return Opinion(probabilities, None)
+        (probabilities,), (value,) = _opine(self, type(self)._opinions, states, [row])
+        return Opinion(probabilities, None if np.isnan(value) else float(value))
+
+    def explain_batch(self, states: States, rows: Rows = None) -> Opinions:
+        """What `explain` gives for each of these `rows` of `states`, or for all.
+
+        Searches and policies work on all the rows together, which is far faster than a loop.
+        """
+        is_batched = type(self).explain is Agent.explain
+        return _opine(self, type(self)._opinions if is_batched else _explain_each, states, rows)
+
+    def _opinions(self, states: States, rows: np.ndarray) -> Opinions:
+        probabilities = np.zeros((len(rows), self.variant.num_actions))
+        probabilities[np.arange(len(rows)), states.check(self.choose(states, rows), rows)] = 1
+        return Opinions(probabilities, np.full(len(rows), np.nan))
 
     def act(self, env: Any) -> int:
         """The action of the seat to decide in `env`, an AEC or single-seat environment."""
@@ -158,13 +182,15 @@ class Agent(ABC):
 
     def act_batch(self, vec: Any, rows: Rows = None) -> Any:
         """An action for these `rows` of the batch `vec`, or for all. On a device, a tensor."""
-        if type(vec) is VecEnv and rows is None:  # the usual call, spared the look-ups below
+        if type(vec) is VecEnv and rows is None and not self.remembers:  # spared the look-ups
             return self.choose(vec.states, vec.states.rows(None))
         states = games_of(vec)
         if not isinstance(states, States):
             self.check_table(states.variant)
             return self.choose_on_device(states, states.rows(rows))
         chosen = states.rows(rows)
+        if self.remembers and vec is not states:
+            _refuse_abandoned(self, states, chosen)
         if hasattr(getattr(vec, "unwrapped", vec), "action_masks"):
             # A single-seat environment takes a dummy action where its game is over.
             actions, live = np.zeros(len(chosen), np.int64), ~states.over[chosen]
@@ -209,6 +235,19 @@ def _meet(agent: Agent, states: States, rows: Rows) -> np.ndarray:
     return rows
 
 
+def _refuse_abandoned(agent: Agent, states: States, rows: np.ndarray) -> None:
+    """An agent that took turns in two environments would forget its game at every move."""
+    rows = rows[rows < len(agent._serials)]
+    known, serials = agent._serials[rows], states.serials[rows]
+    if (foreign := (known != 0) & (abs(known - serials) >> SERIAL_BITS - 1 > 0)).any():
+        if np.isin(serials[foreign], agent._abandoned).any():
+            raise InputError(
+                "This agent has a memory, which it lost when it left this game for another "
+                "environment. Give each environment its own agent, from make_agent or deepcopy."
+            )
+        agent._abandoned = np.concatenate([known[foreign], agent._abandoned])[:_MOST_ABANDONED]
+
+
 def _is_kept_blind(agent: Agent) -> bool:
     return agent.is_users and not agent.sees_hidden_cards and id(agent) not in _ASKED.get()
 
@@ -223,7 +262,8 @@ def _private_copy(agent: Agent, states: States, rows: np.ndarray) -> States:
 def _answer(agent: Agent, method: Method, *arguments: Any, **named: Any) -> Any:
     token = _ASKED.set((*_ASKED.get(), id(agent)))
     try:
-        return method(agent, *arguments, **named)
+        with metering(agent):
+            return method(agent, *arguments, **named)
     finally:
         _ASKED.reset(token)
 
@@ -240,13 +280,30 @@ def _guard_choose(choose: Method) -> Method:
     return guarded
 
 
+def _to_explain(agent: Agent, env: Any, rows: Rows) -> tuple[States, np.ndarray]:
+    """The games that the agent may read, and these rows as checked numbers."""
+    states = states_of(env)
+    rows = _meet(agent, states, rows)
+    if states.over[rows].any():
+        raise ResetNeededError("The game is over, so there is no move to explain.")
+    return _private_copy(agent, states, rows) if _is_kept_blind(agent) else states, rows
+
+
+def _opine(agent: Agent, method: Method, env: Any, rows: Rows) -> Opinions:
+    return cast(Opinions, _answer(agent, method, *_to_explain(agent, env, rows)))
+
+
+def _explain_each(agent: Agent, states: States, rows: np.ndarray) -> Opinions:
+    opinions = Opinions(np.empty((len(rows), agent.variant.num_actions)), np.empty(len(rows)))
+    for place, row in enumerate(rows.tolist()):
+        opinions.probabilities[place], value = agent.explain(states, row)
+        opinions.values[place] = np.nan if value is None else value
+    return opinions
+
+
 def _guard_explain(explain: Method) -> Method:
     def guarded(self: Agent, states: States, row: int = 0, *more: Any, **named: Any) -> Any:
-        states = states_of(states)
-        rows = _meet(self, states, [row])
-        if states.over[rows[0]]:
-            raise ResetNeededError("The game is over, so there is no move to explain.")
-        given = _private_copy(self, states, rows) if _is_kept_blind(self) else states
+        given, _ = _to_explain(self, states, [row])
         return _answer(self, explain, given, row, *more, **named)
 
     return guarded

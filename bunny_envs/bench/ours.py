@@ -66,9 +66,9 @@ def searches(variant: Variant, simulations: int) -> tuple[Contender, Contender]:
         return vec.num_envs * simulations
 
     def count_decisions() -> int:
-        before = agent.decisions_played
+        before = agent.simulated_steps
         count_simulations()
-        return agent.decisions_played - before
+        return agent.simulated_steps - before
 
     return Contender(count_simulations), Contender(count_decisions)
 

@@ -99,11 +99,11 @@ class SingleAgentGames(OwnsArrays):
         self._styles = np.array([_STYLES.get(type(a), Style.ASKED) for a in roster], np.int64)
 
     def _own(self, agent: Agent) -> Agent:
-        """An agent remembers games by their rows, so a second environment gets a copy of it."""
+        """A second environment gets a copy, since each reseeds it and has rows of its own."""
         host = _HOSTS.get(id(agent), self)
-        if agent.remembers and host is not self and any(agent is each for each in host._roster):
+        if host is not self and any(agent is each for each in host._roster):
             with users_code("Copying an opponent that already plays in another environment"):
-                return copy.deepcopy(agent)
+                return copy.deepcopy(agent) if agent.remembers else copy.copy(agent)
         _HOSTS[id(agent)] = self
         return agent
 

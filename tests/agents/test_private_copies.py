@@ -220,3 +220,18 @@ def test_an_opponent_with_a_memory_is_not_shared_between_two_environments():
         env.step(env.action_masks().argmax())
     assert envs[0].opponents == [agent]
     assert [env.opponents[0].games for env in envs] == [1, 1]
+
+
+def test_an_agent_with_a_memory_refuses_to_go_back_to_a_game_that_it_has_forgotten():
+    class Remembers(Keeper):
+        def begin(self, rows):
+            pass
+
+    agent, envs = Remembers(DUMB), [bunny_envs.make(DUMB) for _ in range(3)]
+    for env in envs:
+        env.reset(seed=0)
+        env.step(agent.act(env))
+    with pytest.raises(bunny_envs.InputError, match="its own agent"):
+        agent.act(envs[0])
+    envs[0].reset()
+    envs[0].step(agent.act(envs[0]))

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from bunny_envs._support.tensors import write_tensors
-from bunny_envs.agents.base import Opinion, _meet
+from bunny_envs.agents.base import _meet
 from bunny_envs.agents.policies.module import CheckedModule, torch_defaults
 from bunny_envs.agents.policies.policy import BasePolicy, PolicyAgent
 from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHeader
@@ -195,7 +195,6 @@ class NetworkAgent(PolicyAgent, OwnsArrays):
 
     choose_on_device = PolicyAgent.choose_on_device  # with a separate memory, of the games there
 
-    def explain(self, states: States, row: int = 0) -> Opinion:
-        memory = self._room_for(states)[[row], states.movers[row]]
-        outputs = self.policy.outputs(self.observe(states, [row]), memory)[0]
-        return self._opinion(outputs, states, row)
+    def _outputs(self, states: States, rows: np.ndarray) -> np.ndarray:
+        memory = self._room_for(states)[rows, states.movers[rows]]
+        return np.asarray(self.policy.outputs(self.observe(states, rows), memory))

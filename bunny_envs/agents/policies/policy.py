@@ -10,7 +10,7 @@ import numpy as np
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.tensors import format_of, read_tensors, write_tensors
-from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.base import Agent, Opinions
 from bunny_envs.agents.policies.header import MAX_BYTES, check_header
 from bunny_envs.agents.policies.layers import Layer, arrays_of, layers_in, leads_to, outputs_of
 from bunny_envs.agents.policies.shared import SHARED_FORMAT, SharedNetwork
@@ -175,7 +175,7 @@ class PolicyAgent(Agent):
         self.policy, self.encoder = policy, policy.encoder
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
-        outputs = self.policy.outputs(self.observe(states, rows))
+        outputs = self._outputs(states, rows)
         return sample(outputs, states.masks(rows), self.seed, self.next_call())[0]
 
     def choose_on_device(self, states: "DeviceStates", rows: "Tensor") -> "Tensor":
@@ -184,10 +184,10 @@ class PolicyAgent(Agent):
         outputs = tensors.policy_on(self, states.device).outputs(states, rows)
         return tensors.sample(outputs, states.masks(rows), self.seed, self.next_call())[0]
 
-    def explain(self, states: States, row: int = 0) -> Opinion:
-        return self._opinion(self.policy.outputs(self.observe(states, [row]))[0], states, row)
+    def _opinions(self, states: States, rows: np.ndarray) -> Opinions:
+        logits, values = np.split(self._outputs(states, rows), [self.variant.num_actions], axis=1)
+        payoffs = values[:, 0].clip(-1, 1) if values.size else np.full(len(rows), np.nan)
+        return Opinions(masked_softmax(logits, states.masks(rows)), payoffs)
 
-    def _opinion(self, outputs: np.ndarray, states: States, row: int) -> Opinion:
-        logits, value = np.split(outputs, [self.variant.num_actions])
-        estimate = float(value[0].clip(-1, 1)) if len(value) else None
-        return Opinion(masked_softmax(logits, states.masks([row])[0]), estimate)
+    def _outputs(self, states: States, rows: np.ndarray) -> np.ndarray:
+        return self.policy.outputs(self.observe(states, rows))

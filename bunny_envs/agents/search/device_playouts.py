@@ -6,6 +6,7 @@ from torch import Tensor
 
 from bunny_envs.agents.policies.tensors import DevicePolicy, pick
 from bunny_envs.runtime.device.states import DeviceStates
+from bunny_envs.runtime.state.meters import count_simulated
 from bunny_envs.runtime.state.states import States
 
 _NO_ACTION = -1
@@ -35,6 +36,7 @@ class DevicePlayouts:
         turns, steps = torch.full_like(everyone, -1), torch.zeros_like(everyone)
         returns = everyone.new_zeros(len(games), len(horizons), dtype=torch.float32)
         pending = torch.ones_like(returns, dtype=torch.bool)
+        played = everyone.new_zeros(())
 
         def note(values: Tensor, reached: Tensor) -> None:
             returns.copy_(torch.where(pending & reached, values[:, None], returns))
@@ -42,6 +44,7 @@ class DevicePlayouts:
 
         while True:
             games.play(moves, outcomes, forfeits=False, restarts=False)
+            played += (moves != _NO_ACTION).sum()
             note(outcomes[0][everyone, searchers], games.over[:, None])
             if not len(live := pending[:, -1].nonzero()[:, 0]):
                 break
@@ -57,4 +60,5 @@ class DevicePlayouts:
             moves[live] = pick(outputs, games.masks(live), draws)[0]
             moves.masked_fill_(~pending[:, -1], _NO_ACTION)
         games.check()
+        count_simulated(int(played))
         return returns.cpu().numpy()

@@ -4,10 +4,11 @@ import numpy as np
 
 from bunny_envs._support.settings import whole_number
 from bunny_envs._support.threads import MAX_THREADS, usable_cores
-from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.base import Agent, Opinions
 from bunny_envs.agents.spec import MAX_ITERATIONS
 from bunny_envs.engine.rng import derive_seeds
-from bunny_envs.runtime.search.ismcts import search_rows
+from bunny_envs.runtime.search.ismcts import SearchResult, search_rows
+from bunny_envs.runtime.state.meters import metering
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
@@ -30,22 +31,20 @@ class SearchAgent(Agent):
         self.iterations = whole_number("The N of ismcts:N", iterations, 1, MAX_ITERATIONS)
         cores = min(usable_cores(), MAX_THREADS)
         self.threads = whole_number("threads", threads or cores, 1, MAX_THREADS)
-        self.decisions_played = 0
-        """The unforced decisions of all its playouts so far."""
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
-        return self._search(states, rows)[0]
+        return self._search(states, rows).actions
 
-    def explain(self, states: States, row: int = 0) -> Opinion:
+    def _opinions(self, states: States, rows: np.ndarray) -> Opinions:
         """Each move's share of the playouts, and the mean payoff of the move that it would play."""
-        (action,), (visits,), (values,) = self._search(states, states.rows([row]))
-        value = float(values[action]) if visits[action] else None
-        visits[action] += 1  # the last two moves in the race have equal visits
-        return Opinion(visits / visits.sum(), value)
+        actions, visits, values = self._search(states, rows)
+        chosen = np.arange(len(rows)), actions
+        payoffs = np.where(visits[chosen] > 0, values[chosen], np.nan)
+        visits[chosen] += 1  # the last two moves in the race have equal visits
+        return Opinions(visits / visits.sum(axis=1, keepdims=True), payoffs)
 
-    def _search(self, states: States, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _search(self, states: States, rows: np.ndarray) -> SearchResult:
         iterations = whole_number("The N of ismcts:N", self.iterations, 1, MAX_ITERATIONS)
         seeds = derive_seeds(self.seed, len(rows), self.next_call())
-        found = search_rows(states, rows, seeds, iterations, self.threads)
-        self.decisions_played += found.decisions
-        return found[:3]
+        with metering(self):
+            return search_rows(states, rows, seeds, iterations, self.threads)

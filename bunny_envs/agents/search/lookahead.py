@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bunny_envs._support.settings import whole_number
-from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.base import Agent, Opinions
 from bunny_envs.agents.search.playouts import Playouts, has_values
 from bunny_envs.agents.search.race import ENOUGH_WORLDS, Race
 from bunny_envs.agents.spec import MAX_WORLDS
@@ -16,6 +16,7 @@ from bunny_envs.engine.options import MAX_TURNS
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.sampling import masked_softmax
+from bunny_envs.runtime.state.meters import metering
 from bunny_envs.runtime.state.states import States, dealt
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16)  # in turns
 _STANDARD_ERROR = 0.017  # of a move's gain over all the worlds
 _ROLLOUT_DECISIONS = 50
 _PILOT_GAMES, _PILOT_STRIDE = 96, 8
-_HINT_TEMPERATURE = 0.015
+_TEMPERATURE = 0.015  # turns gains in payoff into an opinion's weights
 
 
 class LookaheadAgent(Agent):
@@ -102,17 +103,15 @@ class LookaheadAgent(Agent):
     def acts_on_device(self) -> bool:
         return super().acts_on_device and not self.remembers
 
-    def explain(self, states: States, row: int = 0) -> Opinion:
+    def _opinions(self, states: States, rows: np.ndarray) -> Opinions:
         """Weights that rise with each move's gain in all the worlds, and the best move's payoff."""
-        rows = states.rows([row])
         race, memory = self._enter(states, rows)
         for count in _rounds(self.worlds):
-            self._try(race, np.arange(1), states, rows, memory, count)
-        gains, probabilities = race.estimates()[0][0], np.zeros(self.variant.num_actions)
-        probabilities[race.actions[0]] = masked_softmax(gains / _HINT_TEMPERATURE, race.running[0])
-        return Opinion(
-            probabilities, float(np.clip(race.favourite_values()[0] + gains.max(), -1, 1))
-        )
+            self._try(race, np.arange(len(rows)), states, rows, memory, count)
+        gains, probabilities = race.estimates()[0], np.zeros((len(rows), self.variant.num_actions))
+        weights = masked_softmax(gains / _TEMPERATURE, race.running)
+        np.put_along_axis(probabilities, race.actions, weights, axis=1)
+        return Opinions(probabilities, np.clip(race.favourite_values() + gains.max(axis=1), -1, 1))
 
     def _enter(self, states: States, rows: np.ndarray) -> tuple[Race, np.ndarray]:
         """The policy's likeliest moves, and what each mover will remember after this decision."""
@@ -143,13 +142,14 @@ class LookaheadAgent(Agent):
             seed = int(derive_seeds(self.seed, 1, self.next_call())[0])
             worlds = states.sample_worlds(rows[part], count, seed)
             places, moves = np.nonzero(race.running[part])
-            values = self._playouts.values(
-                worlds,
-                (places[:, None] * count + np.arange(count)).ravel(),
-                np.repeat(race.actions[part[places], moves], count),
-                horizons,
-                np.repeat(memory[part], count, axis=0),
-            )
+            with metering(self):
+                values = self._playouts.values(
+                    worlds,
+                    (places[:, None] * count + np.arange(count)).ravel(),
+                    np.repeat(race.actions[part[places], moves], count),
+                    horizons,
+                    np.repeat(memory[part], count, axis=0),
+                )
             results = np.zeros((len(part), race.running.shape[1], count))
             results[places, moves] = values.mean(axis=1).reshape(-1, count)
             race.add(part, results)

@@ -20,6 +20,7 @@ from bunny_envs.engine.jit.arrays import FloatRows, Ints
 from bunny_envs.engine.play import MAX_MOVES, MAX_SEATS, BaseState, Moves
 from bunny_envs.engine.records import Array, Int32, Int64, Record, dtype_of, new_records
 from bunny_envs.engine.rng import Rng, random_bits, seed_rng
+from bunny_envs.runtime.state.meters import count_simulated
 from bunny_envs.runtime.state.program import (
     Program,
     apply_one,
@@ -88,7 +89,6 @@ class SearchResult(NamedTuple):
     actions: np.ndarray
     visits: np.ndarray  # for each row and action
     values: np.ndarray  # the mean payoff of those visits
-    decisions: int  # unforced ones, in all playouts
 
 
 def search_rows(
@@ -118,7 +118,9 @@ def search_rows(
     with states.lock:
         is_long = len(rows) * iterations > _BRIEF_ITERATIONS
         in_threads(work, len(rows), threads, abort if is_long else None)
-    return SearchResult(actions, visits, values, sum(int(t.decisions) for t, _ in spaces))
+    first_moves = int(visits.sum(dtype=np.float64))
+    count_simulated(first_moves + sum(int(tree.decisions) for tree, _ in spaces))
+    return SearchResult(actions, visits, values)
 
 
 def _new_tree(variant: Variant, nodes: int, edges: int) -> tuple[Tree, object]:

@@ -15,6 +15,7 @@ from bunny_envs.engine.rng import Rng, random_unit, seed_rng
 from bunny_envs.runtime.sampling import Softmax, sample_action
 from bunny_envs.runtime.search.sparse import padded
 from bunny_envs.runtime.state.history import VectorEncoder, write_observation
+from bunny_envs.runtime.state.meters import count_simulated
 from bunny_envs.runtime.state.program import payoff
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.store import (
@@ -44,6 +45,7 @@ class _RolloutLane(Record):
     turn: Int64
     step: Int64  # decisions so far in this turn
     horizon: Int64  # the place of the next one to reach
+    played: Int64  # in all its rollouts
 
 
 class _Queue(Record):
@@ -97,6 +99,7 @@ def _plays_on(
 def _survives(store: Store, row: int, lane: _RolloutLane, action: int, returns: Floats) -> bool:
     """Play a move. If it ends the game, the payoff stands for every horizon that is left."""
     play_action(store, row, action)
+    lane.played += 1
     state = state_at(store, row)
     if state.over:
         for place in range(lane.horizon, len(returns)):
@@ -171,4 +174,5 @@ def roll_out(
         outputs = network(observations[:count], asked[:count])
         if len(outputs) != count or outputs.shape[1] <= worlds.variant.num_actions:
             raise ValueError(f"Outputs of shape {outputs.shape} are not logits and a value")
+    count_simulated(int(notes["played"].sum()))
     return returns

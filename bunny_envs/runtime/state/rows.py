@@ -31,7 +31,7 @@ EVENTS_LOST = (
     "call make_agent(agent, env) or env.states.keep_log()."
 )
 _WORD = 8  # bytes
-_SERIAL_BITS = 30  # between two rows' serial numbers
+SERIAL_BITS = 30  # between two rows' serial numbers
 
 
 class StateRows:
@@ -43,6 +43,7 @@ class StateRows:
     """The numbers from 0 to `count - 1`."""
     lock: "threading.RLock"
     """Held during every call. Hold it yourself to keep other threads out between two calls."""
+    _resampled = False  # then what is played in it, or in a copy, counts as simulated
 
     def __init__(self, variant: Variant, count: int, *, log: bool = False) -> None:
         if not isinstance(variant, Variant):
@@ -57,7 +58,7 @@ class StateRows:
         self.lock = threading.RLock()
         self._all_dealt = False
         self._starts: StateRows | None = None
-        self._stamps["serial"] = secrets.randbits(62) + (self.all_rows << _SERIAL_BITS)
+        self._stamps["serial"] = secrets.randbits(62) + (self.all_rows << SERIAL_BITS)
 
         store = self._store
         store.program = address_of(variant.program)
@@ -138,6 +139,7 @@ class StateRows:
         with self.lock:
             taken = type(self)(self.variant, len(chosen), log=len(self.logs) > 0)
             copy_rows(taken, slice(None), self, chosen)
+        taken._resampled = self._resampled
         return taken
 
     def _take_all(self) -> Self:
@@ -154,6 +156,7 @@ class StateRows:
             "_log_memory": log_memory,
             "_all_dealt": all_dealt,
             "_starts": None,
+            "_resampled": self._resampled,
         }
         object.__setattr__(taken, "__dict__", attributes)
         return taken

@@ -17,6 +17,7 @@ from bunny_envs.runtime.state.arguments import (
     whole_actions,
 )
 from bunny_envs.runtime.state.frames import ShownRows
+from bunny_envs.runtime.state.meters import count_simulated
 from bunny_envs.runtime.state.rows import MAX_ROWS, Numbers, Rows, read_only
 from bunny_envs.runtime.state.variant import Variant
 
@@ -42,6 +43,8 @@ class States(ShownRows):
             require_distinct(chosen)
         with self.lock:
             drivers.play_rows.unchecked(self, chosen, self._legal(actions, chosen, forfeit_illegal))
+        if self._resampled:
+            count_simulated(len(chosen))
 
     def check(self, actions: Any, rows: np.ndarray, *, in_range_only: bool = False) -> np.ndarray:
         """The `actions` as int64s, if legal in these `rows` or, with `in_range_only`, in range."""
@@ -81,6 +84,7 @@ class States(ShownRows):
         drivers.resample_rows.unchecked(
             self, chosen, self._seats(seats, chosen), one_for_each("Seeds", seeds, chosen)
         )
+        self._resampled = True
 
     def sample_worlds(self, rows: Rows, count: int, seed: int | None = None) -> "States":
         """`count` resamples of each row: games that its mover cannot tell from the real one.
