@@ -166,7 +166,7 @@ class _Walk:
             yield from (held for name in _HELD if (held := getattr(value, name, None)) is not None)
         elif self._is_users(kind.__module__, is_code=callable(value) or hasattr(kind, "choose")):
             inherited = {name for name in fields if name.startswith("_") and hasattr(kind, name)}
-            yield from (kind, _kept(fields, _rebound(kind) | inherited))
+            yield from (kind, _kept(fields, _rebound(kind) | inherited | {"simulated_steps"}))
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
         codes = list(_codes(function.__code__))

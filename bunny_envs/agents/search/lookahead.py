@@ -54,9 +54,9 @@ class LookaheadAgent(Agent):
         if reason := why_no_search(player):
             raise InputError(reason)
         super().__init__(player.variant, seed)
-        self.player: Any = copy.copy(player)  # so that its memory is the search's alone
-        self.encoder = player.encoder
-        self._playouts: Any = Playouts(self.player.policy)
+        own: Any = copy.copy(player)  # so that its memory is the search's alone
+        self.player, self.encoder = own, player.encoder
+        self._playouts: Any = Playouts(own.policy)
         self.turns = self._depth() if turns is None else whole_number("turns", turns, 1, MAX_TURNS)
 
     def __copy__(self) -> "LookaheadAgent":

@@ -18,7 +18,7 @@ from bunny_envs.runtime.state.arguments import (
 )
 from bunny_envs.runtime.state.frames import ShownRows
 from bunny_envs.runtime.state.meters import count_simulated
-from bunny_envs.runtime.state.rows import MAX_ROWS, Numbers, Rows, read_only
+from bunny_envs.runtime.state.rows import MAX_ROWS, Numbers, Rows, copy_rows, read_only
 from bunny_envs.runtime.state.variant import Variant
 
 _FORFEIT = -1
@@ -108,13 +108,10 @@ class States(ShownRows):
             return self.take()
         private, others = type(self)(self.variant, len(self), log=True), np.ones(len(self), bool)
         with self.lock:
-            for target, source in zip(private._arrays(), self._arrays(), strict=True):
-                target[rows] = source[rows]
+            slots = self.slots
+            copy_rows(private, rows, self, rows)
             private._stamps["serial"] = self.serials
-            private._deals = self._deals or (
-                self.slots["seed"].copy(),
-                self.slots["episode"].copy(),
-            )
+            private._deals = self._deals or (slots["seed"].copy(), slots["episode"].copy())
             marks = self.episode_uniforms(2)[rows] @ np.array([2.0**48, 2.0**24])
         private.resample(private.movers[rows], seeds, rows)
         private.slots["seed"][rows] = marks  # so that `episode_uniforms` lasts for a whole game
