@@ -89,7 +89,8 @@ class Agent(ABC, Meter):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.is_users |= cls.__module__.partition(".")[0] not in _OUR_PACKAGES
+        if cls.__module__.partition(".")[0] not in _OUR_PACKAGES:
+            cls.is_users = True
         for name, guard in _GUARDS.items():
             owner = next(each for each in cls.__mro__ if name in vars(each))
             method = vars(owner)[name]
