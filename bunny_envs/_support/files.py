@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -49,6 +50,16 @@ def write_atomically(path: Path, data: bytes | str) -> None:
     """Readers find either the old contents or the new, never a part."""
     with atomic_file(path) as file:
         file.write(data.encode(errors="replace") if isinstance(data, str) else data)
+
+
+def set_aside(*files: Path) -> None:
+    """Keep those of these files that exist, as `NAME-earlier-N`, before others take their names."""
+    for number in count(1):
+        names = {file: file.with_stem(f"{file.stem}-earlier-{number}") for file in files}
+        if not any(name.exists() for name in names.values()):
+            for file in filter(Path.exists, files):
+                file.rename(names[file])
+            return
 
 
 @dataclass(frozen=True)

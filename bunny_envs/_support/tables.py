@@ -1,6 +1,7 @@
 """A report's table, for the terminal, Markdown and LaTeX. Its cells are always plain text."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -43,6 +44,19 @@ class Table(NamedTuple):
     def noted(self, *sentences: str) -> "Table":
         """The table with more in its note."""
         return self._replace(note=" ".join(filter(None, [self.note, *sentences])))
+
+    def folded(self, most: int) -> "Table":
+        """The table in bands, one under another, with at most so many columns of figures each."""
+        figures = len(self.header) - self.labels
+        width = math.ceil(figures / math.ceil(figures / most))
+        starts = range(self.labels, len(self.header), width)
+        header, *rows = (
+            [*row[: self.labels], *[*row, *[""] * width][start : start + width]]
+            for start in starts
+            for row in (self.header, *self.rows)
+        )
+        sizes = [1, *map(len, self.groups())] * len(starts)
+        return self._replace(header=header, rows=rows, sizes=sizes[1:])
 
     def __rich_console__(
         self, console: "Console", options: "ConsoleOptions"

@@ -1,6 +1,9 @@
-"""`bunny score`: an agent against the benchmark's held-out opponents."""
+"""`bunny score`: an agent or a sweep against the held-out opponents, or scorecards side by side."""
 
-from typing import Annotated
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -14,7 +17,9 @@ from bunny_envs.cli.shared import (
     console,
     playing_games,
 )
-from bunny_envs.score import print_scorecard, run_score
+from bunny_envs.errors import InputError, import_extra
+from bunny_envs.score import Scorecard, ScoreComparison, compare_scores, print_scorecard, run_score
+from bunny_envs.score.scorecard import SCORE_FILE
 
 
 def command(
@@ -22,7 +27,8 @@ def command(
         list[str],
         typer.Argument(
             metavar="AGENT...",
-            help="Any agent. Each plays the tasks that it can, and several for one task are seeds.",
+            help="Agents, of which several for one task are seeds. Or a sweep's folder. Or "
+            "scorecards to compare, each as PATH or NAME=PATH.",
         ),
     ],
     tasks: Annotated[
@@ -32,9 +38,16 @@ def command(
         ),
     ] = None,
     name: Annotated[str | None, typer.Option(help="What to call the agent in reports.")] = None,
+    networks: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--network", metavar="MODULE:NAME", help="Your own network in a sweep; repeatable."
+        ),
+    ] = None,
     search: Annotated[
-        bool, typer.Option(help="Measure what search gains against an agent that has a value.")
-    ] = True,
+        bool | None,
+        typer.Option(help="Measure what search gains against an agent. Off for a sweep."),
+    ] = None,
     fraction: Annotated[
         float, typer.Option(help="Play this share of the games, for a slow agent or a first look.")
     ] = 1.0,
@@ -45,24 +58,72 @@ def command(
     workers: Workers = None,
     ray: Ray = None,
 ) -> None:
-    """Score an agent against held-out opponents, on the benchmark's tasks."""
-    with playing_games(out) as progress:
-        card = run_score(
-            agents,
-            tasks=tasks or None,
-            name=name,
-            search=search,
-            fraction=fraction,
-            seed=seed,
-            out=out,
-            workers=workers,
-            ray=ray,
-            assume_same=assume_same,
-            progress=progress,
+    """Score an agent or a sweep against held-out opponents, or compare scorecards."""
+    games: dict[str, Any] = {"fraction": fraction, "seed": seed, "workers": workers, "ray": ray}
+    games |= {"assume_same": assume_same, **({} if search is None else {"search": search})}
+    kind, *others = dict.fromkeys(map(_kind, agents))
+    if others or (kind == "a sweep" and len(agents) > 1):
+        raise InputError(
+            "Give agents, or one sweep, or scorecards, but no mixture. To compare them, score each "
+            "with --out, and then give the scorecards."
         )
-    if as_json:
-        typer.echo(card.to_json())
+    if kind == "scorecards":
+        flags = games | {"fraction": fraction != 1, "name": name, "network": networks}
+        _refuse(flags, "scorecards, which play no games")
+        found = compare_scores(_scorecards(agents), tasks=tasks or None)
+        _show(found, as_json, out and found.save(out))
+    elif kind == "a sweep":
+        _refuse({"name": name}, "a sweep, whose file names its algorithms")
+        sweeps = import_extra("bunny_training.sweeps.score", "train")
+        out = sweeps.score_folder(agents[0], out)
+        with playing_games(out) as progress:
+            games |= {"networks": networks or (), "tasks": tasks or None}
+            found = sweeps.score_sweep(agents[0], out=out, progress=progress, **games)
+        _show(found, as_json, found.files_in(out))
     else:
-        print_scorecard(card, console())
-    files = "score.json, score.md, score.tex and score.svg"
-    typer.echo(f"Saved {files} in {out}" if out else f"Use --out DIR to save {files}.", err=True)
+        _refuse({"network": networks}, "an agent, which is named as MODULE:NAME@RUN")
+        with playing_games(out) as progress:
+            games |= {"name": name, "tasks": tasks or None}
+            card = run_score(agents, out=out, progress=progress, **games)
+        _show(card, as_json, out and [out / f"score.{x}" for x in ("json", "md", "tex", "svg")])
+
+
+def _kind(word: str) -> str:
+    path = Path(_named(word)[1])
+    if path.suffix == ".json" or os.path.isfile(path / SCORE_FILE):
+        return "a sweep" if path.name == "summary.json" else "scorecards"
+    runs = path.glob("*/*/seed-*/config.toml") if os.path.isdir(path) else ()
+    return "a sweep" if os.path.isfile(path / "summary.json") or any(runs) else "agents"
+
+
+def _named(word: str) -> tuple[str, str]:
+    name, equals, path = word.partition("=")
+    return (name, path) if equals and not os.path.exists(word) else ("", word)
+
+
+def _scorecards(words: list[str]) -> dict[str, Scorecard]:
+    cards: dict[str, Scorecard] = {}
+    for name, path in map(_named, words):
+        card = Scorecard.load(path)
+        if cards.setdefault(name or card.name, card) is not card:
+            raise InputError(f"Two scorecards are called {name or card.name!r}. Use NAME=PATH.")
+    return cards
+
+
+def _refuse(flags: Mapping[str, Any], what: str) -> None:
+    for flag in (flag for flag, value in flags.items() if value):
+        raise InputError(f"--{flag.replace('_', '-')} is not for {what}.")
+
+
+def _show(found: Scorecard | ScoreComparison, as_json: bool, saved: list[Path] | None) -> None:
+    if as_json:
+        typer.echo(found.to_json())
+    elif isinstance(found, Scorecard):
+        print_scorecard(found, console())
+    else:
+        console().print(found.table())
+    if saved:
+        *names, last = (file.name for file in saved)
+        typer.echo(f"Saved {', '.join(names)} and {last} in {saved[0].parent}", err=True)
+    else:
+        typer.echo("Use --out DIR to save this as JSON, Markdown and LaTeX.", err=True)

@@ -1,14 +1,16 @@
 """The tasks, and each one's held-out opponents. `population/protocol.toml` lists them."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bunny_envs._support.settings import choice
 from bunny_envs.agents import Agent, SearchAgent, make_agent
-from bunny_envs.games import GAMES, load_game, make_variant, stored_id
+from bunny_envs.errors import InputError
+from bunny_envs.games import GAMES, VERSIONS, load_game, make_variant, stored_id
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score.styles import StyleAgent
 
@@ -86,6 +88,23 @@ class Task:
 def benchmark_tasks() -> dict[str, Task]:
     """Every task, by its name."""
     return {task.name: task for task in map(task_of, _protocol()["tasks"])}
+
+
+def choose_tasks(names: str | Sequence[str] | None) -> list[Task]:
+    """Tasks in the protocol's order. A game's name stands for both of its tasks."""
+    tasks = benchmark_tasks()
+    if names is None:
+        return list(tasks.values())
+    known = [*tasks, *GAMES, *VERSIONS]
+    wanted = {choice("task", name, known) for name in ([names] if type(names) is str else names)}
+    if not wanted:
+        raise InputError("Name at least one task, or leave tasks out to play them all.")
+    games = {load_game(name).id for name in wanted - tasks.keys()}
+    scored = dict.fromkeys(task.variant.game.id for task in tasks.values())
+    if lacking := games - scored.keys():
+        raise InputError(f"The score has no task for {min(lacking)}, only {', '.join(scored)}.")
+    wanted |= games
+    return [task for task in tasks.values() if wanted & {task.name, task.variant.game.id}]
 
 
 def task_of(key: str) -> Task:

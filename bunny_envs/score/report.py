@@ -13,44 +13,49 @@ from bunny_envs.score.scorecard import Scorecard, TaskScore
 if TYPE_CHECKING:
     from rich.console import Console
 
+SCALE = "A score of 0 never wins, 50 is level with the held-out opponents, and 100 always wins."
+
 
 def verdict(card: Scorecard) -> str:
     count = len(card.tasks)
     scope = "the whole suite" if card.whole else f"{count} task{'s' * (count > 1)} of the suite"
-    peeks = any(run.sees_hidden_cards for task in card.tasks for run in task.runs)
-    name = one_line(card.name) + ", which sees hidden cards," * peeks
+    name = one_line(card.name) + ", which sees hidden cards," * card.sees_hidden_cards
     return f"{name} scores {card.score:.1f} on {scope}."
 
 
 def notes(card: Scorecard) -> list[str]:
     """What the figures mean, and anything that they would hide."""
-    runs = [run for task in card.tasks for run in task.runs]
-    unchecked = [run for run in runs if run.sees_hidden_cards is None]  # of an earlier release
-    distinct = min(len({run.fingerprint for run in task.runs}) for task in card.tasks)
-    seeds = distinct if unchecked else card.seeds
-    luck = (
-        f"the luck of the games, and of training over {seeds} seeds"
-        if seeds > 1
-        else "the luck of the games, but not of training, since there is one seed"
-    )
+    luck = "the luck of the games, but not of training, since there is one seed"
+    if card.seeds_in_doubt:
+        luck = "the luck of the games, but not of training, since some seeds are the same agent"
+    elif card.seeds > 1:
+        luck = f"the luck of the games, and of training over {card.seeds} seeds"
     lines = [
-        "A score of 0 never wins, 50 is level with the held-out opponents, and 100 always wins.",
+        SCALE,
         f"Brackets hold 95% confidence intervals. They cover {luck}.",
         f"Protocol {card.protocol}, seed {card.seed}"
         + ("." if card.fraction == 1 else f", with {card.fraction:g} times the usual games."),
     ]
-    if card.name != (agents := ", ".join(dict.fromkeys(run.agent for run in runs))):
-        lines.append(f"What played: {textwrap.shorten(agents, 180)}")
-    lines += dict.fromkeys(line for run in runs for line in marks("It", run))
-    if any(run.fingerprint and not run.pretrained for run in unchecked):
-        lines.append("It was scored by a release in which an Agent's code could see hidden cards.")
+    if card.name != (agents := ", ".join(dict.fromkeys(run.agent for run in card.runs))):
+        lines.append(f"What played: {one_line(textwrap.shorten(agents, 180))}.")
+    if card.budget:
+        lines.append(f"Mean training of a run: {card.budget}.")
+    return [*lines, *caveats(card, "It")]
+
+
+def caveats(card: Scorecard, name: str) -> list[str]:
+    """All that would mislead a reader of the figures alone, in sentences about this `name`."""
+    lines = [*dict.fromkeys(line for run in card.runs for line in marks(name, run))]
+    if any(x.sees_hidden_cards is None and x.fingerprint and not x.pretrained for x in card.runs):
+        lines.append(f"{name} was scored by a release in which an Agent could see hidden cards.")
     for task in card.tasks:
         matches = [score for run in task.runs for score in run.opponents.values()]
         if forfeits := sum(score.forfeits for score in matches):
-            first = next(score.first_forfeit for score in matches if score.forfeits)
+            first = next(one_line(score.first_forfeit) for score in matches if score.forfeits)
             count = f"{forfeits:,} of {sum(score.games for score in matches):,}"
-            lines.append(f"It forfeited {count} games of {task.task}. The first was {first}")
-    return [one_line(line).removesuffix(".") + "." for line in lines]
+            why = first.removesuffix(".")
+            lines.append(f"{name} forfeited {count} games of {task.task}. The first was {why}.")
+    return lines
 
 
 def by_task(card: Scorecard) -> Table:

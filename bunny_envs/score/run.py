@@ -1,5 +1,6 @@
 """Plays the protocol: every match of every task, on any workers, saved as it goes."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -13,7 +14,7 @@ import pydantic
 
 from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.intervals import Interval
-from bunny_envs._support.settings import Real, Settings, Whole, choice, validate
+from bunny_envs._support.settings import Real, Settings, Whole, validate
 from bunny_envs._support.text import one_line
 from bunny_envs.agents.pretrained import newest_set
 from bunny_envs.agents.search.playouts import has_values
@@ -22,11 +23,11 @@ from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.arena.matches.resuming import AgentRecord, recognise
 from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
-from bunny_envs.games import GAMES, VERSIONS, load_game
 from bunny_envs.score.entries import TaskEntry, enter_tasks, plan_matches
 from bunny_envs.score.folder import PLAN_FILE, EntriesFile, MatchStore, earlier_card, write_reports
-from bunny_envs.score.protocol import Task, benchmark_tasks
+from bunny_envs.score.protocol import Task, benchmark_tasks, choose_tasks
 from bunny_envs.score.scorecard import OpponentScore, RunScore, Scorecard
+from bunny_envs.score.seeds import budget_of
 from bunny_envs.score.upgrade import stored_gain
 
 MAX_AGENTS = 1000
@@ -101,6 +102,12 @@ class Scoring:
             for entry in self.entries:
                 if record := file.record_of(entry):
                     recognise(folder, {entry.load(): record}, (), assume_same=asked.assume_same)
+
+    @property
+    def games(self) -> int:
+        """About how many games it has against the opponents."""
+        usual = sum(lineup.games for entry in self.entries for lineup in entry.task.lineups())
+        return math.ceil(self.asked.fraction * usual)
 
     def _pretrained(self, task: Task) -> str:
         return self._file.pretrained.get(task.id) or newest_set(task.variant)
@@ -188,27 +195,11 @@ def _play(
             pretrained=entrant.shipped,
             sees_hidden_cards=entrant.sees_hidden_cards,
             assumed_same=records[entrant].assumed_same,
+            budget=budget_of(entrant),
             opponents={name: OpponentScore.of(tally) for name, tally in matches[entrant].items()},
             search_gain=gains.get(entrant),
         )
         yield entry, run
-
-
-def choose_tasks(names: str | Sequence[str] | None) -> list[Task]:
-    """Tasks in the protocol's order. A game's name stands for both of its tasks."""
-    tasks = benchmark_tasks()
-    if names is None:
-        return list(tasks.values())
-    known = [*tasks, *GAMES, *VERSIONS]
-    wanted = {choice("task", name, known) for name in ([names] if type(names) is str else names)}
-    if not wanted:
-        raise InputError("Name at least one task, or leave tasks out to play them all.")
-    games = {load_game(name).id for name in wanted - tasks.keys()}
-    scored = dict.fromkeys(task.variant.game.id for task in tasks.values())
-    if lacking := games - scored.keys():
-        raise InputError(f"The score has no task for {min(lacking)}, only {', '.join(scored)}.")
-    wanted |= games
-    return [task for task in tasks.values() if wanted & {task.name, task.variant.game.id}]
 
 
 def _shared_name(runs: Mapping[Task, Sequence[RunScore]]) -> str:

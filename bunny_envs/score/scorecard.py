@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated, Any
 
 import pydantic
@@ -58,6 +59,27 @@ class OpponentScore(Settings):
         return cls(**{field: getattr(score, field) for field in cls.model_fields})
 
 
+class Budget(Settings):
+    """The training that a run's weights record.
+
+    Attributes:
+        steps: The decisions that were played, by any seat.
+        simulated_steps: Those that a search simulated besides.
+        builds_on_others: Whether it began from other weights or had a teacher. Their steps are
+            not counted.
+    """
+
+    steps: float = pydantic.Field(ge=0)
+    simulated_steps: float = pydantic.Field(0, ge=0)
+    builds_on_others: bool = False
+
+    def __str__(self) -> str:
+        played, simulated = (float(f"{n:.3g}") for n in (self.steps, self.simulated_steps))
+        searched = f" and {simulated:,.0f} simulated by search" * (simulated > 0)
+        others = ", besides those of the weights that it builds on" * self.builds_on_others
+        return f"{played:,.0f} steps{searched}{others}"
+
+
 class RunScore(Settings):
     """One agent on one task."""
 
@@ -66,6 +88,7 @@ class RunScore(Settings):
     pretrained: str  # the set that a shipped policy is from
     sees_hidden_cards: bool | None = None  # None if the release that scored it did not know
     assumed_same: bool = False  # whether a run went on without checking that it was the same agent
+    budget: Budget | None = None
     opponents: dict[str, OpponentScore]
     search_gain: Figure | None
 
@@ -157,6 +180,38 @@ class Scorecard(Settings):
         return len(self.tasks[0].runs)
 
     @property
+    def seeds_in_doubt(self) -> bool:
+        """Whether an earlier release, which did not check, counted one agent as several seeds."""
+        repeats = any(len({run.fingerprint for run in x.runs}) < self.seeds for x in self.tasks)
+        return repeats and any(run.sees_hidden_cards is None for run in self.runs)
+
+    @property
+    def runs(self) -> list[RunScore]:
+        """Every seed's agent on every task."""
+        return [run for task in self.tasks for run in task.runs]
+
+    @property
+    def forfeits(self) -> int:
+        """The number of games that the agent forfeited."""
+        return sum(match.forfeits for run in self.runs for match in run.opponents.values())
+
+    @property
+    def sees_hidden_cards(self) -> bool:
+        """Whether the agent could see cards that its seat may not know."""
+        return any(run.sees_hidden_cards for run in self.runs)
+
+    @property
+    def budget(self) -> Budget | None:
+        """The mean of the runs' budgets, if all their weights record one."""
+        if len(budgets := [run.budget for run in self.runs if run.budget]) < len(self.runs):
+            return None
+        return Budget(
+            steps=fmean(each.steps for each in budgets),
+            simulated_steps=fmean(each.simulated_steps for each in budgets),
+            builds_on_others=any(each.builds_on_others for each in budgets),
+        )
+
+    @property
     def whole(self) -> bool:
         """Whether it covers every task of the suite."""
         return {task.task for task in self.tasks} == benchmark_tasks().keys()
@@ -182,6 +237,11 @@ class Scorecard(Settings):
         """The matches of each seed's agent, by task."""
         tasks = benchmark_tasks()
         return {tasks[choice("task", x.task, tasks)]: list(x.runs) for x in self.tasks}
+
+    def on(self, tasks: Sequence[Task], name: str) -> "Scorecard":
+        """The scorecard of some of its `tasks`, under a `name`."""
+        runs = self.runs_by_task()
+        return Scorecard.of({task: runs[task] for task in tasks}, name, self.seed, self.fraction)
 
     def to_json(self) -> str:
         """The text of `score.json`."""

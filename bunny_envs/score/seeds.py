@@ -1,19 +1,24 @@
-"""Refusing agents that cannot be the seeds of one method, since their interval would be false."""
+"""What weights say of their training: their budget, and whether they are seeds of one method."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+
+import pydantic
 
 from bunny_envs._support.identity import UNKNOWN
 from bunny_envs._support.text import one_line
 from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.errors import InputError
+from bunny_envs.score.scorecard import Budget
 
 # These say where a run trained and how it was watched, not what it did.
 _INCIDENTAL = (
     *("version", "device", "games_on_device", "threads", "precision"),
-    *("evaluations", "evaluation_deals", "checkpoint_seconds"),
+    *("evaluations", "evaluation_deals", "checkpoint_seconds", "milestones"),
 )
+_SOURCES = ("start_from", "teacher")
 
 
 class Seeds:
@@ -45,6 +50,18 @@ class Seeds:
         )
 
 
+def budget_of(entrant: Entrant) -> Budget | None:
+    """The budget that a run's weights record. A shipped policy's would leave out earlier stages."""
+    record = getattr(entrant.policy, "training", None)
+    if entrant.shipped or not isinstance(record, Mapping):
+        return None
+    sources = (x for key, x in _method(entrant).items() if key.rpartition(".")[2] in _SOURCES)
+    counts = {key: record[key] for key in ("steps", "simulated_steps") if key in record}
+    with suppress(pydantic.ValidationError):  # whoever saves a policy may label it as they like
+        return Budget(**counts, builds_on_others=any(sources))
+    return None
+
+
 def _method(entrant: Entrant) -> dict[str, Any]:
     """What is known of how an agent was made: its kind, and the settings in its weights."""
     spec, record = entrant.spec, getattr(entrant.policy, "training", None)
@@ -58,7 +75,7 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     for key, value in settings.items():
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key}.")
-        elif key in ("start_from", "teacher"):  # each seed may have its own
+        elif key in _SOURCES:  # each seed may have its own
             yield f"{prefix}{key}", bool(value)
         elif key not in _INCIDENTAL:
             yield f"{prefix}{key}", value
