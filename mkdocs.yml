@@ -54,6 +54,7 @@ plugins:
 nav:
   - Home: index.md
   - tutorial.md
+  - paper.md
   - glossary.md
   - Guide:
       - environments.md

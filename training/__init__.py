@@ -42,6 +42,7 @@ from .runs.callbacks import Update
 from .runs.exploit import Exploit, run_exploit
 from .runs.train import TrainingRun, train
 from .sweeps.run import run_sweep
+from .sweeps.score import score_sweep
 from .sweeps.summary import Summary
 
 __all__ = [
@@ -87,5 +88,6 @@ __all__ = [
     "run_exploit",
     "run_sweep",
     "sample",
+    "score_sweep",
     "train",
 ]

@@ -110,6 +110,12 @@ class Config(Settings):
         le=1_000_000,
         description="Deals played for each point. The final evaluation plays ten times as many",
     )
+    milestones: Whole = Field(
+        0,
+        ge=0,
+        le=99,
+        description="How many earlier policies to keep, evenly spaced. In a sweep, 9 by default",
+    )
     checkpoint_seconds: Weight = Field(60, description="Seconds of training between checkpoints")
     curriculum: tuple[Stage, ...] = Field(
         (), description="Stages with easier game options, to train on first"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from bunny_envs.cli.shared import AsJson, Ray, Workers, console, long_work
-from bunny_envs.errors import import_extra
+from bunny_envs.errors import import_extra, shell_command
 
 
 def _own(kind: str) -> Any:
@@ -28,11 +28,19 @@ def command(
     algos: Annotated[list[str] | None, _own("algo")] = None,
     networks: Annotated[list[str] | None, _own("network")] = None,
     rewards: Annotated[list[str] | None, _own("reward")] = None,
+    callbacks: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--callback", metavar="MODULE:NAME", help="Called after each update; repeatable."
+        ),
+    ] = None,
 ) -> None:
     """Train many runs from one file, and compare them over seeds."""
     sweep = import_extra("bunny_training.sweeps.run", "train")
+    finder = import_extra("bunny_training.runs.code", "train")
     named = {"games": games, "algos": algos, "networks": networks, "rewards": rewards}
-    code = {key: names for key, names in named.items() if names}
+    code: dict[str, Any] = {key: names for key, names in named.items() if names}
+    code["callbacks"] = [finder.find_function("--callback", name) for name in callbacks or ()]
     with long_work("Runs", "Run the same command to go on.") as progress:
         summary = sweep.run_sweep(
             file, out=out, workers=workers, ray=ray, progress=progress, **code
@@ -43,3 +51,5 @@ def command(
         console().print(summary.table())
     folder = sweep.sweep_folder(file, out)
     typer.echo(f"Saved {sweep.SUMMARY_FILE} and {sweep.CURVES_FILE} in {folder}", err=True)
+    own = [word for name in networks or () for word in ("--network", name)]
+    typer.echo(f"To score it: {shell_command('bunny', 'score', folder, *own)}", err=True)

@@ -54,19 +54,20 @@ def bunny(words):
     if name == "sweep":
         shrink_sweep(Path(next(word for word in rest if word.endswith(".toml"))))
     trains_nothing = ("--method", "search") in pairwise(rest)
-    command = [BIN / "bunny", name, *([] if trains_nothing else DEFAULTS.get(name, [])), *rest]
+    is_quick = trains_nothing or any(word.endswith("score.json") for word in rest)
+    command = [BIN / "bunny", name, *([] if is_quick else DEFAULTS.get(name, [])), *rest]
     return serve(command) if "--web" in rest else subprocess.call(command)
 
 
 def shrink_sweep(path):
-    """Keep the first task, two algorithms and two seeds, each on a small budget."""
+    """Keep the first task, three algorithms and two seeds, each on a small budget."""
 
     def small(table):
         kept = {key: value for key, value in table.items() if key != "minutes"}
         return kept | {"steps": CAPS["--steps"], "num_envs": 64, "evaluation_deals": 2}
 
     sweep = {"algorithms": ["ppo"], "seeds": [0, 1]} | tomllib.loads(path.read_text())
-    for key, most in {"tasks": 1, "algorithms": 2, "seeds": 2}.items():
+    for key, most in {"tasks": 1, "algorithms": 3, "seeds": 2}.items():
         sweep[key] = [small(e) if isinstance(e, dict) else e for e in sweep[key][:most]]
     path.write_text(tomli_w.dumps(sweep | {"settings": small(sweep.get("settings", {}))}))
 

@@ -1,7 +1,9 @@
 """Calling a user's functions after each update."""
 
+import inspect
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +16,30 @@ from .code import name_of
 
 
 class Update:
-    """What a callback is given after each update: the `figures`, and the policy from `export`."""
+    """What a callback is given after each update.
+
+    Args:
+        figures: It becomes the attribute, as do `run` and `settings`.
+        export: It makes the `policy`.
+    """
 
     figures: dict[str, float]
     """The update's logged figures, with the run's `updates`, `steps` and `seconds` so far."""
 
-    def __init__(self, figures: Mapping[str, float], export: Callable[[], AnyPolicy]) -> None:
+    run: str
+    """The name of the run's folder. In a sweep it is `TASK/ALGORITHM/seed-N`."""
+    settings: dict[str, Any]
+    """All the run's settings, as plain data."""
+
+    def __init__(
+        self,
+        figures: Mapping[str, float],
+        export: Callable[[], AnyPolicy],
+        run: str,
+        settings: Mapping[str, Any],
+    ) -> None:
         self.figures, self._export = dict(figures), export
+        self.run, self.settings = run, dict(settings)
 
     @cached_property
     def policy(self) -> AnyPolicy:
@@ -35,14 +54,18 @@ def checked_callbacks(callbacks: Any) -> tuple[Callback, ...]:
     listed = tuple(callbacks) if isinstance(callbacks, Iterable) else (None,)
     if not all(map(callable, listed)):
         raise InputError(f"callbacks must be a list of functions; got {callbacks!r:.80}.")
+    for callback in listed:
+        try:
+            with suppress(ValueError):  # some built-in functions have no signature
+                inspect.signature(callback).bind(None)
+        except TypeError:
+            raise InputError(f"The callback {name_of(callback)} must take one Update.") from None
     return listed
 
 
-def call_back(
-    callbacks: Iterable[Callback], figures: Mapping[str, float], export: Callable[[], AnyPolicy]
-) -> bool:
+def call_back(callbacks: Iterable[Callback], make_update: Callable[[], Update]) -> bool:
     """Call each of them, and say whether any asked to end the run."""
-    update, finish = Update(figures, export), False
+    update, finish = make_update(), False
     for callback in callbacks:
         with users_code(what := f"The callback {name_of(callback)}"):
             answer = callback(update)

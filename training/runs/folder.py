@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import pydantic
 import tomli_w
 
-from bunny_envs._support.files import FileFormat, write_atomically
+from bunny_envs._support.files import FileFormat, set_aside, write_atomically
 from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.settings import validate_stored
 from bunny_envs._support.tensors import read_tensors
@@ -53,6 +53,7 @@ class _StoredResults(Progress):
     """The parts of `results.json` that are read back."""
 
     settings: dict[str, Any]
+    fingerprints: dict[str, str] = pydantic.Field(default_factory=dict)
     scores: dict[str, _StoredScore] = pydantic.Field(min_length=1)
 
 
@@ -60,24 +61,23 @@ def score_figures(score: Score) -> dict[str, Any]:
     return _StoredScore.model_validate(score, from_attributes=True).model_dump(mode="json")
 
 
-def set_aside(*files: Path) -> None:
-    """Keep those of these files that exist, as `NAME-earlier-N`, before others take their names."""
-    for number in count(1):
-        names = {file: file.with_stem(f"{file.stem}-earlier-{number}") for file in files}
-        if not any(name.exists() for name in names.values()):
-            for file in filter(Path.exists, files):
-                file.rename(names[file])
-            return
-
-
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, name: str = "") -> None:
+        self.path, self.name = path, name or path.absolute().name
         self.config = path / "config.toml"
         self.cards = path / "cards.csv"
         self.policy = path / POLICY_FILE
         self.checkpoint = path / "checkpoint.safetensors"
         self.results = path / "results.json"  # written last: it marks the run as finished
+
+    def milestone(self, percent: int) -> Path:
+        """The file of the policy that was kept after so much of the budget."""
+        return self.path / f"milestone-{percent:02}.safetensors"
+
+    def milestones(self) -> set[int]:
+        """The percentages of those that it has."""
+        files = self.path.glob("milestone-[0-9][0-9].safetensors")
+        return {int(file.stem[-2:]) for file in files}
 
     @classmethod
     def fresh(cls, job: Job) -> "RunFolder":
@@ -163,6 +163,11 @@ class RunFolder:
         else:
             return {}
         return upgraded_record(record, job)
+
+    def stored_results(self) -> _StoredResults:
+        """The results of a finished run, whatever job made them."""
+        data = RESULTS.read_json(self.results, MAX_RESULTS_BYTES)
+        return validate_stored(_StoredResults, data, self.results)
 
     def read_finished(self, job: Job) -> tuple[AnyPolicy, dict[str, Any]]:
         """The weights and results of a finished run, if they are sound and this job made them."""

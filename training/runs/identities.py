@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from torch import nn
 
 from bunny_envs._support.identity import identify
 from bunny_envs.agents import make_seated
@@ -39,7 +40,7 @@ def code_identities(job: Job) -> dict[str, str]:
         found[ALGORITHM] = identify(job.algorithm)
     if is_code(job.config.network):
         network = job.build_module(-job.config.seed)  # the same for every seed of a sweep
-        found[NETWORK] = identify(job.factory, *dict.fromkeys(map(type, network.module.modules())))
+        found[NETWORK] = network_identity(job.factory, network.module)
         # Few digits, since a run may go on with another kind of processor.
         size = trial_outputs(network, training=True).abs().mean()
         found["the network's output"] = identify(f"{size:.3g}")
@@ -47,6 +48,11 @@ def code_identities(job: Job) -> dict[str, str]:
         found["the reward"] = identify(job.reward)
         found["the reward's output"] = identify(probe=_rewards(job, job.reward))
     return found
+
+
+def network_identity(factory: Any, module: nn.Module) -> str:
+    """Of a network's code, whatever its weights."""
+    return identify(factory, *dict.fromkeys(map(type, module.modules())))
 
 
 def _games(job: Job, agent: str = "random") -> tuple[States, States]:

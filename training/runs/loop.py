@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from bunny_envs._support.files import set_aside
 from bunny_envs._support.signals import handling_stops
 from bunny_envs.agents import Agent, Policy
 from bunny_envs.agents.policies.module import seeded
@@ -24,12 +25,13 @@ from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import BunnyError, InputError, users_code
 
 from ..algorithms.base import Algorithm, DivergedError
+from ..config import Config
 from ..job import Job
 from ..networks import AnyPolicy
-from .callbacks import Callback, call_back
+from .callbacks import Callback, Update, call_back
 from .checkpoint import CurvePoint, Progress, check_parts, load_checkpoint, save_checkpoint
 from .code import is_code
-from .folder import RunFolder, set_aside
+from .folder import RunFolder
 from .monitor import Monitor
 
 
@@ -48,11 +50,13 @@ def run_updates(
     with _threads(job.threads), _stop_requests() as asked_to_stop:
         algorithm = _build(job)
         progress = _start(algorithm, folder)
+        if group.is_main:
+            _forget_later_milestones(job, progress, folder)
         saved_at, stop, finish = progress.seconds, False, False
         with closing(Monitor(job, folder.path, progress, quiet)) as monitor:
             while progress.spent(config) < 1 and not (stop or finish):
                 rng = np.random.default_rng([config.seed, group.rank, progress.updates])
-                began = time.perf_counter()
+                before, began = progress.spent(config), time.perf_counter()
                 metrics = _update(algorithm, progress, rng)
                 played = job.tally.pop("steps", 0)
                 # Processes must agree on the clock and on stopping, or they fall out of step.
@@ -69,6 +73,8 @@ def run_updates(
                 spent = min(progress.spent(config), 1)
                 if group.is_main and len(progress.curve) + 1 <= spent * config.evaluations:
                     metrics["win_rate"] = _extend_curve(algorithm, progress, opponent[1])
+                if group.is_main and spent < 1 and (percent := _milestone(config, before, spent)):
+                    _labelled_policy(algorithm, progress).save(folder.milestone(percent))
                 monitor.show(spent, metrics, opponent[0])
                 if callbacks:
                     finish = _call_back(callbacks, metrics, algorithm, progress, folder)
@@ -127,8 +133,9 @@ def _call_back(
     """The main process calls them, and tells the others whether to finish."""
     figures = {**metrics, **progress.model_dump(exclude={"curve", "unverified"})}
     export = partial(_labelled_policy, algorithm, progress)
+    update = partial(Update, figures, export, folder.name, algorithm.job.settings())
     try:
-        return algorithm.job.group.on_main(lambda: call_back(callbacks, figures, export))
+        return algorithm.job.group.on_main(lambda: call_back(callbacks, update))
     except BunnyError:
         _save(algorithm, progress, folder)  # the update itself was sound
         raise
@@ -146,6 +153,20 @@ def _start(algorithm: Algorithm, folder: RunFolder) -> Progress:
     if job.group.is_main and progress.spent(job.config) >= 1:  # no later update will save them
         _labelled_policy(algorithm, progress).save(folder.policy)
     return progress
+
+
+def _milestone(config: Config, before: float, spent: float) -> int:
+    """The last milestone between these shares of the budget, in percent; 0 if there is none."""
+    parts = config.milestones + 1
+    percents = (100 * number // parts for number in range(1, parts))
+    return max((x for x in percents if before < x / 100 <= spent), default=0)
+
+
+def _forget_later_milestones(job: Job, progress: Progress, folder: RunFolder) -> None:
+    """Those past the checkpoint are of training that was lost, and may now go another way."""
+    for percent in folder.milestones():
+        if percent / 100 > progress.spent(job.config):
+            folder.milestone(percent).unlink()
 
 
 def _diverged(progress: Progress, folder: RunFolder) -> DivergedError:

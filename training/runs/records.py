@@ -10,7 +10,10 @@ from bunny_envs.errors import InputError
 from ..job import Job
 
 # When a run resumes. The card table is compared by its contents, not its path.
-_MAY_CHANGE = {"version", "device", "games_on_device", "threads", "checkpoint_seconds"}
+_MAY_CHANGE = {
+    *("version", "device", "games_on_device", "threads"),
+    *("milestones", "checkpoint_seconds"),
+}
 
 
 def record_of(job: Job) -> dict[str, Any]:

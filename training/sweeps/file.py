@@ -20,7 +20,8 @@ from ..runs.code import is_code
 from ..runs.prepare import make_job, names_game, version_meant
 from ..runs.resolve import anchored, merged, read_config, read_toml, table_in
 
-_ONE_THREAD = {"threads": 1}  # a sweep spends its cores on runs side by side
+# A sweep spends its cores on runs side by side, and its score draws curves from the milestones.
+_DEFAULTS = {"threads": 1, "milestones": 9}
 MAX_RUNS = 10_000
 SUMMARY_FILE = "summary.json"
 CURVES_FILE = "curves.png"
@@ -55,7 +56,11 @@ class Trial(NamedTuple):
     @property
     def place(self) -> Path:
         """Its folder, inside the sweep's."""
-        return Path(self.task, self.algorithm, f"seed-{self.job.config.seed}")
+        return run_place(self.task, self.algorithm, self.job.config.seed)
+
+
+def run_place(task: str, algorithm: str, seed: int) -> Path:
+    return Path(task, algorithm, f"seed-{seed}")
 
 
 def read_sweep(
@@ -87,8 +92,8 @@ def _trials(
     tasks = [_task(_as_table(entry, "game", "tasks"), file, outside, root) for entry in file.tasks]
     tables = [_as_table(entry, "algo", "algorithms") for entry in file.algorithms]
     algorithms = [(table.pop("name", _short(table["algo"])), table) for table in tables]
-    _check_names([name for name, *_ in tasks], "task")
-    _check_names([name for name, _ in algorithms], "algorithm")
+    check_names([name for name, *_ in tasks], "task")
+    check_names([name for name, _ in algorithms], "algorithm")
 
     listed = {_short(table["algo"]) for table in tables}
     for (task, game, task_layer), (algorithm, own_layer) in product(tasks, algorithms):
@@ -142,13 +147,13 @@ def _task(
             "that game's own name in the file."
         )
     game = next((game for game in outside if names_game(wanted, game)), None) or load_game(wanted)
-    layer = merged(_ONE_THREAD, file.settings, table)
+    layer = merged(_DEFAULTS, file.settings, table)
     options = table_in(layer, "options")
     if players is not None:
         options = layer["options"] = {**options, "num_players": players}
     seats = make_variant(game, num_players=options.get("num_players", game.players[0])).players
     plain = f"{game.name}-{seats}p" if name is None else name
-    _check_names([plain], "task")
+    check_names([plain], "task")
     begun = _begun(root, f"{plain}/*", game)
     game = version_meant(wanted, begun) if wanted in GAMES else game
     # A folder has the game's plain name only while that cannot be mistaken for another version.
@@ -157,7 +162,7 @@ def _task(
     return plain if is_plain else f"{game.id}-{seats}p", game, layer
 
 
-def _check_names(names: Iterable[Any], what: str) -> None:
+def check_names(names: Iterable[Any], what: str) -> None:
     seen = set()
     for name in names:
         if not (isinstance(name, str) and _NAME.fullmatch(name)):

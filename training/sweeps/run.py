@@ -2,14 +2,17 @@
 
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rich.console import Console
+
 from bunny_envs._support.cluster import Resources
-from bunny_envs._support.files import write_atomically
+from bunny_envs._support.files import set_aside, write_atomically
 from bunny_envs._support.folders import check_folder, lock_folder
 from bunny_envs._support.text import one_line
 from bunny_envs._support.workers import map_jobs
@@ -18,9 +21,11 @@ from bunny_envs.errors import BunnyError, InputError, import_extra
 
 from ..distributed import ProcessGroup
 from ..job import Job
-from ..runs.code import CODE_KEYS, is_code
-from ..runs.folder import RunFolder, set_aside
+from ..runs.callbacks import Callback, checked_callbacks
+from ..runs.code import CODE_KEYS, is_code, name_of
+from ..runs.folder import RunFolder
 from ..runs.train import run_job
+from .differences import differences
 from .file import CURVES_FILE, SUMMARY_FILE, read_sweep
 from .summary import Summary, summarise
 
@@ -41,6 +46,8 @@ def run_sweep(
     algos: Iterable[Any] = (),
     networks: Iterable[Any] = (),
     rewards: Iterable[Any] = (),
+    callbacks: Iterable[Callback] = (),
+    quiet: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     progress: Callable[[int, int], object] | None = None,
@@ -56,6 +63,9 @@ def run_sweep(
         algos: Likewise, algorithms of your own.
         networks: Likewise, factories of networks.
         rewards: Likewise, functions that shape rewards.
+        callbacks: Functions that get an `Update` after every update of every run, as for `train`.
+            They are called in the process that trains that run.
+        quiet: Whether to leave out the table of the settings in which the algorithms differ.
         workers: How many runs train at once.
         ray: The address of a Ray cluster to train on: `HOST:PORT`, `auto` or `local`.
         progress: A function that gets the number of finished runs, and their total.
@@ -63,12 +73,12 @@ def run_sweep(
     chart = import_extra(f"{__package__}.chart", "train")
     if ProcessGroup().size > 1:
         raise InputError("A sweep starts its own workers, so run it without torchrun.")
-    root = sweep_folder(file, out)
+    root, checked = sweep_folder(file, out), checked_callbacks(callbacks)
     check_folder(root, "a sweep", SUMMARY_FILE, allowed=["*"])
     named = {"algo": algos, "network": networks, "reward": rewards}
     code = {key: [each] if isinstance(each, str) else list(each) for key, each in named.items()}
     trials = read_sweep(Path(file), games, code, root)
-    runs = [(trial, RunFolder(root / trial.place)) for trial in trials]
+    runs = [(trial, RunFolder(root / trial.place, trial.place.as_posix())) for trial in trials]
     unfinished = []
     for trial, folder in runs:
         folder.check(trial.job, resume=True)
@@ -87,11 +97,15 @@ def run_sweep(
 
     orders = (_WorkOrder(job, f, None if ray is None else _packed(f)) for job, f in unfinished)
     modules = {module for trial in trials for module in _modules(trial.job)}
+    modules |= {name_of(callback).partition(":")[0] for callback in checked}
     needs = [Resources(x.threads, int(x.device.type in ("cuda", "xpu"))) for x, _ in unfinished]
-    outcomes = map_jobs(_train, orders, workers=workers, ray=ray, modules=modules, needs=needs)
+    work = partial(_train, callbacks=checked)
+    outcomes = map_jobs(work, orders, workers=workers, ray=ray, modules=modules, needs=needs)
     report = progress or (lambda *_: None)
     done, failures = len(runs) - len(unfinished), {}
     with lock_folder(root), closing(outcomes):
+        for table in differences(trials) if unfinished and not quiet else ():
+            Console(stderr=True).print(table)
         report(done, len(runs))
         for order, (failure, files) in outcomes:
             if files is not None:
@@ -139,23 +153,25 @@ def sweep_folder(file: str | Path, out: str | Path | None) -> Path:
     return Path("runs", Path(file).stem) if out is None else Path(out)
 
 
-def _train(order: _WorkOrder) -> tuple[str | None, Mapping[str, bytes] | None]:
+def _train(
+    order: _WorkOrder, callbacks: Sequence[Callback]
+) -> tuple[str | None, Mapping[str, bytes] | None]:
     """Finish a run. Returns why it failed, if it did, and its files if it was sent with some."""
     if order.files is None:
-        return _failure(order.job, order.folder), None
+        return _failure(order.job, order.folder, callbacks), None
     # Ray shows a job only the GPU that it was given, so the device's number no longer applies.
     config = order.job.config.model_copy(update={"device": order.job.device.type})
     with tempfile.TemporaryDirectory(prefix="bunny-") as scratch:
-        folder = RunFolder(Path(scratch))
+        folder = RunFolder(Path(scratch), order.folder.name)
         _unpack(order.files, folder)
-        failure = _failure(replace(order.job, config=config), folder)
+        failure = _failure(replace(order.job, config=config), folder, callbacks)
         failure = failure and failure.replace(scratch, str(order.folder.path))
         return failure, _packed(folder)
 
 
-def _failure(job: Job, folder: RunFolder) -> str | None:
+def _failure(job: Job, folder: RunFolder, callbacks: Sequence[Callback]) -> str | None:
     try:
-        if run_job(job, folder, resume=True, quiet=True).results is None:
+        if run_job(job, folder, resume=True, quiet=True, callbacks=callbacks).results is None:
             raise KeyboardInterrupt
     except BunnyError as error:
         return str(error)

@@ -1,8 +1,4 @@
-"""A sweep's figures: interquartile means over seeds, with 95% intervals.
-
-The mean is that of Agarwal et al., "Deep Reinforcement Learning at the Edge of the Statistical
-Precipice" (2021). Their bootstrap is too narrow for a few seeds, so the intervals are Student's t.
-"""
+"""A sweep's figures: interquartile means over seeds, with 95% intervals."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 import pydantic
 
+from bunny_envs._support.estimates import Estimate, estimate
 from bunny_envs._support.files import FileFormat
-from bunny_envs._support.intervals import Interval, over_seeds
 from bunny_envs._support.settings import Settings, validate_stored
 from bunny_envs._support.tables import Table
 from bunny_envs.version import __version__
@@ -24,19 +20,6 @@ FORMAT = FileFormat("sweep")
 MAX_BYTES = 1_000_000_000
 
 RunResults = Mapping[str, Any]
-
-
-class Estimate(Settings):
-    """An interquartile mean with its 95% interval. One seed gives no interval."""
-
-    iqm: float
-    low: float | None
-    high: float | None
-
-    def __format__(self, form: str) -> str:
-        if self.low is None or self.high is None:
-            return format(self.iqm, form)
-        return format(Interval(self.iqm, self.low, self.high), form)
 
 
 class Point(Settings):
@@ -125,14 +108,6 @@ def summarise(runs: Sequence[tuple[Trial, RunResults]]) -> Summary:
         payoffs[algorithm].append([run["scores"][cell.opponent]["payoff"] for _, run in pairs])
     overall = {name: estimate(*tasks, bounds=(-1, 1)) for name, tasks in payoffs.items()}
     return Summary(**FORMAT.header(), bunny_envs=__version__, cells=tuple(cells), overall=overall)
-
-
-def estimate(*tasks: Sequence[Any], bounds: tuple[float, float] = (0, 1)) -> Estimate:
-    """From each task's figure for each seed, with the interval of that seed's own games."""
-    iqm, low, high = over_seeds(*tasks, bounds=bounds, trim=0.25)
-    if len(tasks[0]) == 1:  # it would cover the luck of the games, and not that of training
-        return Estimate(iqm=iqm, low=None, high=None)
-    return Estimate(iqm=iqm, low=low, high=high)
 
 
 def _cell(trial: Trial, runs: Sequence[RunResults]) -> Cell:

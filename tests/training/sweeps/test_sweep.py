@@ -20,12 +20,12 @@ from training_helpers import (
 
 from bunny_envs import InputError
 from bunny_envs._support.cluster import Resources
+from bunny_envs._support.estimates import estimate
 from bunny_envs._support.folders import lock_folder
 from bunny_envs.errors import BunnyError
 from bunny_training import Summary, run_sweep, train
 from bunny_training.sweeps import run as sweeps
 from bunny_training.sweeps.file import read_sweep
-from bunny_training.sweeps.summary import estimate
 
 SWEEP = {"tasks": ["kuhn_poker"], "algorithms": ["ppo", "dmc"], "seeds": [0, 1], "settings": TINY}
 
@@ -45,7 +45,8 @@ def test_each_run_is_that_of_bunny_train_and_all_are_summed_up(tmp_path, bunny, 
     status, printed, _ = bunny("sweep", sweep_file(tmp_path, tasks=tasks), "--game", KUHN)
     assert status == 0
     root = tmp_path / "runs" / "sweep"
-    alone = train(KUHN, out="alone", algo="dmc", seed=1, options={"max_turns": 2}, **TINY)
+    own = {"algo": "dmc", "seed": 1, "options": {"max_turns": 2}, "milestones": 9}
+    alone = train(KUHN, out="alone", **own, **TINY)
     assert weights(root / "short" / "dmc" / "seed-1") == weights(alone.folder)
 
     summary = Summary.load(root / "summary.json")
@@ -109,10 +110,45 @@ def test_workers_and_ray_give_the_same_weights(where, tmp_path, private_ray):
     def hide_rival(*_):
         (rival / "policy.safetensors").unlink(missing_ok=True)
 
-    run_sweep(file, out=tmp_path / "there", games=[KUHN], progress=hide_rival, **where)
+    def track(update):
+        (tmp_path / f"heard-{update.run.replace('/', '-')}").touch()
+
+    given = {"games": [KUHN], "callbacks": [track], "progress": hide_rival}
+    run_sweep(file, out=tmp_path / "there", **given, **where)
+    assert len(list(tmp_path.glob("heard-kuhn_poker-2p-ppo-seed-?"))) == 2
+    assert len(list(tmp_path.glob("there/*/*/*/milestone-*"))) == 2 * 5
     assert all_weights(tmp_path / "there") == all_weights(tmp_path / "here")
     assert len(list(tmp_path.glob("there/*/*/*/events.*"))) == 3  # one run has two parts
     assert not list(tmp_path.glob("there/*/*/*/checkpoint.*"))
+
+
+def test_it_first_prints_the_settings_in_which_its_algorithms_differ(tmp_path, capsys):
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    arms = ["ppo", {"algo": "mmd", "mmd": {"clip": 0.35}, "horizon": 4}]
+    file = sweep_file(tmp_path, algorithms=arms)
+    with pytest.raises(KeyboardInterrupt):
+        run_sweep(file, out=tmp_path / "out", games=[KUHN], progress=stop)
+    rows = {x[0]: x[1:] for x in map(str.split, capsys.readouterr().err.splitlines()) if x}
+    assert (rows["Setting"], rows["horizon"]) == (["ppo", "mmd"], ["8", "4"])
+    assert rows["ALGO.clip"][1] == "0.35"
+    assert not rows.keys() & {"steps", "seed", "ALGO.minibatch"}
+
+
+def test_callbacks_hear_of_every_update_of_every_run(tmp_path, bunny, monkeypatch):
+    heard = []
+
+    def track(update):
+        heard.append((update.run, update.settings["seed"], update.figures["steps"]))
+
+    monkeypatch.setattr("training_helpers.track", track, raising=False)
+    command = "sweep", sweep_file(tmp_path, algorithms=["dmc"]), "--game", KUHN, "--out"
+    assert_refused(bunny(*command, tmp_path / "out", "--callback", "os:getcwd"), "one Update")
+    assert not (tmp_path / "out").exists()
+    bunny(*command, tmp_path / "out", "--callback", "training_helpers:track")
+    runs = [(f"kuhn_poker-2p/dmc/seed-{seed}", seed) for seed in (0, 1)]
+    assert heard == [(*run, 64 * number) for run in runs for number in range(1, 7)]
 
 
 def test_an_algorithms_settings_win_over_a_tasks_and_those_over_the_rest(tmp_path):

@@ -1,0 +1,54 @@
+"""The settings in which a sweep's algorithms differ, so that no comparison is unfair unseen."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from bunny_envs._support.tables import Table
+from bunny_envs._support.text import one_line
+
+from ..job import Job
+from .file import Trial
+
+_COLUMNS = 4
+
+
+def differences(trials: Sequence[Trial]) -> list[Table]:
+    """A table for each group of tasks that have the same differences."""
+    arms: dict[str, dict[str, Job]] = {}
+    for trial in trials:
+        arms.setdefault(trial.task, {}).setdefault(trial.algorithm, trial.job)
+    tasks: dict[tuple[tuple[str, ...], ...], list[str]] = {}
+    for task, jobs in arms.items():
+        if len(jobs) > 1:
+            tasks.setdefault((("Setting", *jobs), *_rows([*jobs.values()])), []).append(task)
+    tables = []
+    for (header, *rows), names in tasks.items():
+        title = f"How the algorithms differ on {', '.join(names)}"
+        note = "A dash is a setting that one lacks." if rows else "They have the same settings."
+        tables.append(Table(header, rows, title, note).folded(_COLUMNS))
+    return tables
+
+
+def _rows(jobs: Sequence[Job]) -> Iterator[tuple[str, ...]]:
+    columns = [dict(_dotted(_settings(job))) for job in jobs]
+    for key in dict.fromkeys(key for column in columns for key in column):
+        if len(set(cells := [column.get(key, "-") for column in columns])) > 1:
+            yield one_line(key), *map(one_line, cells)
+
+
+def _settings(job: Job) -> dict[str, Any]:
+    """Each algorithm's table has one name here, so that their settings line up."""
+    settings = job.settings()
+    settings["ALGO"] = settings.pop(job.algorithm.table())
+    if table := job.variant.table:
+        settings["options"]["cards"] = table.fingerprint
+    return settings
+
+
+def _dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value if isinstance(value, str) else json.dumps(value)
