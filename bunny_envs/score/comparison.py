@@ -90,7 +90,10 @@ class ScoreComparison(Settings):
         rows = self.algorithms
         lines = [SCALE, f"Scores are {self._method()}."]
         if self.pairs:
-            lines.append("P(A > B) is the probability that a run of A scores above a run of B.")
+            lines.append(
+                "P(A > B) is the probability that a run of A scores above a run of B. Its interval "
+                "is a stratified bootstrap, widened where so few seeds cannot justify it."
+            )
         if any(abs(row.mean.mean - row.overall.iqm) > 1e-6 for row in rows):
             means = ", ".join(f"{row.name} {row.mean.mean:.1f}" for row in rows)
             lines.append(f"The plain means, as on a scorecard, are {means}.")

@@ -52,6 +52,7 @@ def draw(rows: Sequence[AlgorithmScore], quantity: str, caption: str) -> Figure:
         handles = list(axes.lines)
         axes.axhline(50, color="0.6", linewidth=0.6, zorder=0)  # level with the opponents
         axes.set_xlim(left=0)
+        axes.tick_params(labelsize=8)  # ticks are made only when it is drawn
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         spacing = {"labelspacing": 0.25, "columnspacing": 1, "handlelength": 2.4, "borderpad": 0}

@@ -19,8 +19,10 @@ class Update:
     """What a callback is given after each update.
 
     Args:
-        figures: It becomes the attribute, as do `run` and `settings`.
-        export: It makes the `policy`.
+        figures: The logged figures.
+        export: A function that makes the `policy`.
+        run: The run's name.
+        settings: The run's settings.
     """
 
     figures: dict[str, float]
@@ -35,11 +37,11 @@ class Update:
         self,
         figures: Mapping[str, float],
         export: Callable[[], AnyPolicy],
-        run: str,
-        settings: Mapping[str, Any],
+        run: str = "",
+        settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.figures, self._export = dict(figures), export
-        self.run, self.settings = run, dict(settings)
+        self.run, self.settings = run, dict(settings or {})
 
     @cached_property
     def policy(self) -> AnyPolicy:
