@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from bunny_envs.engine.jit.arrays import Flags, FloatRows, Floats, IntRows, Ints
+from bunny_envs.errors import InputError
 from bunny_envs.runtime.device.parallel import parallel
 
 from ..job import Job
@@ -19,7 +20,7 @@ from ..job import Job
 OPEN = -1  # as a successor: the seat has not decided again yet
 LAST = -2
 """As a decision's successor: the game ended first."""
-_CHECKPOINT_NAMES = {"log_probs": "log_chances", "returns": "targets"}
+_CHECKPOINT_NAMES = {"log_probs": "log_chances", "returns": "targets", "targets": "own_targets"}
 
 
 def mean(values: Tensor) -> Tensor:
@@ -51,6 +52,12 @@ class Transitions:
     """All that the seat received from this decision until its next, or until the game's end."""
     returns: Tensor
     """The lambda-return, over this seat's own decisions."""
+    targets: Tensor = None  # type: ignore[assignment]
+    """What the actor gave to learn from. It has no columns unless the actor gave any."""
+
+    def __post_init__(self) -> None:
+        if self.targets is None:
+            self.targets = self.values.new_empty(len(self), 0)
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -134,7 +141,7 @@ class RolloutBuffer:
         ).to(job.games_device)
         seats = (job.envs_per_process, job.variant.players)
         self._latest = torch.full(seats, OPEN, device=job.games_device)
-        used = {"memory": job.memory_size, "rewards": job.reward}
+        used = {"memory": job.memory_size, "rewards": job.reward, "targets": False}
         self._unstored = {name for name in used if not used[name]}  # they hold only zeros
         self._refill(self._storage, 0)
 
@@ -165,6 +172,25 @@ class RolloutBuffer:
         _link(len(games), self._storage.successors, self._latest, games, seats, first)
         return self._storage[first : self._size]
 
+    def add_targets(self, targets: Tensor | None, count: int) -> None:
+        """Store these with the latest `count` rows. The first that are given fix their shape."""
+        if "targets" in self._unstored:
+            if targets is None:
+                return
+            self._start_targets(targets)
+        column = self._storage.targets[self._size - count : self._size]
+        if targets is None or targets.shape != column.shape:
+            got = "none" if targets is None else tuple(targets.shape)
+            raise InputError(
+                "The actor's targets must have a row for each decision, of one shape in every "
+                f"step: here {tuple(column.shape)}; got {got}."
+            )
+        column.copy_(targets.detach())
+
+    def _start_targets(self, like: Tensor) -> None:
+        self._storage.targets = self._storage.values.new_zeros(len(self._storage), *like.shape[1:])
+        self._unstored.discard("targets")
+
     def add_rewards(self, rewards: Tensor) -> None:
         """Credit each seat's latest decision. A seat that has yet to decide gets nothing."""
         decided = self._latest >= 0
@@ -177,6 +203,8 @@ class RolloutBuffer:
     def compute_returns(self, gamma: float, gae_lambda: float) -> tuple[Transitions, np.ndarray]:
         """All the rows, and the numbers of those whose lambda-return is now known."""
         rows = self._storage[: self._size]
+        if "targets" not in self._unstored and not rows.targets.isfinite().all():
+            raise InputError("The actor gave a target that is not a finite number.")
         earlier = torch.full_like(rows.successors, -1)
         known = torch.empty_like(earlier, dtype=torch.bool)
         _link_back(len(rows), rows.successors, earlier)
@@ -197,6 +225,8 @@ class RolloutBuffer:
 
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
         count = len(state["actions"])
+        if (targets := state.get(_CHECKPOINT_NAMES["targets"])) is not None:
+            self._start_targets(targets)
         kept = Transitions(
             *(
                 torch.zeros(count, *x.shape[1:])

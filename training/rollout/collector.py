@@ -7,7 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bunny_envs.agents.base import states_of
+from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import IllegalActionError, InputError, users_code
+from bunny_envs.runtime.state.states import States
 
 from ..job import Job
 from .buffer import RolloutBuffer, Transitions
@@ -42,6 +45,8 @@ class ActorOutput(NamedTuple):
     log_probs: Tensor | float = 0.0
     values: Tensor | float = 0.0
     memory: Tensor | None = None
+    targets: Tensor | np.ndarray | None = None
+    """Anything of its own to learn from, such as a search's move weights. It is kept as float32."""
 
 
 class Rollout(NamedTuple):
@@ -118,6 +123,15 @@ class Collector:
         metrics = self.envs.end_rollout()
         return Rollout(*self.buffer.compute_returns(gamma, gae_lambda), metrics)
 
+    def games(self, step: ActorInput) -> States:
+        """The games that an actor is deciding in this `step`, with a row for each decision.
+
+        They are a copy on the CPU. All that the deciding seat does not know is drawn afresh from
+        `step.seed`, so a search can neither peek at the real games nor change them.
+        """
+        seed = int(derive_seeds(step.seed, 1)[0])  # the actor's own draws use `step.seed` itself
+        return states_of(self.envs.states).sample_worlds(step.games.cpu().numpy(), 1, seed)
+
     def _shaped_step(self, actions: Tensor) -> Tensor:
         """The hook gets copies, so that it sees finished games and cannot disturb real ones."""
         before = self.envs.states.take()
@@ -154,6 +168,8 @@ class Collector:
         new.actions.copy_(_actions_in(output, len(games)))
         _fill(new.log_probs, output.log_probs)
         _fill(new.values, output.values)
+        targets = None if output.targets is None else torch.as_tensor(output.targets)
+        self.buffer.add_targets(targets, len(games))
         if self.job.memory_size:
             if output.memory is None or output.memory.shape != new.memory.shape:
                 raise InputError("The actor must return the memory that `network.act` gave it.")

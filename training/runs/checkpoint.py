@@ -42,6 +42,7 @@ class Progress(pydantic.BaseModel):
     steps: _Count
     seconds: _Seconds  # of training alone
     curve: list[CurvePoint]
+    simulated_steps: _Count = 0  # by searches in its updates. They are no part of `steps`.
     unverified: list[str] = []  # code and agents that may have changed while the run was stopped
 
     def spent(self, config: Config) -> float:

@@ -23,6 +23,7 @@ from bunny_envs.arena.duels import play_duel
 from bunny_envs.arena.matches.entrants import enter
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import BunnyError, InputError, users_code
+from bunny_envs.runtime.state.meters import Meter, metering
 
 from ..algorithms.base import Algorithm, DivergedError
 from ..config import Config
@@ -57,17 +58,19 @@ def run_updates(
             while progress.spent(config) < 1 and not (stop or finish):
                 rng = np.random.default_rng([config.seed, group.rank, progress.updates])
                 before, began = progress.spent(config), time.perf_counter()
-                metrics = _update(algorithm, progress, rng)
-                played = job.tally.pop("steps", 0)
+                with metering(Meter()) as meter:
+                    metrics = _update(algorithm, progress, rng)
+                counts = job.tally.pop("steps", 0), meter.simulated_steps
                 # Processes must agree on the clock and on stopping, or they fall out of step.
                 seconds = time.perf_counter() - began
-                report = seconds, played, asked_to_stop(), algorithm.is_finite(metrics)
-                times, steps, stops, finite = zip(*group.gather(report), strict=True)
+                report = seconds, *counts, asked_to_stop(), algorithm.is_finite(metrics)
+                times, steps, simulated, stops, finite = zip(*group.gather(report), strict=True)
                 if not all(finite):
                     raise _diverged(progress, folder)
                 stop = any(stops)
                 progress.seconds += times[0]
                 progress.steps += sum(steps) or algorithm.steps_per_update
+                progress.simulated_steps += sum(simulated)
                 progress.updates += 1
 
                 spent = min(progress.spent(config), 1)
@@ -201,6 +204,8 @@ def _extend_curve(algorithm: Algorithm, progress: Progress, opponent: Any) -> fl
 def _labelled_policy(algorithm: Algorithm, progress: Progress) -> AnyPolicy:
     """It holds no timing, so the same seed and steps give the same file."""
     training = {"settings": algorithm.job.settings(), "steps": progress.steps}
+    if progress.simulated_steps:
+        training["simulated_steps"] = progress.simulated_steps
     return dataclasses.replace(algorithm.policy(), training=training)
 
 

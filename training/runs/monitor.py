@@ -70,6 +70,9 @@ class Monitor:
         progress = self.progress
         rate = progress.steps / progress.seconds
         line = f"{progress.seconds:5.0f} s {progress.steps:>13,} steps {rate:>9,.0f}/s"
+        if simulated := progress.simulated_steps:
+            line += f" and {simulated:,} simulated"
+            metrics = {**metrics, "simulated_steps": simulated}
         self._bar.update(self._task, completed=spent, description=line)
         if "win_rate" in metrics:
             score = f"{self._rate_name} {metrics['win_rate']:.1%} against {opponent}"
