@@ -25,7 +25,8 @@ def main(games: int) -> None:
             info = pool.recv()[-1]
             masks = info["legal_action_mask"]
             pool.send((masks + random(masks.shape, np.float32)).argmax(axis=1), info["env_id"])
-            decisions += np.count_nonzero(info["elapsed_step"])  # a reset takes a step of its own
+            # A reset takes a step of its own, which is no decision.
+            decisions += int(np.count_nonzero(info["elapsed_step"]))
         print(decisions, flush=True)
 
 

@@ -28,6 +28,7 @@ from jax.experimental.buffer_callback import buffer_callback  # noqa: E402
 __all__ = ["Env", "State", "act_randomly", "make"]
 
 _BITS = np.arange(32, dtype=np.uint32)
+_Shaped: Any = jax.ShapeDtypeStruct  # which has no annotations
 
 
 @jax.tree_util.register_dataclass
@@ -73,7 +74,7 @@ class Env:
         self.num_actions, self.observation_shape = variant.num_actions, (variant.observation_size,)
         self._games = SealedGames(variant)
         # JAX has 64-bit numbers only on request.
-        self._words = jax.ShapeDtypeStruct((2 * self._games.words,), np.uint32)
+        self._words = _Shaped((2 * self._games.words,), np.uint32)
         self._run = jax.jit(self._traced, static_argnums=0, inline=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,7 +83,7 @@ class Env:
     def init(self, key: jax.Array) -> State:
         """Deal a game. The `key` fixes all its chance, and `jax.random.key(n)` is our seed `n`."""
         words, *results = self._run(DEAL, jnp.zeros_like(self._words), _seed(key))
-        return State(*results, jnp.bool_(False), jnp.int32(0), words)
+        return State(*results, truncated=jnp.bool_(False), _step_count=jnp.int32(0), _x=words)
 
     def step(self, state: State, action: Any, key: jax.Array | None = None) -> State:
         """The state after an action. A finished game stays as it is, with no rewards.
@@ -98,7 +99,7 @@ class Env:
             count = jnp.where(results[-1], 0, state._step_count + 1)
         else:
             count = state._step_count + ~state.terminated
-        return State(*results, jnp.bool_(False), count, words)
+        return State(*results, truncated=jnp.bool_(False), _step_count=count, _x=words)
 
     def observe(self, state: State, player_id: Any) -> jax.Array:
         """The flat observation of the seat `player_id` in a `state`; NaNs if it has none such."""
@@ -125,11 +126,11 @@ class Env:
     def _traced(self, task: int, words: jax.Array, number: jax.Array) -> Any:
         results = [
             self._words,
-            jax.ShapeDtypeStruct((), np.int32),
-            jax.ShapeDtypeStruct(self.observation_shape, np.float32),
-            jax.ShapeDtypeStruct((self.num_actions,), np.bool_),
-            jax.ShapeDtypeStruct((self.num_players,), np.float32),
-            jax.ShapeDtypeStruct((), np.bool_),
+            _Shaped((), np.int32),
+            _Shaped(self.observation_shape, np.float32),
+            _Shaped((self.num_actions,), np.bool_),
+            _Shaped((self.num_players,), np.float32),
+            _Shaped((), np.bool_),
         ]
         # The words are changed in place. XLA first copies them if the old state is still in use.
         return buffer_callback(
