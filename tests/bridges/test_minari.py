@@ -301,6 +301,17 @@ def test_a_combined_dataset_still_says_who_played_and_who_saw_hidden_cards():
         minari.combine_datasets([both, record("dumb_bunny", "random", "b-v0", games=1)], "c-v0")
 
 
+def test_a_users_agent_is_marked_only_in_a_game_with_no_resampling():
+    class Mine(bunny_envs.Agent):
+        def choose(self, states, rows):
+            return states.masks(rows).argmax(axis=1)
+
+    for game, marked in (HIGH_CARD, True), (KUHN, False):
+        dataset = record(game, [Mine(make_variant(game)), first_legal], games=1)
+        assert dataset.storage.metadata["bunny_envs"]["sees_hidden_cards"] == [marked, False]
+        assert dataset[0].infos["sees_hidden_cards"][0] == marked
+
+
 def test_the_recovered_environment_has_the_datasets_table_and_collects_more(tmp_path):
     cards = tmp_path / "cards.csv"
     cards.write_text(make_variant("kill_the_hippies").table.csv.replace("Megaphone", "Bullhorn"))
