@@ -41,7 +41,10 @@ Widths = Annotated[
 
 
 class Hyperparameters(Settings):
-    """An algorithm's own table. Agents named in `opponents` or `start_from` are loaded for it."""
+    """An algorithm's or a network's own settings.
+
+    Agents that an algorithm names in `opponents` or `start_from` are loaded for it.
+    """
 
 
 class Stage(Settings):
@@ -60,6 +63,7 @@ class Config(Settings):
     game: str = Field(description="If given, it must be the game that the command names")
     algo: str = Field("ppo", description="The training algorithm, or `module:Class`")
     network: str = Field(MLP, description="`mlp`, `gated`, `gru`, or `module:factory`")
+    network_settings: dict[str, Any] = Field({}, description="Those that your own network declares")
     encoder: str = Field(
         "flat", description="What the network sees: `flat`, `dict`, `history` or `history:N`"
     )

@@ -32,6 +32,8 @@ class AlgorithmClass(Protocol):
     def recurrent(self) -> bool: ...
     @property
     def data_parallel(self) -> bool: ...
+    @property
+    def wants_extras(self) -> tuple[str, ...]: ...
     def table(self) -> str: ...
     def __call__(self, job: "Job") -> Any: ...
 
@@ -64,6 +66,8 @@ class Job:
     """What identifies the agents and the user's code in this run, by name."""
     tally: Counter[str] = field(default_factory=Counter)
     """Under `steps`, each collector in this process counts the decisions that it has played."""
+    takes_fields: bool = False
+    """Whether the network takes whole numbers by field. Its inputs are then not standardised."""
 
     @property
     def inputs(self) -> int:
@@ -78,8 +82,9 @@ class Job:
     def build_module(self, seed_offset: int = 0) -> CheckedModule:
         """A new module from the run's `factory`. `seed_offset` varies its first weights."""
         assert self.factory
-        sizes, seed = (self.inputs, self.variant.num_actions), self.config.seed + seed_offset
-        return CheckedModule(self.config.network, self.factory, *sizes, seed)
+        config = self.config
+        given = config.encoder, config.network_settings, config.seed + seed_offset
+        return CheckedModule(config.network, self.factory, self.variant, *given)
 
     @property
     def baselines(self) -> list[str]:
@@ -148,6 +153,8 @@ class Job:
     def settings(self) -> dict[str, Any]:
         """Every setting as plain data, less the card table."""
         shared = self.config.model_dump(mode="json", exclude_none=True)
+        own = shared["network_settings"]
+        shared["network_settings"] = {key: x for key, x in own.items() if x is not None}
         options = self.variant.options.model_dump(mode="json", exclude_none=True)
         hparams = self.hparams.model_dump(mode="json", exclude_none=True)
         return shared | {"version": VERSION, "options": options, self.algorithm.table(): hparams}

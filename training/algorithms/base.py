@@ -38,6 +38,8 @@ class Algorithm(ABC):
     """
     recurrent: ClassVar[bool] = False
     """Whether it can train a network with memory."""
+    wants_extras: ClassVar[tuple[str, ...]] = ()
+    """The extra outputs that it reads from `network.extras`. A network without them is refused."""
     data_parallel: ClassVar[bool] = False
     """Whether it runs under torchrun."""
 

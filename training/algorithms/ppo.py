@@ -1,11 +1,14 @@
 """Proximal policy optimisation (Schulman et al., 2017) with action masks, by self-play."""
 
+from collections.abc import Mapping
 from typing import ClassVar, cast
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
+
+from bunny_envs.errors import InputError
 
 from ..config import Count, Hyperparameters, Names, Positive, Share, Size, Weight
 from ..job import Job
@@ -70,11 +73,15 @@ class PPO(Algorithm):
     checkpointed: ClassVar[tuple[str, ...]] = ("network", "league", "collector", "critic")
     recurrent = True
     data_parallel = True
+    wants_secrets: ClassVar[bool] = False
+    """Whether its rollouts keep the hidden cards, for `collector.hidden_cards(batch)`."""
 
     @classmethod
     def check(cls, job: Job) -> None:
         if cast(PPOConfig, job.hparams).central_critic:
             job.variant.game.require("secrets", purpose="a centralised critic")
+        if cls.wants_secrets:
+            job.variant.game.require("secrets", purpose=f"the algorithm {job.config.algo}")
 
     def __init__(
         self, job: Job, network: Network | None = None, scaler: Scaler | None = None
@@ -83,7 +90,7 @@ class PPO(Algorithm):
         super().__init__(job)
         hparams, inputs = self.hparams, job.inputs
         self.league = League(job, hparams.league, hparams.snapshots)
-        secrets = hparams.central_critic
+        secrets = hparams.central_critic or self.wants_secrets
         self.collector = Collector(job, secrets=secrets, league=self.league, scaler=scaler)
         self.network = network or make_network(job)
         if job.start:
@@ -129,6 +136,7 @@ class PPO(Algorithm):
             values = self.critic(torch.cat([batch.inputs, batch.secrets], 1))[:, 0]
             critic_loss = batch.mean((values - batch.returns).square())
             self.critic.optimizer_step(critic_loss, learning_rate)
+            return {**figures, "critic_loss": critic_loss.detach()}
         return figures
 
     def minibatch_loss(
@@ -144,12 +152,12 @@ class PPO(Algorithm):
         policy_loss = batch.mean(self.policy_losses(log_ratios, advantages, entropies, progress))
         value_loss = batch.mean((outputs[:, -1] - batch.returns).square())
 
-        loss = policy_loss + self.hparams.value_weight * value_loss
-        if (penalty := self.penalty(batch, outputs)) is not None:
-            loss = loss + penalty
+        penalties = _named_terms(self.penalty(batch, outputs))
+        loss = sum(penalties.values(), policy_loss + self.hparams.value_weight * value_loss)
+        terms = {"loss": loss, "policy_loss": policy_loss, "value_loss": value_loss, **penalties}
         return loss, {
+            **{name: term.detach() for name, term in terms.items()},
             "entropy": batch.mean(entropies.detach()),
-            "value_loss": value_loss.detach(),
             "divergence": batch.mean(log_ratios.detach().square()) / 2,
         }
 
@@ -166,9 +174,26 @@ class PPO(Algorithm):
         bonus = anneal(hparams.entropy, hparams.final_entropy, progress) * entropies
         return -torch.minimum(ratios * advantages, clipped * advantages) - bonus
 
-    def penalty(self, batch: Transitions, outputs: Tensor) -> Tensor | None:
-        """A further term of the loss, from the network's `outputs` on `batch`. PPO has none."""
+    def penalty(self, batch: Transitions, outputs: Tensor) -> Tensor | Mapping[str, Tensor] | None:
+        """A further term of the loss, or several by name, from the network's `outputs` on `batch`.
+
+        PPO itself has none. Each is logged, as `penalty` or `penalty/NAME`.
+        """
         return None
 
     def policy(self) -> AnyPolicy:
         return self.network.policy(self.collector.scaler)
+
+
+def _named_terms(penalty: Tensor | Mapping[str, Tensor] | None) -> dict[str, Tensor]:
+    if isinstance(penalty, Mapping):
+        terms = {f"penalty/{name}": torch.as_tensor(term) for name, term in penalty.items()}
+    else:
+        terms = {} if penalty is None else {"penalty": torch.as_tensor(penalty)}
+    for name, term in terms.items():
+        if term.numel() != 1:
+            raise InputError(
+                f"The {name} must be one number, such as batch.mean(losses); "
+                f"got the shape {tuple(term.shape)}."
+            )
+    return terms

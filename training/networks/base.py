@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import torch
@@ -68,6 +69,9 @@ class Network(AdamState, ABC):
 
     Its *outputs* have a row for each decision: a logit for each action, and last the value.
     """
+
+    extras: Mapping[str, Tensor] = MappingProxyType({})
+    """The module's extra outputs by name, with gradients, from the latest `evaluate` or call."""
 
     def __init__(self, job: Job, module: nn.Module) -> None:
         self.job, self.group, self.device = job, job.group, job.device

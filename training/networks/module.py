@@ -25,7 +25,9 @@ class ModuleNetwork(Network):
 
     def __call__(self, inputs: Tensor) -> Tensor:
         self._set_mode(training=True)
-        return self._checked(inputs.to(self.device), self._no_memory(inputs))[0]
+        given = inputs.to(self.device), self._no_memory(inputs)
+        outputs, _, self.extras = self._checked.with_extras(*given)
+        return outputs
 
     def infer(self, inputs: Tensor) -> Tensor:
         return self._play(inputs, self._no_memory(inputs))[0]
@@ -36,10 +38,12 @@ class ModuleNetwork(Network):
     def evaluate(self, batch: Transitions) -> Tensor:
         self._set_mode(training=True)
         widths = batch.widths if isinstance(batch, Sequences) else [len(batch)]
-        memory, outputs = batch.memory[: widths[0]].to(self.device), []
+        memory, outputs, extras = batch.memory[: widths[0]].to(self.device), [], []
         for inputs in batch.inputs.to(self.device).split(widths):  # type: ignore[no-untyped-call]
-            output, memory = self._checked(inputs, memory[: len(inputs)])
+            output, memory, extra = self._checked.with_extras(inputs, memory[: len(inputs)])
             outputs.append(output)
+            extras.append(extra)
+        self.extras = {name: torch.cat([each[name] for each in extras]) for name in extras[0]}
         return torch.cat(outputs)
 
     def _play(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,6 +67,8 @@ class ModuleNetwork(Network):
             parameter.grad = torch.zeros_like(parameter)
 
     def policy(self, scaler: Scaler, temperature: float | None = None) -> NetworkPolicy:
+        if self._checked.takes_fields and ((scaler.scale != 1).any() or scaler.shift.any()):
+            raise InputError("A network that takes fields needs the scaler of a plain Collector.")
         config, twin = self.job.config, self._checked.frozen_copy()
         if config.network != GRU_NAME:  # state outside its weights may show only late in a run
             twin.module.to(self.device)

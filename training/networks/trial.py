@@ -19,8 +19,11 @@ from ..job import Job
 _ROWS = 8
 
 
-def try_network(job: Job) -> None:
-    """Take the job's network through a gradient step, a copy, a save and a reload."""
+def try_network(job: Job) -> list[str]:
+    """Take the job's network through a gradient step, a copy, a save and a reload.
+
+    It returns the names of the extra outputs that the network gives while it learns.
+    """
     name, network = job.config.network, job.build_module()
     with users_code(f"Trying the network {name}"), global_generators(0):
         optimizer = torch.optim.Adam([x for x in network.module.parameters() if x.requires_grad])
@@ -35,11 +38,12 @@ def try_network(job: Job) -> None:
         _learn(network, optimizer, 1 if network.memory_size else _ROWS)
         for twin in (policy.network, reloaded.network):
             check_copy(twin, trained)
-        if twin(*_trial_inputs(twin, _ROWS))[0].requires_grad:
+        if _all_outputs(twin, _ROWS).requires_grad:
             raise InputError(
                 f"The network {name} uses layers that are not among its parameters, so they would "
                 "be neither trained nor saved. Keep them in attributes or in an nn.ModuleList."
             )
+        return list(network.with_extras(*_trial_inputs(network, _ROWS))[2])
 
 
 def check_copy(twin: CheckedModule, trained: Tensor) -> None:
@@ -52,11 +56,15 @@ def check_copy(twin: CheckedModule, trained: Tensor) -> None:
 
 
 def trial_outputs(network: CheckedModule, *, training: bool = False) -> Tensor:
-    """The outputs and the next memory for fixed inputs, on the module's own device."""
-    inputs, memory = _trial_inputs(network, _ROWS)
-    with seeded(0, inputs.device), torch.no_grad():
+    """All that it returns for fixed inputs, on the module's own device."""
+    with seeded(0, next(network.module.parameters()).device), torch.no_grad():
         network.module.train(training)
-        return torch.cat(network(inputs, memory), 1)
+        return _all_outputs(network, _ROWS)
+
+
+def _all_outputs(network: CheckedModule, rows: int) -> Tensor:
+    outputs, memory, extras = network.with_extras(*_trial_inputs(network, rows))
+    return torch.cat([each.flatten().float() for each in (outputs, memory, *extras.values())])
 
 
 def _trial_inputs(network: CheckedModule, rows: int) -> list[Tensor]:
@@ -67,7 +75,6 @@ def _trial_inputs(network: CheckedModule, rows: int) -> list[Tensor]:
 
 def _learn(network: CheckedModule, optimizer: torch.optim.Optimizer, rows: int) -> None:
     network.module.train()
-    outputs, memory = network(*_trial_inputs(network, rows))
     optimizer.zero_grad()
-    torch.autograd.backward((outputs - 1).square().mean() + memory.sum())
+    torch.autograd.backward((_all_outputs(network, rows).tanh() - 1).square().mean())
     optimizer.step()

@@ -78,6 +78,8 @@ class Collector:
     ) -> None:
         self.job, self.league = job, league or League(job, share=0, snapshots=0)
         fitted, secrets_scaler = fit_scalers(job.variant, secrets, job.config.encoder)
+        if job.takes_fields:
+            fitted = Scaler(torch.ones(job.inputs), torch.zeros(job.inputs))
         self.scaler = scaler or fitted
         self._writers = [each.to(job.games_device) for each in (self.scaler, secrets_scaler)]
         self._start_stage(job.stage_at(0))
@@ -131,6 +133,19 @@ class Collector:
         """
         seed = int(derive_seeds(step.seed, 1)[0])  # the actor's own draws use `step.seed` itself
         return states_of(self.envs.states).sample_worlds(step.games.cpu().numpy(), 1, seed)
+
+    def hidden_cards(self, batch: Transitions) -> dict[str, Tensor]:
+        """What each decision's seat in `batch` did not know, as whole numbers by field.
+
+        The fields are those of `variant.secrets`, and the collector must have been asked for them.
+        """
+        if not batch.secrets.shape[1]:
+            raise InputError(
+                "This collector keeps no hidden cards. Set wants_secrets = True in a subclass of "
+                "PPO, or make it with secrets=True."
+            )
+        scale, shift = self._writers[1].to(batch.secrets.device)
+        return self.job.variant.secrets.counts((batch.secrets.float() - shift) / scale)
 
     def _shaped_step(self, actions: Tensor) -> Tensor:
         """The hook gets copies, so that it sees finished games and cannot disturb real ones."""

@@ -141,12 +141,14 @@ def _started_from(name: str, job: Job, chosen: Layer) -> Job:
         hidden = hidden_widths(policy.layers)
     else:
         raise InputError(f"start_from needs a saved policy with ReLU layers; {name!r} is none.")
-    its = {"network": network, "encoder": policy.encoder, "hidden": hidden}
+    its: dict[str, Any] = {"network": network, "encoder": policy.encoder, "hidden": hidden}
     for key, value in its.items():
         if key in chosen and getattr(job.config, key) != value:
             raise InputError(
                 f"{name} has the {key} {value}, so a run that starts from it must too."
             )
+    if isinstance(policy, NetworkPolicy):
+        its["network_settings"] = policy.network.settings | job.config.network_settings
     config = validate(Config, job.config.model_dump() | its, "config key")
     return replace(job, config=config, start=policy, fingerprints=agent_identities(entrant))
 
@@ -157,9 +159,28 @@ def _with_code(job: Job, objects: Layer) -> Job:
     network = objects.get("network", config.network)
     reward = None if config.reward is None else find_function("reward", objects["reward"])
     job = replace(job, factory=find_network(network, config), reward=reward)
-    if is_code(network):
-        try_network(job)
-    return replace(job, memory_size=job.build_module().memory_size) if job.factory else job
+    if config.network_settings and not is_code(network):
+        raise InputError(
+            f"The network {network} takes no network_settings. Its widths are `hidden`."
+        )
+    extras = try_network(job) if is_code(network) else []
+    if missing := [name for name in job.algorithm.wants_extras if name not in extras]:
+        raise InputError(
+            f"{config.algo} needs a network with the extra output {missing[0]!r}, and "
+            f"{config.network} has {', '.join(map(repr, extras)) or 'none'}."
+        )
+    if not job.factory:
+        return job
+    module = job.build_module()
+    if isinstance(job.start, NetworkPolicy) and job.start.network.settings != module.settings:
+        raise InputError(
+            f"start_from has the network_settings {job.start.network.settings}, so a run that "
+            "starts from it must too."
+        )
+    config = config.model_copy(update={"network_settings": module.settings})  # with its defaults
+    return replace(
+        job, config=config, memory_size=module.memory_size, takes_fields=module.takes_fields
+    )
 
 
 def with_opponents(job: Job, opponents: Sequence[Entrant]) -> Job:

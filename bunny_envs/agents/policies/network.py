@@ -16,7 +16,6 @@ from bunny_envs.agents.base import _meet
 from bunny_envs.agents.policies.module import CheckedModule, torch_defaults
 from bunny_envs.agents.policies.policy import BasePolicy, PolicyAgent
 from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHeader
-from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.sampling import sample
 from bunny_envs.runtime.state.arguments import OwnsArrays
@@ -69,7 +68,7 @@ class NetworkPolicy(BasePolicy):
 
     @property
     def module(self) -> nn.Module:
-        """The network itself, which takes standardised observations."""
+        """The network itself, which takes standardised observations or their fields."""
         return self.network.module
 
     @property
@@ -78,6 +77,13 @@ class NetworkPolicy(BasePolicy):
 
     def step(self, observations: Any, memory: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The outputs, and the memory for the next decision. Arguments are as for `outputs`."""
+        return self._run(observations, memory)[:2]
+
+    def extras(self, observations: Any, memory: Any = None) -> dict[str, np.ndarray]:
+        """The network's extra outputs by name, for these `observations` and `memory`."""
+        return self._run(observations, memory)[2]
+
+    def _run(self, observations: Any, memory: Any) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         values = self._flat(observations)
         batch, size = values.shape[:-1], self.memory_size
         if size and np.shape(memory) != (*batch, size):
@@ -88,10 +94,14 @@ class NetworkPolicy(BasePolicy):
         inputs = (values * self.scale + self.shift).reshape(-1, len(self.scale))
         before = np.array(memory if size else (), np.float32).reshape(len(inputs), size)
         with torch_defaults(), torch.no_grad():
-            results = self.network(torch.from_numpy(inputs), torch.from_numpy(before))
-        outputs, after = (each.numpy().reshape(*batch, each.shape[1]) for each in results)
+            results = self.network.with_extras(torch.from_numpy(inputs), torch.from_numpy(before))
+
+        def shaped(tensor: Tensor) -> np.ndarray:
+            return tensor.detach().float().numpy().reshape(*batch, *tensor.shape[1:])
+
+        outputs, extras = shaped(results[0]), {name: shaped(x) for name, x in results[2].items()}
         outputs[..., :-1] /= self.temperature
-        return outputs if self.has_values else outputs[..., :-1], after
+        return outputs if self.has_values else outputs[..., :-1], shaped(results[1]), extras
 
     def on_device(self, device: torch.device) -> Callable[..., tuple[Tensor, Tensor]]:
         """A function from observations and memory to outputs and memory, on this `device`."""
@@ -133,19 +143,28 @@ class NetworkPolicy(BasePolicy):
     def save(self, path: str | Path) -> None:
         """Write the weights to `path` as safetensors. The file holds no code."""
         own = {key: getattr(self, key) for key in ("hidden", "temperature", "has_values")}
-        about = self._header(network=self.network.name, seed=self.network.seed, **own)
+        network = self.network
+        built = {"network": network.name, "seed": network.seed, "settings": network.settings}
+        about = self._header(**built, **own, options=network.variant.spec()["options"])
         write_tensors(Path(path), NETWORK_FORMAT, about, self.arrays())
 
     @classmethod
     def untrained(
-        cls, variant: Variant, header: NetworkHeader, factory: Callable[..., Any] | None
+        cls,
+        variant: Variant,
+        header: NetworkHeader,
+        factory: Callable[..., Any] | None,
+        built_for: Variant | None = None,
     ) -> "NetworkPolicy":
         """The policy that a file describes, ready for `with_arrays`."""
-        size = encoder_for(variant, header.encoder).size
+        built_for = built_for or variant
         factory = factory or partial(GRU, hidden=header.hidden)
-        network = CheckedModule(header.network, factory, size, variant.num_actions, header.seed)
-        unscaled = np.ones(size, np.float32), np.zeros(size, np.float32)
-        return cls(variant, network, *unscaled, **header.model_dump(exclude={"network", "seed"}))
+        network = CheckedModule(
+            header.network, factory, built_for, header.encoder, header.settings, header.seed
+        )
+        unscaled = np.ones(network.inputs, np.float32), np.zeros(network.inputs, np.float32)
+        fields = header.model_dump(exclude={"network", "seed", "settings"})
+        return cls(variant, network, *unscaled, **fields)
 
     @property
     def is_users(self) -> bool:

@@ -13,6 +13,7 @@ from bunny_envs._support.text import one_line
 from bunny_envs.agents.policies.header import MAX_BYTES, check_header
 from bunny_envs.agents.policies.policy import POLICY_FILE, Policy
 from bunny_envs.errors import InputError, import_attribute, import_extra
+from bunny_envs.games import variant_from_spec
 from bunny_envs.runtime.state.variant import Variant
 
 NETWORK_FORMAT = FileFormat("network", version=2)
@@ -26,6 +27,7 @@ class NetworkHeader(pydantic.BaseModel):
 
     network: str
     seed: int = pydantic.Field(0, ge=0, lt=2**64)  # of its random constants; version 1 had none
+    settings: dict[str, Any] = {}  # that its factory declares
     encoder: str
     hidden: tuple[Annotated[int, pydantic.Field(ge=1, le=4096)], ...] = pydantic.Field(
         min_length=1, max_length=8
@@ -66,7 +68,10 @@ def load_policy(
         header.network, build = factory, import_attribute(factory)
     else:
         build = factory
-    untrained = policies.untrained(variant, header, build)
+    # Options may change the range of a field, so the factory gets those that it was trained with.
+    trained = about | {"cards": variant.spec()["cards"]}
+    built_for = variant_from_spec(trained, str(file), variant.game) if factory else variant
+    untrained = policies.untrained(variant, header, build, built_for)
     try:
         return untrained.with_arrays(arrays)
     except ValueError as error:
