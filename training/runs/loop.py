@@ -187,8 +187,8 @@ def evaluate(job: Job, policy: AnyPolicy, opponent: Any, deals: int, number: int
         opponent = copy.deepcopy(opponent)
     match = play_duel(*enter([policy, opponent], job.variant), deals=deals, seed=seed)
     for name, side in zip(("policy", "opponent"), match.totals.sides, strict=True):
-        if side.first_forfeit:  # the figure would measure a failure, and not the training
-            raise InputError(f"The {name} failed in the evaluation: {side.first_forfeit[1]}")
+        for _, reason in side.first_forfeit:  # the figure would measure a failure, not the training
+            raise InputError(f"The {name} failed in the evaluation: {reason}")
     return match.score()
 
 
