@@ -9,8 +9,9 @@ from typing import Any
 
 from bunny_envs._support.text import one_line
 from bunny_envs.agents.adapters import FunctionAgent, converter_for
-from bunny_envs.agents.base import Agent, games_of
+from bunny_envs.agents.base import Agent
 from bunny_envs.agents.baselines import HeuristicAgent, RandomAgent
+from bunny_envs.agents.guards import games_of
 from bunny_envs.agents.policies.policy import Policy, PolicyAgent
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.agents.pretrained import load_pretrained

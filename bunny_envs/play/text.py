@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bunny_envs._support.settings import choice, whole_number
-from bunny_envs.agents.base import states_of
+from bunny_envs.agents.guards import states_of
 from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.scene import Card

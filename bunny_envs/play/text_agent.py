@@ -12,7 +12,8 @@ import numpy as np
 
 from bunny_envs._support.settings import whole_number
 from bunny_envs._support.threads import MAX_THREADS, in_threads
-from bunny_envs.agents.base import Agent, states_of
+from bunny_envs.agents.base import Agent
+from bunny_envs.agents.guards import states_of
 from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.narrator import counted
 from bunny_envs.errors import (

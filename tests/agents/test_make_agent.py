@@ -144,7 +144,7 @@ def test_damaged_weights_are_refused_in_one_line(vec, tmp_path, bunny):
     policy.layers[0].weight[0, 0] = np.nan
     policy.save(file)
     assert "no usable network" in refusal()
-    write_tensors(file, FileFormat("policy", 2), {}, {})
+    write_tensors(file, FileFormat("policy", 99), {}, {})
     assert "Upgrade" in refusal()
     assert "Cannot read" in refusal(tmp_path)
     assert "not a model saved by" in refusal(file.rename(tmp_path / "w.zip"))

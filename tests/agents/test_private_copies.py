@@ -235,3 +235,24 @@ def test_an_agent_with_a_memory_refuses_to_go_back_to_a_game_that_it_has_forgott
         agent.act(envs[0])
     envs[0].reset()
     envs[0].step(agent.act(envs[0]))
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: env.clone()])
+def test_a_memory_follows_a_game_into_a_copy_but_not_into_the_copys_next_game(copied, seed):
+    class Counter(Keeper):
+        games = 0
+
+        def begin(self, rows):
+            self.games += 1
+
+    agent, env = Counter(DUMB), bunny_envs.make(DUMB)
+    env.reset(seed=0)
+    copies = [copied(env) for _ in range(3)]
+    for each in (env, *copies):
+        agent.act(each)
+    assert agent.games == 1
+    for each in copies:
+        each.reset(seed=seed)
+        agent.act(each)
+    assert agent.games == 4

@@ -33,11 +33,11 @@ class Faulty(bunny_envs.Agent):
 
 
 def seat(monkeypatch, make):
-    monkeypatch.setattr("bunny_envs.play.session.make_agent", lambda name, env, seed: make(env))
+    monkeypatch.setattr("bunny_envs.play.session.make_agent", lambda _, table, seed: make(table))
 
 
 def faulty(fault):
-    return lambda env: type("Mine", (Faulty,), {"fault": fault})(env.variant)
+    return type("Mine", (Faulty,), {"fault": fault})
 
 
 @pytest.mark.parametrize("game", VERSIONS)
@@ -78,7 +78,7 @@ def test_in_the_terminal_a_model_that_is_down_is_asked_again(bunny, monkeypatch,
         raise ConnectionError(prompt)
 
     calls, record = [], tmp_path / "game.json"
-    seat(monkeypatch, lambda env: TextAgent(env, ask))
+    seat(monkeypatch, lambda variant: TextAgent(variant, ask))
     monkeypatch.setattr("sys.stdin", io.StringIO("\nquit\n"))
     out = bunny("play", "dumb_bunny", "--seat", 1, "--record", record).out
     assert out.count("could not reach its model (ConnectionError)") == len(calls) == 2
@@ -94,7 +94,7 @@ def test_the_terminal_says_who_sees_hidden_cards(bunny, monkeypatch):
         def choose(self, states, rows):
             return states.masks(rows).argmax(axis=1)
 
-    seat(monkeypatch, lambda env: Oracle(env.variant))
+    seat(monkeypatch, Oracle)
     monkeypatch.setattr("sys.stdin", io.StringIO("hint oracle\n"))
     out = bunny("play", "dumb_bunny", "--opponents", "oracle").out
     assert "player_1 is oracle (sees hidden cards)" in out

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs.agents.base import states_of
+from bunny_envs.agents.guards import states_of
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import IllegalActionError, InputError, users_code
 from bunny_envs.runtime.state.states import States

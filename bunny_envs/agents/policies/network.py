@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from bunny_envs._support.tensors import write_tensors
-from bunny_envs.agents.base import _meet
+from bunny_envs.agents.guards import meet
 from bunny_envs.agents.policies.module import CheckedModule, torch_defaults
 from bunny_envs.agents.policies.policy import BasePolicy, PolicyAgent
 from bunny_envs.agents.policies.saved import GRU_NAME, NETWORK_FORMAT, NetworkHeader
@@ -199,7 +199,7 @@ class NetworkAgent(PolicyAgent, OwnsArrays):
 
     def memories(self, states: States) -> np.ndarray:
         """Its live memory of these games, of shape (games, players, memory_size)."""
-        _meet(self, states, None)
+        meet(self, states, None)
         return self._room_for(states)
 
     def _room_for(self, states: States) -> np.ndarray:

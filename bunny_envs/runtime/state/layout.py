@@ -104,6 +104,8 @@ def digest(packing: Packing, canvas: Canvas, extra: int) -> int:
 class Layout:
     """The fields of an observation, or of the secrets, at one table.
 
+    A `Variant` makes one from each `view` record, with the `sizes` that its axes name.
+
     Attributes:
         fields: Each `Field`, in order.
         size: The length of the flat vector.

@@ -43,6 +43,7 @@ class StateRows:
     """The numbers from 0 to `count - 1`."""
     lock: "threading.RLock"
     """Held during every call. Hold it yourself to keep other threads out between two calls."""
+    _shares_serials = False  # with the games that it was copied from
     _resampled = False  # then what is played in it, or in a copy, counts as simulated
 
     def __init__(self, variant: Variant, count: int, *, log: bool = False) -> None:
@@ -58,7 +59,7 @@ class StateRows:
         self.lock = threading.RLock()
         self._all_dealt = False
         self._starts: StateRows | None = None
-        self._stamps["serial"] = secrets.randbits(62) + (self.all_rows << SERIAL_BITS)
+        self._stamps["serial"] = _new_serials(self.all_rows)
 
         store = self._store
         store.program = address_of(variant.program)
@@ -94,6 +95,7 @@ class StateRows:
 
     def __setstate__(self, state: tuple[list[bytes], "StateRows | None"]) -> None:
         self.draw_from(state[1])
+        self._shares_serials = True
         for target, data in zip(self._arrays(), state[0], strict=True):
             target[:] = np.frombuffer(data, np.uint8).reshape(target.shape)
 
@@ -139,7 +141,7 @@ class StateRows:
         with self.lock:
             taken = type(self)(self.variant, len(chosen), log=len(self.logs) > 0)
             copy_rows(taken, slice(None), self, chosen)
-        taken._resampled = self._resampled
+        taken._resampled, taken._shares_serials = self._resampled, True
         return taken
 
     def _take_all(self) -> Self:
@@ -157,6 +159,7 @@ class StateRows:
             "_all_dealt": all_dealt,
             "_starts": None,
             "_resampled": self._resampled,
+            "_shares_serials": True,
         }
         object.__setattr__(taken, "__dict__", attributes)
         return taken
@@ -190,6 +193,7 @@ class StateRows:
         """In these `rows`, deal game number `episodes` of the sequences that `seeds` fix."""
         chosen = self._numbers(rows)
         streams = one_for_each("Seeds", seeds, chosen), one_for_each("Episodes", episodes, chosen)
+        self._before_deal(chosen)
         drivers.start_rows.unchecked(self, chosen, *streams)
 
     def restart(self, rows: Rows = None) -> None:
@@ -197,9 +201,16 @@ class StateRows:
         chosen = self.rows(rows)
         with self.lock:
             slots = self.slots
+            self._before_deal(chosen)
             drivers.start_rows.unchecked(
                 self, chosen, slots["seed"][chosen], slots["episode"][chosen] + 1
             )
+
+    def _before_deal(self, rows: np.ndarray) -> None:
+        """A copy's next games are not its original's, and an agent's memory must know it."""
+        if self._shares_serials:
+            self._stamps["serial"][rows] = _new_serials(rows)
+            self._shares_serials = rows is not self.all_rows
 
     def draw_from(self, positions: "StateRows | None") -> None:
         """From now on, start each new game at one of these `positions`; or, given None, deal it.
@@ -286,6 +297,10 @@ def row_bytes(variant: Variant, log: bool) -> int:
     """The memory that one game takes."""
     records = variant.game.state, Slot, Stamp, *[RowLog] * bool(log)
     return sum(dtype_of(record).itemsize for record in records)
+
+
+def _new_serials(rows: np.ndarray) -> np.ndarray:
+    return secrets.randbits(62) + (rows << SERIAL_BITS)
 
 
 def _zeroed(size: int) -> np.ndarray:

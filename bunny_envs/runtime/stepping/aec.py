@@ -80,6 +80,7 @@ class AECBuffers:
         Until a seed is given, each deal draws its own, so that copies and forks deal differently.
         """
         if seed is None and positions is None:
+            self._states._before_deal(self._states.all_rows)
             return _deal.unchecked(self._address, _NEXT if self.seeded else check_seed(None))
         self.seeded |= seed is not None
         seed = seed if self.seeded else check_seed(None)
