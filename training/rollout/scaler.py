@@ -62,6 +62,6 @@ def fit_scalers(
     for step in range(400):
         careless = (np.arange(vec.num_envs) + step) % 7 == 0
         batch = vec.step(np.where(careless, random.act_batch(vec), sensible.act_batch(vec)))
-        observations.append(batch.observation)
+        observations.append(vec.encoder.flatten(batch.observation))
         secrets.append(vec.states.expose() if with_secrets else np.empty((1, 0), np.float32))
     return Scaler.fit(np.concatenate(observations)), Scaler.fit(np.concatenate(secrets))
