@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.score_tables import OUTSIDERS
 from bunny_envs import Agent, States, make_agent, make_vec
 from bunny_envs.agents import Policy
-from bunny_envs.agents.policies.policy import Layer
+from bunny_envs.agents.policies.layers import Layer
 from bunny_envs.arena import duel
 from bunny_envs.errors import OtherTableError
 from bunny_envs.score import Task, benchmark_tasks

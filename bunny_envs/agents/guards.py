@@ -31,7 +31,7 @@ _ASKED: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
 """The ids of the agents that are in the middle of an answer. They may ask themselves again."""
 
 
-def guard_methods(kind: "type[Agent]", base: "type[Agent]") -> None:
+def guard_methods(kind: "type[Agent]", base: type) -> None:
     """Guard each method of a new subclass of `base` that is given games."""
     for name, guard in _GUARDS.items():
         owner = next(each for each in kind.__mro__ if name in vars(each))

@@ -5,7 +5,8 @@ import difflib
 import numpy as np
 
 from bunny_envs.agents import LookaheadAgent, make_agent
-from bunny_envs.agents.policies.policy import Layer, Policy, PolicyAgent
+from bunny_envs.agents.policies.layers import Layer
+from bunny_envs.agents.policies.policy import Policy, PolicyAgent
 from bunny_envs.conformance.faults import (
     Fault,
     require,

@@ -72,7 +72,7 @@ class DeviceVecEnv(VecEnv):
     def _room(self) -> tuple[Batch, list[Tensor]]:
         """Tensors for the next result: fresh ones, unless `copy` is off."""
         if self._reused and not self.copy:
-            return self._reused
+            return self._reused  # type: ignore[no-any-return]
         games, size = self.num_envs, self.encoder.size
         new = partial(torch.empty, dtype=torch.float32, device=self.device)
         masks = new(games, self.variant.num_actions, dtype=torch.int8)

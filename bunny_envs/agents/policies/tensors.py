@@ -1,6 +1,6 @@
 """Playing from PyTorch tensors: sampling legal actions, and policies on a device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -114,7 +114,7 @@ class DevicePolicy:
     def __init__(self, policy: Any, device: torch.device) -> None:
         self.policy, self.device = policy, device
         self._serials = self._memory = torch.empty(0)
-        self._network = policy.on_device(device)
+        self._network: Callable[..., tuple[Tensor, Tensor]] = policy.on_device(device)
 
     def memories(self, states: DeviceStates) -> Tensor:
         """Its live memory of these games, of shape (games, players, memory_size)."""
@@ -132,8 +132,7 @@ class DevicePolicy:
         policy = self.policy
         values = states.observe(encoder_for(states.variant, policy.encoder), rows)
         if not getattr(policy, "memory_size", 0):
-            outputs: Tensor = self._network(values, values[:, :0])[0]
-            return outputs
+            return self._network(values, values[:, :0])[0]
         memory, places = self.memories(states), (rows, states.movers[rows].long())
         outputs, memory[places] = self._network(values, memory[places])
         return outputs

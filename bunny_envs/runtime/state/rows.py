@@ -300,7 +300,7 @@ def row_bytes(variant: Variant, log: bool) -> int:
 
 
 def _new_serials(rows: np.ndarray) -> np.ndarray:
-    return secrets.randbits(62) + (rows << SERIAL_BITS)
+    return np.asarray(secrets.randbits(62) + (rows << SERIAL_BITS))
 
 
 def _zeroed(size: int) -> np.ndarray:
