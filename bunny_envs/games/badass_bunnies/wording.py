@@ -78,7 +78,7 @@ def scene(state: State, spec: GameSpec, viewer: int | None) -> Scene:
     supply = [_for_sale(state, spec, card) for card in supply]
     stats: dict[str, int | str] = {"Target": int(spec.setup.target)}
     if state.best:
-        stats["Last round, most bunnies"] = int(state.best)
+        stats["Most bunnies in this last round"] = int(state.best)
     stats["Turns left"] = int(state.turns_left)
     seats = [_seat_area(state, seat, viewer) for seat in range(state.players)]
     table = Area([Zone("Supply", supply)], stats)
