@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from bunny_envs.errors import IllegalActionError
 
@@ -50,13 +51,12 @@ class Spellings:
     """The ways to write each move: its name, and for a legal one also its label."""
 
     def __init__(self, names: Iterable[str], labels: Mapping[str, str]) -> None:
-        self.moves = {name: name for name in names}
-        taken = {_plain(name) for name in labels}
-        for name, label in labels.items():
-            if _plain(label) not in taken:  # it goes before the name of a move that is not legal
-                self.moves = {s: m for s, m in self.moves.items() if _plain(s) != _plain(label)}
-                self.moves[label] = name
-        spelt = ((spelling, f" {_plain(spelling)}") for spelling in self.moves if _plain(spelling))
+        taken = {_spelt(name) for name in labels}
+        own = {_spelt(label): label for label in labels.values() if _spelt(label) not in taken}
+        # A label goes before the name of a move that is not legal.
+        self.moves = {name: name for name in names if _spelt(name) not in own}
+        self.moves |= {label: name for name, label in labels.items() if label in own.values()}
+        spelt = ((spelling, f" {_spelt(spelling)}") for spelling in self.moves if _spelt(spelling))
         self._longest_first = sorted(spelt, key=lambda pair: -len(pair[1]))
 
     def found_in(self, text: str) -> list[str]:
@@ -176,3 +176,6 @@ def _leads_in(text: str) -> bool:
 def _plain(text: str) -> str:
     """Lower-case words, each followed by one space."""
     return "".join(f"{word} " for word in _WORD.findall(text.casefold()))
+
+
+_spelt = lru_cache(maxsize=4096)(_plain)  # for moves, which come again at every decision
