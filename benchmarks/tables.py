@@ -352,12 +352,26 @@ def language_model() -> str:
     )
 
 
+def text_lengths() -> str:
+    found = results("text_lengths")
+    rows = (
+        [f"`{row['game']}`"]
+        + [f"{round(row[key], -3):,.0f}" for key in ("prompts", "chat", "longest_chat")]
+        for row in found["rows"]
+    )
+    table = markdown_table(("Game", "Separate prompts", "Chat", "Longest chat"), rows)
+    return (
+        f"{table}\nThese are medians of {found['episodes']} games among {found['players']} "
+        "`heuristic` players, without the replies.\n"
+    )
+
+
 SECTIONS: dict[str, Callable[[], str]] = {
     section.__name__: section
     for section in (
         *(policies, ladder, algorithms, memory, recipes, kuhn, openspiel),
         *(tuning, longer_runs, language_model, lookahead, exploits, control_variate),
-        *(table_sizes, strong_search, search_gain, leaderboard, differences),
+        *(text_lengths, table_sizes, strong_search, search_gain, leaderboard, differences),
         *(coverage, widths, machine, headline_speed, headline_strength, threads, environments),
     )
 }

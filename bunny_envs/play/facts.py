@@ -10,18 +10,18 @@ from bunny_envs.runtime.state.variant import Variant
 _ONE_HOT = ", one-hot"
 
 
-def told_facts(states: States, seat: int, row: int) -> str:
-    """A line for each such field that is not all zero. It reads the seat's observation alone."""
+def told_facts(states: States, seat: int, row: int) -> dict[str, str]:
+    """Each such field that is not all zero, by its meaning. It reads only the observation."""
     variant = states.variant
     counts = variant.view.counts(states.observe([row], seat)[0])
-    lines = []
+    facts = {}
     for field in variant.view.fields:
         values = counts[field.name]
         if not field.told or not values.any():
             continue
         words = _listed(values, field, 0, variant, seat) if field.shape else values[0]
-        lines.append(f"- {field.meaning.removesuffix(_ONE_HOT)}: {words}")
-    return "\n".join(lines)
+        facts[field.meaning.removesuffix(_ONE_HOT)] = str(words)
+    return facts
 
 
 def _listed(values: np.ndarray, field: Field, axis: int, variant: Variant, seat: int) -> str:

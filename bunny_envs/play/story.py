@@ -18,6 +18,11 @@ def since_last_decision(states: States, seat: int, row: int, at_least: int) -> l
     """The events since a seat last decided, or else its `at_least` latest, in words."""
     log = states.logs[row]
     since = max(min(int(log["decided"][seat]), int(log["count"]) - at_least), 0)
+    return events_since(states, seat, row, since)
+
+
+def events_since(states: States, seat: int, row: int, since: int) -> list[str]:
+    """The events from number `since` on, as the seat saw them, in words."""
     return _owning_up(event_lines(states, seat, row, since), since)
 
 

@@ -1,8 +1,11 @@
 """Text play: a seat's whole situation as one prompt, and its move read back from a reply."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from bunny_envs._support.settings import choice, whole_number
 from bunny_envs.agents.guards import states_of
@@ -11,7 +14,7 @@ from bunny_envs.engine.jit.log import LOG_LENGTH
 from bunny_envs.engine.scene import Card
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
 from bunny_envs.play.facts import told_facts
-from bunny_envs.play.markup import final_answer
+from bunny_envs.play.markup import MAX_REPLY, final_answer
 from bunny_envs.play.replies import Spellings, chosen_name
 from bunny_envs.play.story import since_last_decision
 from bunny_envs.render.text import paint_text, seat_legend
@@ -19,7 +22,8 @@ from bunny_envs.runtime.state.frames import move_labels
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
-_HOW_TO_ANSWER = 'End your answer with a line "Move: " and the exact name of one legal move.'
+MAX_RETRIES = 100
+HOW_TO_ANSWER = 'End your answer with a line "Move: " and the exact name of one legal move.'
 
 
 def text_prompt(env: Any, agent: str | None = None, *, events: int = 20) -> str:
@@ -43,7 +47,7 @@ def seat_prompt(states: States, seat: int, row: int, moves: Sequence[str], event
     parts = [introduction(states.variant, seat), situation(states, seat, row, moves, recent)]
     if moves:
         parts.append("## Legal moves\n" + "\n".join(f"- {move}" for move in moves))
-        parts.append(_HOW_TO_ANSWER)
+        parts.append(HOW_TO_ANSWER)
     return "\n\n".join(parts)
 
 
@@ -61,13 +65,32 @@ def situation(
     meanings = [f'"{move}": {frame.labels[move]}' for move in moves if move in frame.labels]
     if legend := seat_legend(frame, moves):
         meanings.append(f"Here {legend}.")
+    facts = told_facts(states, seat, row)
     sections = {
         "Cards in view": card_notes(frame.scene.cards()),
-        "What else you know": told_facts(states, seat, row),
+        "What else you know": "\n".join(f"- {what}: {words}" for what, words in facts.items()),
         "Your view": paint_text(frame),
         "What the moves do": "\n".join(meanings),
     }
     return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
+
+
+def shuffled(moves: Sequence[str], seed: int | None, known: str) -> list[str]:
+    """The moves in an order that depends on any seed, and on a text of what the seat knows.
+
+    A count of calls would not do, since it would show who else was asked.
+    """
+    order = list(moves)
+    if seed is not None:
+        np.random.default_rng([seed, zlib.crc32(known.encode())]).shuffle(order)
+    return order
+
+
+def reply_text(reply: object) -> str:
+    """A model's reply, cut where it is already too long to read."""
+    if not isinstance(reply, str | None):  # chat APIs give None if the model ran out of tokens
+        raise InputError(f"A reply must be text; got {type(reply).__name__}.")
+    return (reply or "")[: MAX_REPLY + 1]
 
 
 def parse_move(env: Any, reply: str) -> int:
@@ -78,9 +101,7 @@ def parse_move(env: Any, reply: str) -> int:
     whose message can be sent back to the model.
     """
     states = _one_game(env)
-    if not isinstance(reply, str):
-        raise InputError(f"A reply must be text; got {type(reply).__name__}.")
-    return states.variant.action(Decision(states).read_reply(reply))
+    return states.variant.action(Decision(states).read_reply(reply_text(reply)))
 
 
 class Decision:
@@ -93,35 +114,38 @@ class Decision:
         variant, labels = states.variant, move_labels(states, row)
         self.labels = {move: labels.get(move, move) for move in self.moves}
         self.spellings = Spellings(variant.action_names, self.labels)
-        scene = states.scene(int(states.movers[row]), row) if variant.game.scene else None
-        cards = scene.cards() if scene else []
-        self._cautions = {move: card.caution for card in cards for move in card.moves}
+        self._states, self._row = states, row
 
     def read(self, answer: str) -> str:
         """The move that plain text chooses, or an `IllegalActionError` that says why none is."""
         name = chosen_name(answer, self.spellings)
         if name not in self.moves:
-            why = self._cautions.get(name, "")
-            raise IllegalActionError(f"{name!r} is not legal now. {why}".strip())
+            raise IllegalActionError(f"{name!r} is not legal now. {self._why_not(name)}".strip())
         return name
 
-    def read_reply(self, reply: str) -> str:
-        """The move that a model's reply chooses. The error also says how to answer."""
+    def _why_not(self, name: str) -> str:
+        states, row = self._states, self._row
+        scene = states.scene(int(states.movers[row]), row) if states.variant.game.scene else None
+        cards = scene.cards() if scene else []
+        return next((card.caution for card in reversed(cards) if name in card.moves), "")
+
+    def read_reply(self, reply: str, order: Sequence[str] = ()) -> str:
+        """The move that a model's reply chooses. The error lists the moves, in any given order."""
         try:
             return self.read(final_answer(reply))
         except IllegalActionError as error:
-            listed = f"Legal moves: {', '.join(self.moves)}."
-            raise IllegalActionError(f"{error} {listed} {_HOW_TO_ANSWER}") from None
+            listed = f"Legal moves: {', '.join(order or self.moves)}."
+            raise IllegalActionError(f"{error} {listed} {HOW_TO_ANSWER}") from None
 
 
 def card_notes(cards: Iterable[Card]) -> str:
     """What each kind of card does, a line for each."""
-    lines = (
-        f"- {card.name}{f' [{card.badge}]' if card.badge else ''}: {card.text}"
-        for card in cards
-        if card.text
-    )
+    lines = (card_note(card) for card in cards if card.text)
     return "\n".join(dict.fromkeys(lines)) or "None with an effect."
+
+
+def card_note(card: Card) -> str:
+    return f"- {card.name}{f' [{card.badge}]' if card.badge else ''}: {card.text}"
 
 
 def rules_text(variant: Variant) -> str:

@@ -3,7 +3,6 @@
 import os
 import threading
 import warnings
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,13 +22,12 @@ from bunny_envs.errors import (
     InputError,
     OutageError,
 )
-from bunny_envs.play.markup import MAX_REPLY
-from bunny_envs.play.text import Decision, seat_prompt
+from bunny_envs.play.chat import Chat, Message, system_prompt
+from bunny_envs.play.text import MAX_RETRIES, Decision, reply_text, seat_prompt, shuffled
 from bunny_envs.play.transcripts import TranscriptWriter
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
 
-MAX_RETRIES = 100
 _QUOTED = 300  # characters of an unreadable reply that are sent back
 
 
@@ -42,6 +40,8 @@ class TextAgent(Agent):
         variant: The table, or an environment.
         ask: Takes a prompt and returns the model's reply. It needs no memory of earlier calls.
         seed: Decides how moves are shuffled.
+        chat: Whether `ask` takes a list of messages in place of a prompt: the seat's whole chat in
+            this game, as in `TextEnv`.
         retries: How many more times it asks after a reply that chooses no legal move, to 100.
         shuffle: Whether the legal moves are listed in shuffled order. In their fixed order the
             first is often a good one, which flatters a model that favours it.
@@ -55,9 +55,10 @@ class TextAgent(Agent):
     def __init__(
         self,
         variant: Any,
-        ask: Callable[[str], str],
+        ask: Callable[[Any], str],
         seed: int | None = None,
         *,
+        chat: bool = False,
         retries: int = 2,
         shuffle: bool = True,
         concurrency: int = 1,
@@ -69,7 +70,8 @@ class TextAgent(Agent):
         table.game.require("scene", purpose="a TextAgent")
         if not callable(ask):
             raise InputError(f"ask must be a function from a prompt to a reply; got {ask!r:.80}.")
-        self.ask, self.shuffle = ask, shuffle
+        self.ask, self.chat, self.shuffle = ask, chat, shuffle
+        self._chats: dict[tuple[int, int], Chat] = {}  # by row and seat
         self.retries = whole_number("retries", retries, 0, MAX_RETRIES)
         self.concurrency = whole_number("concurrency", concurrency, 1, MAX_THREADS)
         self.events = whole_number("events", events, 0, LOG_LENGTH)
@@ -83,14 +85,31 @@ class TextAgent(Agent):
     def user_code(self) -> Any:
         return self.ask
 
+    @property
+    def remembers(self) -> bool:
+        return self.chat
+
+    def begin(self, rows: np.ndarray) -> None:
+        new = set(rows.tolist())
+        self._chats = {place: chat for place, chat in self._chats.items() if place[0] not in new}
+
     def prompt(self, env: Any, row: int = 0) -> str:
-        """What the model is first sent for the decision in `env`, or in this `row` of a batch."""
-        return self._question(states_of(env), row).prompt
+        """What the model is first sent for the decision in `env`, or in this `row` of a batch.
+
+        With `chat`, it is the message that would open a chat there.
+        """
+        return self._question(states_of(env), row, Chat()).chat.turns[-1]
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
         """Ask about each game. If any is given up, a `ForfeitError` holds the others' actions."""
-        questions = {row: self._question(states, row) for row in rows.tolist()}
+        places = {row: (row, int(states.movers[row])) for row in rows.tolist()}
+        questions = {
+            row: self._question(states, row, self._chats.get(place, Chat()))
+            for row, place in places.items()
+        }
         self._put_all(list(questions.values()))
+        if self.chat:  # only now, since after an outage the same questions are put again
+            self._chats = self._chats | {places[row]: q.chat for row, q in questions.items()}
         for error in {str(q.unsaved) for q in questions.values() if q.unsaved}:
             warnings.warn(f"A transcript was not saved: {error}", RuntimeWarning, stacklevel=2)
         moves = (questions[row].move for row in rows.tolist())
@@ -101,17 +120,19 @@ class TextAgent(Agent):
             raise ForfeitError(reasons, actions)
         return actions
 
-    def _question(self, states: States, row: int) -> "_Question":
+    def _question(self, states: States, row: int, chat: Chat) -> "_Question":
         decision = Decision(states, row)
         states.require_log(states.rows([row]))
-        seat, moves = int(states.movers[row]), decision.moves
-        prompt = seat_prompt(states, seat, row, moves, self.events)
-        if self.shuffle:
-            # Seeded by what the seat knows: a count of calls would show who else was asked.
-            np.random.default_rng([self.seed, zlib.crc32(prompt.encode())]).shuffle(moves)
-            prompt = seat_prompt(states, seat, row, moves, self.events)
-        writer = TranscriptWriter(self.transcripts, states, row) if self.transcripts else None
-        return _Question(prompt, decision, writer)
+        seat, order = int(states.movers[row]), self.seed if self.shuffle else None
+        if self.chat:
+            system, chat = system_prompt(states.variant), chat.tell(states, seat, row, order)
+        else:
+            known = seat_prompt(states, seat, row, decision.moves, self.events)
+            moves = shuffled(decision.moves, order, known)
+            system, chat = "", Chat((seat_prompt(states, seat, row, moves, self.events),), moves)
+        folder = self.transcripts
+        writer = TranscriptWriter(folder, states, row, system) if folder else None
+        return _Question(system, chat, decision, writer)
 
     def _put_all(self, questions: list["_Question"]) -> None:
         waiting, stopped = iter(questions), threading.Event()
@@ -129,20 +150,29 @@ class TextAgent(Agent):
 
 
 class _Question:
-    """One decision, and what came of asking the model about it."""
+    """One decision, and what came of asking the model about it.
 
-    def __init__(self, prompt: str, decision: Decision, writer: TranscriptWriter | None) -> None:
-        self.prompt, self.decision, self.writer = prompt, decision, writer
+    With no system message, only the chat's last turn is sent, so that must stand alone.
+    """
+
+    def __init__(
+        self, system: str, chat: Chat, decision: Decision, writer: TranscriptWriter | None
+    ) -> None:
+        self.system, self.chat, self.decision, self.writer = system, chat, decision, writer
         self.move = ""
         self.reason = ""  # for giving the game up
         self.unsaved: OSError | None = None
 
-    def put(self, ask: Callable[[str], str], retries: int, stopped: threading.Event) -> None:
-        prompt, tries = self.prompt, 0
+    def put(self, ask: Callable[[Any], str], retries: int, stopped: threading.Event) -> None:
+        tries, problem = 0, ""
         while not (self.move or self.reason or stopped.is_set()):
-            reply, problem, tries = _reply(ask, prompt), "", tries + 1
+            if problem:
+                self._ask_again(problem)
+            prompt = self.chat.turns[-1]
+            reply = _reply(ask, self.chat.messages(self.system) if self.system else prompt)
+            self.chat, problem, tries = self.chat.add(reply), "", tries + 1
             try:
-                self.move = self.decision.read_reply(reply)
+                self.move = self.decision.read_reply(reply, self.chat.moves)
             except IllegalActionError as error:
                 problem = str(error)
                 if tries > retries:
@@ -152,19 +182,22 @@ class _Question:
                     self.writer.add(prompt, reply, self.move or None, problem, bool(self.reason))
             except OSError as error:  # the reply is paid for, so the game goes on
                 self.unsaved = error
-            prompt += f"\n\nYour answer ended: {reply[-_QUOTED:]!r}\n"
-            prompt += f"It could not be played. {problem}"
+
+    def _ask_again(self, problem: str) -> None:
+        if self.system:
+            self.chat = self.chat.refuse(problem)
+        else:
+            *_, prompt, reply = self.chat.turns
+            quoted = f"Your answer ended: {reply[-_QUOTED:]!r}"
+            self.chat = self.chat.add(f"{prompt}\n\n{quoted}\nIt could not be played. {problem}")
 
 
-def _reply(ask: Callable[[str], object], prompt: str) -> str:
+def _reply(ask: Callable[[Any], object], prompt: str | list[Message]) -> str:
     try:
         reply = ask(prompt)
     except (Exception, SystemExit) as error:
         raise OutageError(f"ask raised {type(error).__name__}: {error}") from error
-    if not isinstance(reply, str | None):
-        raise InputError(f"ask returned {type(reply).__name__}, not text.")
-    # Chat APIs give None for a model that ran out of tokens. A cut reply is still too long to read.
-    return (reply or "")[: MAX_REPLY + 1]
+    return reply_text(reply)
 
 
 def _writable_folder(name: str | os.PathLike[str]) -> Path:

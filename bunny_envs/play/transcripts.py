@@ -24,7 +24,7 @@ class Exchange(Settings):
 
     Attributes:
         decision: Which of the seat's decisions in this game it was for, from 0.
-        prompt: All that the model was sent.
+        prompt: All that the model was sent. In a chat, the latest message.
         reply: What it answered. In a file of version 1, None if the call failed.
         move: The name of the move that was read from the reply, or None.
         error: Why there is no move; empty if there is one.
@@ -49,6 +49,7 @@ class Transcript(Settings):
         episode: The number of the deal in that seed's stream.
         row: The game's row in its batch.
         seat: The seat that the model played.
+        system: A chat's system message; empty if each prompt stands alone.
         exchanges: Every call, in order.
     """
 
@@ -58,6 +59,7 @@ class Transcript(Settings):
     episode: int
     row: pydantic.NonNegativeInt
     seat: pydantic.NonNegativeInt
+    system: str = ""
     exchanges: Annotated[tuple[Exchange, ...], pydantic.FailFast()]
 
     @property
@@ -74,7 +76,7 @@ class Transcript(Settings):
 class TranscriptWriter:
     """Adds to the transcript of one row's mover. Each call of the model is a line of its own."""
 
-    def __init__(self, folder: Path, states: States, row: int) -> None:
+    def __init__(self, folder: Path, states: States, row: int, system: str) -> None:
         (seed, episode), seat = states._deal_of(row), int(states.movers[row])
         # The serial keeps apart games with one deal, as in an arena, whichever process plays them.
         self.path = folder / f"{seed}-{episode}-{states.serials[row]:016x}-seat{seat}.jsonl"
@@ -85,6 +87,7 @@ class TranscriptWriter:
             "episode": episode,
             "row": row,
             "seat": seat,
+            "system": system,
         }
 
     def add(self, prompt: str, reply: str, move: str | None, error: str, forfeits: bool) -> None:

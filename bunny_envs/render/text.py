@@ -10,12 +10,12 @@ from bunny_envs.engine.scene import Area, Card, Frame, Zone
 def paint_text(frame: Frame) -> str:
     """The table, then each seat, the latest events, and the viewer's prompt or the result."""
     scene = frame.scene
-    lines = _area("Table", scene.table)
+    lines = area_lines("Table", scene.table)
     for seat, area in enumerate(scene.seats):
         marks = ["you"] * (seat == frame.viewer) + ["to play"] * (
             seat == scene.turn and not frame.result
         )
-        lines += _area(seat_name(seat) + (f" ({', '.join(marks)})" if marks else ""), area)
+        lines += area_lines(seat_name(seat) + (f" ({', '.join(marks)})" if marks else ""), area)
     if frame.recent:
         lines += ["Latest events", *(f"  {event}" for event in frame.recent)]
     if frame.result:
@@ -43,7 +43,8 @@ def seat_legend(frame: Frame, moves: Sequence[str]) -> str:
     )
 
 
-def _area(title: str, area: Area) -> list[str]:
+def area_lines(title: str, area: Area) -> list[str]:
+    """A line with the title and the figures, and one for each zone."""
     stats = ", ".join(f"{name}: {value}" for name, value in area.stats.items())
     return [f"{title} | {stats}" if stats else title, *(f"  {_zone(z)}" for z in area.zones)]
 
