@@ -96,7 +96,8 @@ def chosen_name(answer: str, spellings: Spellings) -> str:
 
 def unbracketed(answer: str, spellings: Spellings) -> str:
     """An answer in TextArena's style, with the square brackets that choose as a `Move:` line."""
-    firm, asides = [], []
+    firm: list[re.Match[str]] = []
+    asides: list[re.Match[str]] = []
     for found in list(_BRACKETED.finditer(answer))[-_LEAD_IN:]:
         before = answer[max(found.start() - _LEAD_IN, 0) : found.start()].casefold()
         ends = not _WORD.search(answer, found.end())

@@ -77,7 +77,7 @@ def _seat_area(state: State, spec: GameSpec, seat: int, viewer: int | None) -> A
     faces = [card_face(spec, toy, [verb + toy for verb in verbs]) for toy in toys]
     choosing = state.phase in (Phase.TOY, Phase.KEEP_MACHINE) and Action.CHOOSE in verbs
     if seat == viewer and not choosing:
-        cautions = (_toy_caution(state, spec, seat, toy) for toy in toys)
+        cautions = [_toy_caution(state, spec, seat, toy) for toy in toys]
         faces = [replace(face, caution=why) for face, why in zip(faces, cautions, strict=True)]
     return Area([Zone("Babies", babies), Zone("Toys", grouped(faces)), hand], stats)
 
