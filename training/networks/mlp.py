@@ -75,7 +75,7 @@ def _initial_layers(widths: Sequence[int], activation: str, seed: int) -> nn.Mod
     generator = torch.Generator().manual_seed(seed)
     *hidden, last = pairwise(widths)
     shapes = [*((inputs, units * rows_per_unit(activation)) for inputs, units in hidden), last]
-    linears = [nn.utils.skip_init(nn.Linear, *shape) for shape in shapes]
+    linears = [nn.utils.skip_init(nn.Linear, *shape) for shape in shapes]  # type: ignore[no-untyped-call]
     for linear in linears:
         nn.init.orthogonal_(linear.weight, 0.01 if linear is linears[-1] else 2**0.5, generator)
         nn.init.zeros_(linear.bias)

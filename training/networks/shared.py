@@ -22,8 +22,7 @@ class SharedPerceptron(Perceptron):
     def __init__(self, job: Job, variants: Mapping[int, Variant]) -> None:
         self.layout = layout = SharedLayout.covering([*variants.values()])
         super().__init__(job, layout.observed + len(layout.tables), len(layout.codes) + 1)
-        if job.start:
-            start: SharedNetwork = job.start.shared
+        if start := getattr(job.start, "shared", None):
             self.set_layers(start.layers)
             self.scalers = {
                 n: Scaler(torch.tensor(start.scales[n]), torch.tensor(start.shifts[n]))

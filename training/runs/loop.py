@@ -185,7 +185,8 @@ def evaluate(job: Job, policy: AnyPolicy, opponent: Any, deals: int, number: int
     seed = int(derive_seeds(job.config.seed, 1, number)[0])
     if isinstance(opponent, Agent) and opponent.remembers:  # it is in the middle of training games
         opponent = copy.deepcopy(opponent)
-    match = play_duel(*enter([policy, opponent], job.variant), deals=deals, seed=seed)
+    lone, others = enter([policy, opponent], job.variant)
+    match = play_duel(lone, others, deals, seed)
     for name, side in zip(("policy", "opponent"), match.totals.sides, strict=True):
         for _, reason in side.first_forfeit:  # the figure would measure a failure, not the training
             raise InputError(f"The {name} failed in the evaluation: {reason}")

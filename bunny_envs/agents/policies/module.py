@@ -140,7 +140,7 @@ class CheckedModule:
         fields = self.variant.view.counts(inputs)
         if encoder.events:
             events = inputs[:, self.variant.observation_size :]
-            fields[EVENTS] = events.unflatten(1, (encoder.events, encoder.event_size))
+            fields[EVENTS] = events.reshape(len(inputs), encoder.events, encoder.event_size)
         return fields
 
     def _check_shapes(self, parts: list[Any], extras: Mapping[str, Any], rows: int) -> None:
