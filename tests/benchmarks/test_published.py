@@ -14,7 +14,7 @@ from bunny_envs.agents.pretrained import SETS, load_pretrained
 from bunny_envs.arena import duel
 from bunny_training.algorithms import ALGORITHMS
 from bunny_training.config import Config
-from bunny_training.runs.upgrade import upgraded_record
+from bunny_training.runs.upgrade import upgraded_settings
 from bunny_training.sweeps.file import read_sweep
 
 each_task = pytest.mark.parametrize("task", SUITE, ids=lambda task: task.name)
@@ -38,8 +38,11 @@ def test_the_shipped_policies_were_made_by_the_published_sweep(name):
     assert last
     for trial in last.values():
         variant = trial.job.variant
-        stored = upgraded_record(load_pretrained(variant, name).training, variant.game)["settings"]
-        assert stored | {"version": None} == trial.job.settings() | {"version": None}
+        stored = upgraded_settings(
+            load_pretrained(variant, name).training["settings"], variant.game
+        )
+        unused = {"version": None, "milestones": None}  # they leave the weights as they are
+        assert {"network_settings": {}} | stored | unused == trial.job.settings() | unused
 
 
 def test_the_training_page_lists_each_setting_with_its_default():
