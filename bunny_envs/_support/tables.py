@@ -58,13 +58,16 @@ class Table(NamedTuple):
         sizes = [1, *map(len, self.groups())] * len(starts)
         return self._replace(header=header, rows=rows, sizes=sizes[1:])
 
+    def _widths(self) -> list[int]:
+        return [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
+
     def __rich_console__(
         self, console: "Console", options: "ConsoleOptions"
     ) -> Iterator["RenderableType"]:
         from rich import box, table
         from rich.text import Text
 
-        widths = [max(map(len, column)) + 2 for column in zip(self.header, *self.rows, strict=True)]
+        widths = [width + 2 for width in self._widths()]
         gap = " [" if sum(widths) - 2 <= options.max_width else "\n["  # intervals go underneath
         shown = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         shown.collapse_padding = True
@@ -99,7 +102,9 @@ class Table(NamedTuple):
             lines += [r"\midrule", *(line(self.rows[number]) for number in group)]
         lines.append(r"\bottomrule")
         if note := self.note.translate(_LATEX_ESCAPES):
-            foot = rf"\multicolumn{{{len(self.header)}}}{{p{{0.9\linewidth}}}}"
+            # No wider than the rows, or it would stretch the last column.
+            ems = sum(0.43 * width + 1.2 for width in self._widths()) - 1.2
+            foot = rf"\multicolumn{{{len(self.header)}}}{{p{{{max(ems, 18):.0f}em}}}}"
             lines.append(rf"{foot}{{\footnotesize {note}}} \\")
         return "\n".join([*lines, r"\end{tabular}", ""])
 

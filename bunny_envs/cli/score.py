@@ -1,12 +1,14 @@
 """`bunny score`: an agent or a sweep against the held-out opponents, or scorecards side by side."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from bunny_envs.agents.policies.policy import POLICY_FILE
 from bunny_envs.cli.shared import (
     AsJson,
     AssumeSame,
@@ -19,7 +21,10 @@ from bunny_envs.cli.shared import (
 )
 from bunny_envs.errors import InputError, import_extra
 from bunny_envs.score import Scorecard, ScoreComparison, compare_scores, print_scorecard, run_score
+from bunny_envs.score.folder import PLAN_FILE
 from bunny_envs.score.scorecard import SCORE_FILE
+
+_BUILT_IN = re.compile(r"random|heuristic|pretrained(-\d+)?")
 
 
 def command(
@@ -71,7 +76,7 @@ def command(
         flags = games | {"fraction": fraction != 1, "name": name, "network": networks}
         _refuse(flags, "scorecards, which play no games")
         found = compare_scores(_scorecards(agents), tasks=tasks or None)
-        _show(found, as_json, out and found.save(out))
+        _show(found, as_json, found.save(out) if out else [])
     elif kind == "a sweep":
         _refuse({"name": name}, "a sweep, whose file names its algorithms")
         sweeps = import_extra("bunny_training.sweeps.score", "train")
@@ -85,12 +90,15 @@ def command(
         with playing_games(out) as progress:
             games |= {"name": name, "tasks": tasks or None}
             card = run_score(agents, out=out, progress=progress, **games)
-        _show(card, as_json, out and [out / f"score.{x}" for x in ("json", "md", "tex", "svg")])
+        endings = ("json", "md", "tex", "svg")
+        _show(card, as_json, [out / f"score.{ending}" for ending in endings] if out else [])
 
 
 def _kind(word: str) -> str:
     path = Path(_named(word)[1])
-    if path.suffix == ".json" or os.path.isfile(path / SCORE_FILE):
+    if _BUILT_IN.fullmatch(word) or os.path.isfile(path / POLICY_FILE):
+        return "agents"  # even if a folder of that name holds its score
+    if path.suffix == ".json" or any(os.path.isfile(path / x) for x in (SCORE_FILE, PLAN_FILE)):
         return "a sweep" if path.name == "summary.json" else "scorecards"
     runs = path.glob("*/*/seed-*/config.toml") if os.path.isdir(path) else ()
     return "a sweep" if os.path.isfile(path / "summary.json") or any(runs) else "agents"
@@ -115,7 +123,7 @@ def _refuse(flags: Mapping[str, Any], what: str) -> None:
         raise InputError(f"--{flag.replace('_', '-')} is not for {what}.")
 
 
-def _show(found: Scorecard | ScoreComparison, as_json: bool, saved: list[Path] | None) -> None:
+def _show(found: Scorecard | ScoreComparison, as_json: bool, saved: list[Path]) -> None:
     if as_json:
         typer.echo(found.to_json())
     elif isinstance(found, Scorecard):

@@ -171,7 +171,7 @@ class ScoreComparison(Settings):
         Those of a comparison with other figures are kept, as `comparison-earlier-1.json` and so on.
         """
         folder, text = Path(out), (self.to_json() + "\n").encode()
-        contents = [text, self.to_markdown(), self.to_latex()]
+        contents: list[bytes | str] = [text, self.to_markdown(), self.to_latex()]
         if any(row.curve for row in self.algorithms):
             contents += [_curves().rendered(self.to_figure(), form) for form in ("pdf", "svg")]
         check_comparison_folder(folder)

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
+from typing import Any
 
 from matplotlib import style
 from matplotlib.axes import Axes
@@ -78,7 +79,7 @@ def _label(row: AlgorithmScore) -> str:
 
 def _plot(axes: Axes, row: AlgorithmScore, colour: str, marker: str, dashes: str) -> None:
     steps, scores = [point.steps for point in row.curve], [point.score for point in row.curve]
-    look = {"color": colour, "marker": marker, "linestyle": dashes}
+    look: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": dashes}
     axes.plot(steps, [score.iqm for score in scores], linewidth=1.2, markersize=2.8, **look)
     if row.seeds > 1:
         lows, highs = ([getattr(score, end) for score in scores] for end in ("low", "high"))

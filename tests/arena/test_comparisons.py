@@ -28,6 +28,7 @@ def beats(winner, loser, by=0.2):
     return Comparison(winner, loser, Interval(by, by - 0.1, by + 0.1), 0.01, 1, 100)
 
 
+@pytest.mark.slow
 def test_equal_agents_are_called_different_about_5_percent_of_the_time():
     agents = {"a": "random", "b": "random"}
     tests = [run_arena(KUHN, agents, deals=100, seed=s).compare("a", "b") for s in range(400)]

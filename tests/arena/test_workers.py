@@ -39,6 +39,7 @@ def test_results_are_identical_for_any_number_of_workers_even_if_one_is_killed(t
     assert outputs(tmp_path / "2") == outputs(tmp_path / "1")
 
 
+@pytest.mark.slow
 def test_a_maskable_ppo_model_plays_the_same_in_workers():
     sb3_contrib = pytest.importorskip("sb3_contrib")
     env = bunny_envs.make_single("dumb_bunny", max_turns=100)

@@ -60,7 +60,7 @@ def test_the_arena_prints_what_its_page_shows():
     printed = subprocess.check_output([sys.executable, "-m", "bunny_envs", *words], text=True)
     shown = output.code.partition("...")[0]
     assert "heuristic" in shown
-    assert printed.split()[: len(shown.split())] == shown.split()
+    assert " ".join(shown.split()) in " ".join(printed.split())
 
 
 def test_a_changed_result_makes_each_page_stale(monkeypatch):

@@ -42,6 +42,13 @@ def test_the_command_prints_a_verdict_and_writes_four_reports(bunny, tmp_path, c
         assert LARGER in (tmp_path / f"score.{ending}").read_text().replace("\\_", "_")
 
 
+def test_a_baseline_goes_on_in_a_folder_of_its_own_name(bunny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(SAMPLE, "heuristic")
+    done = bunny("score", "heuristic", "--task", TASK, *FLAGS, "--out", "heuristic")
+    assert done.out.startswith("heuristic scores")
+
+
 def test_a_tasks_figures_follow_from_its_matches(card):
     for task in card.tasks:
         rates = [score.win_rate.mean for score in task.runs[0].opponents.values()]
