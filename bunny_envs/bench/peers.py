@@ -3,7 +3,6 @@
 A peer is credited with every decision of a player, forced ones too.
 """
 
-import os
 import subprocess
 import warnings
 from collections.abc import Iterator
@@ -73,7 +72,6 @@ def open_spiel_search(simulations: int) -> Contender:
 
 def pettingzoo(wrapped: bool) -> Contender:
     """PettingZoo's Leduc Hold'em, which seats two."""
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import_extra("rlcard", "bench")
     with warnings.catch_warnings(action="ignore"):
         leduc = import_extra("pettingzoo.classic.rlcard_envs.leduc_holdem", "bench")

@@ -1,14 +1,16 @@
 """A desktop window that shows pictures."""
 
+import io
 import os
 import warnings
+from contextlib import redirect_stdout
 
 from PIL import Image
 
 from bunny_envs.errors import BunnyError
 
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-import pygame
+with redirect_stdout(io.StringIO()):  # pygame prints a greeting
+    import pygame
 
 _POLL_MS = 20
 
