@@ -4,6 +4,7 @@ import base64
 import copy
 import json
 import pickle
+import threading
 import zipfile
 from functools import partial
 
@@ -16,7 +17,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, FlattenExtractor
-from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import VecCheckNan, VecEnvWrapper, VecFrameStack, VecNormalize
 from torch import nn
 
 import bunny_envs
@@ -240,17 +241,68 @@ def test_a_gymnasium_wrapper_that_changes_observations_or_actions_is_refused(sav
     assert_refused([trained(Mirrored(single()))], "Mirrored")
 
 
-def test_harmless_wrappers_are_accepted_and_unknown_ones_refused(states):
+def test_harmless_wrappers_are_accepted(states):
     env = gymnasium.make(f"bunny_envs/{GAME}-v0", encoder="dict", max_episode_steps=5)
     env = gymnasium.wrappers.FlattenObservation(env)
     model = trained(ActionMasker(env, lambda env: env.unwrapped.action_masks()))
     assert_plays(model, in_training(model, states.observe(), states), states)
 
-    class Shaped(gymnasium.Wrapper):
-        pass
 
-    model = trained(Shaped(single()))
-    with pytest.raises(InputError, match=r"wrapper Shaped.*set_env"):
+class Shaped(gymnasium.Wrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.rewards = []
+
+    def step(self, action):
+        observation, reward, *rest = self.env.step(action)
+        self.rewards.append(reward)
+        return observation, reward - 0.01, *rest
+
+
+class Dimmed(gymnasium.Wrapper):
+    def step(self, action):
+        observation, *rest = self.env.step(action)
+        return observation / 2, *rest
+
+
+class Overruled(gymnasium.Wrapper):
+    def step(self, action):
+        return self.env.step(self.unwrapped.action_masks().argmax())
+
+
+class Narrowed(gymnasium.Wrapper):
+    def action_masks(self):
+        return np.arange(VARIANT.num_actions) == self.unwrapped.action_masks().argmax()
+
+
+class VecDimmed(VecEnvWrapper):
+    def reset(self):
+        return self.venv.reset()
+
+    def step_wait(self):
+        observations, *rest = self.venv.step_wait()
+        return observations / 2, *rest
+
+
+def test_a_wrapper_of_ones_own_is_accepted_if_it_changes_only_rewards_and_is_left_alone(states):
+    env = Shaped(gymnasium.wrappers.FlattenObservation(single(encoder="dict")))
+    model = trained(env)
+    before = env.rewards.copy(), env.unwrapped.state().tolist()
+    assert_plays(model, in_training(model, states.observe(), states), states)
+    assert (env.rewards, env.unwrapped.state().tolist()) == before
+
+
+@pytest.mark.parametrize("wrapper", [Dimmed, Overruled, Narrowed, VecDimmed])
+def test_a_wrapper_of_ones_own_is_refused_if_it_changes_observations_actions_or_masks(wrapper):
+    model = trained(wrapper(batch() if wrapper is VecDimmed else single()))
+    assert_refused([model], f"{wrapper.__name__}, which changes")
+
+
+def test_a_wrapper_that_cannot_be_tried_is_refused_until_it_is_taken_off(states):
+    env = Shaped(single())
+    env.lock = threading.Lock()
+    model = trained(env)
+    with pytest.raises(InputError, match=r"wrapper Shaped, which could not be copied.*set_env"):
         make_agent(model, VARIANT)
     model.set_env(single())
     assert_plays(model, in_training(model, states.observe(), states), states)

@@ -4,7 +4,7 @@ Nothing here imports Stable-Baselines3 until a live model shows that it is insta
 """
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -20,23 +20,6 @@ USE_A_FUNCTION = (
     "To play it in a way of your own, pass a function of observations and masks that calls "
     "model.predict."
 )
-_LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.")
-_HARMLESS_WRAPPERS = {
-    "ActionMasker",
-    "FlattenObservation",  # the `dict` encoder flattens to the `flat` one
-    "HumanRendering",
-    "Monitor",
-    "NormalizeReward",
-    "OrderEnforcing",
-    "PassiveEnvChecker",
-    "RecordEpisodeStatistics",
-    "RecordVideo",
-    "RenderCollection",
-    "TimeLimit",
-    "VecCheckNan",
-    "VecMonitor",
-    "VecVideoRecorder",
-}
 
 Shapes = tuple[int, ...] | Mapping[str, tuple[int, ...]]
 """The shape of an observation, or of each of its fields."""
@@ -112,8 +95,21 @@ def warn_of_unmasked_training(who: str) -> None:
 
 def live_inputs(model: Any, variant: Variant) -> tuple[Encoder, list[Any]]:
     """A live model's encoder, and the `VecNormalize`s that follow it, innermost first."""
-    *wrappers, innermost = _layers(model.get_env())
-    normalisers = [wrapper for wrapper in reversed(wrappers) if _normalises(wrapper)]
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from bunny_envs.bridges.sb3.wrappers import layers, objection
+
+    *wrappers, innermost = layers(model.get_env())
+    trained_on = getattr(innermost, "variant", variant)
+    encoder_name = innermost.encoder.name if hasattr(innermost, "encoder") else "flat"
+    for wrapper in wrappers:
+        if reason := objection(wrapper, trained_on, encoder_name):
+            raise InputError(
+                f"This model was trained under the wrapper {type(wrapper).__name__}, which "
+                f"{reason}. An agent plays without it. If the model does not need it, first give "
+                f"it an environment without it, by model.set_env. {USE_A_FUNCTION}"
+            )
+    normalisers = [wrapper for wrapper in reversed(wrappers) if isinstance(wrapper, VecNormalize)]
     space, actions = model.observation_space, getattr(model.action_space, "n", None)
     is_dict = isinstance(space, gymnasium.spaces.Dict)
     shapes = {key: part.shape for key, part in space.items()} if is_dict else space.shape
@@ -128,31 +124,3 @@ def live_inputs(model: Any, variant: Variant) -> tuple[Encoder, list[Any]]:
         lost = not normalisers and model._last_original_obs is not None
         check_unchanged(arrays, lost, "This model")
     return encoder, normalisers
-
-
-def _layers(env: Any) -> Iterator[Any]:
-    """The wrappers from the outside in, then what they wrap."""
-    from stable_baselines3.common.vec_env import DummyVecEnv, VecEnvWrapper
-
-    while isinstance(env, VecEnvWrapper | DummyVecEnv | gymnasium.Wrapper):
-        if isinstance(env, DummyVecEnv):
-            env = env.envs[0]
-        else:
-            yield env
-            env = env.venv if isinstance(env, VecEnvWrapper) else env.env
-    yield env
-
-
-def _normalises(wrapper: Any) -> bool:
-    """Whether a wrapper is a `VecNormalize`. One whose effect we cannot repeat is refused."""
-    from stable_baselines3.common.vec_env import VecNormalize
-
-    kind = type(wrapper)
-    is_listed = kind.__module__.startswith(_LIBRARIES) and kind.__name__ in _HARMLESS_WRAPPERS
-    if not (is_listed or isinstance(wrapper, gymnasium.RewardWrapper | VecNormalize)):
-        raise InputError(
-            f"This model was trained under the wrapper {kind.__name__}, which may change what it "
-            "sees or does, and an agent plays without it. If it changes neither, first give the "
-            f"model an environment without it, by model.set_env. {USE_A_FUNCTION}"
-        )
-    return isinstance(wrapper, VecNormalize)
