@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from flawed_game import Flaw
 
+from bunny_envs.conformance.suite import CHECKS
 from bunny_envs.games import VERSIONS, make_variant
 
 PINCH = "flawed_game:GAME"
@@ -18,8 +19,8 @@ PINCH = "flawed_game:GAME"
 def test_a_sound_game_passes_and_is_playtested(bunny):
     status, out, _ = bunny("check", PINCH, "--games", 4)
     assert status == 0
-    assert "pinch-v0 with 3 players: 15 checks passed" in out
-    heading, row = out.splitlines()[-2:]
+    assert f"pinch-v0 with 3 players: {len(CHECKS)} checks passed" in out
+    heading, _rule, row = out.splitlines()[-3:]
     assert heading.split()[:2] == ["Players", "Turns"]
     assert row.split()[:2] == ["3", "9.0"]
 
@@ -112,7 +113,8 @@ def test_bad_input_gets_one_line(bunny, arguments, words):
 
 
 def test_games_lists_every_game(bunny):
-    assert [line.split()[0] for line in bunny("games").out.splitlines()[1:]] == list(VERSIONS)
+    _heading, _rule, *rows = bunny("games").out.splitlines()
+    assert [row.split()[0] for row in rows] == list(VERSIONS)
 
 
 @pytest.mark.parametrize("game", VERSIONS)

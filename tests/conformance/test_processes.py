@@ -13,6 +13,7 @@ from process_jobs import play_on
 
 import bunny_envs
 from bunny_envs.conformance import golden
+from bunny_envs.games import VERSIONS
 
 ROOT = Path(__file__).parents[2]
 COMPILING = "compiling on first use"
@@ -125,8 +126,8 @@ def test_it_runs_where_neither_install_nor_home_is_writable(tmp_path):
 
 @pytest.mark.parametrize("order", [1, -1], ids=["forwards", "backwards"])
 def test_our_games_load_from_the_cache_into_one_process_in_either_order(order):
-    games = bunny_envs.GAMES[::order]
-    arguments = [x for game in games for x in (game, ROOT / "tests" / "golden" / f"{game}-v0.txt")]
+    games = list(VERSIONS)[::order]
+    arguments = [x for game in games for x in (game, ROOT / "tests" / "golden" / f"{game}.txt")]
     assert finish(start(ROOT, *arguments))[0] == ["same"] * len(games)
 
 

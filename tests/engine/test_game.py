@@ -36,9 +36,10 @@ def without(part):
 def test_the_smallest_game_passes_and_lists_the_checks_that_were_skipped(bunny):
     status, out, _ = bunny("check", SMALLEST)
     assert status == 0
-    assert f"high_card-v0 with 2 players: {len(CHECKS) - 5} checks passed" in out
+    assert f"high_card-v0 with 2 players: {len(CHECKS) - 6} checks passed" in out
     assert "Skipped leaks: the game has no resampling." in out
     assert "Skipped windows: the game has no resampling and no scene." in out
+    assert "Skipped descriptions: the game has no resampling and no scene." in out
     assert "between random players" in out
 
 

@@ -278,7 +278,7 @@ def test_players_may_pool_their_units_for_one_of_them():
     game.play("protect +2", "pay 3")
     assert (game.rolls(), game.each("bunnies")) == ([], [1, 1, 1])
     told = game.states.frame(0).recent
-    assert "player_1 pays Defense 5" in told
+    assert "player_1 pays Defense 5, leaving 3 to go" in told
     assert "player_2 pays Defense 3, which stops the weapon there" in told
 
 
