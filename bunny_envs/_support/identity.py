@@ -10,19 +10,18 @@ sight, which is why behaviour is checked too.
 import dis
 import hashlib
 import inspect
-import random
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from bunny_envs.errors import InputError
+from bunny_envs._support.generators import global_generators
 
 UNKNOWN = ""
 _OURS = ("bunny_envs", "bunny_training")
@@ -54,21 +53,9 @@ def identify(*parts: Any, probe: Callable[[], Any] | None = None) -> str:
     return answers.pop() if len(answers) == 1 else UNKNOWN
 
 
-def check_identities(
-    folder: Path, what: str, stored: Mapping[str, str], found: Mapping[str, str]
-) -> None:
-    """Refuse to go on with stored work, unless all that was `found` is known to be the same."""
-    for name, identity in found.items():
-        if UNKNOWN in (identity, stored.get(name, UNKNOWN)):
-            raise InputError(
-                f"{folder} holds {what}, and there is no way to tell whether its {name} is the "
-                "same as now. Name a new folder."
-            )
-        if stored[name] != identity:
-            raise InputError(
-                f"{folder} holds {what} that differs in its {name}: the weights, the code or the "
-                "behaviour have changed. Name a new folder."
-            )
+def is_ours(code: Any) -> bool:
+    """Whether a class or a function is of our two packages."""
+    return str(getattr(code, "__module__", "")).partition(".")[0] in _OURS
 
 
 def weights_of(policy: Any) -> dict[str, np.ndarray]:
@@ -79,20 +66,6 @@ def weights_of(policy: Any) -> dict[str, np.ndarray]:
 def traits_of(policy: Any) -> list[str]:
     """What decides a policy's moves besides its weights."""
     return [str(getattr(policy, name)) for name in _TRAITS if hasattr(policy, name)]
-
-
-@contextmanager
-def global_generators(seed: int) -> Iterator[None]:
-    """Seed the generators that a user's function may draw on, and put them back afterwards."""
-    with ExitStack() as undo:
-        undo.callback(random.setstate, random.getstate())
-        undo.callback(np.random.set_state, np.random.get_state())
-        random.seed(seed)
-        np.random.seed(seed % 2**32)
-        if torch := sys.modules.get("torch"):
-            undo.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(seed)
-        yield
 
 
 class _Walk:
@@ -161,7 +134,7 @@ class _Walk:
             yield value.__wrapped__
         elif inspect.isroutine(value) or isinstance(value, ModuleType | np.ufunc):
             yield value.__name__
-        elif kind.__module__.partition(".")[0] in _OURS:
+        elif is_ours(kind):
             yield weights_of(value), traits_of(value)
             yield from (held for name in _HELD if (held := getattr(value, name, None)) is not None)
         elif self._is_users(kind.__module__, is_code=callable(value) or hasattr(kind, "choose")):

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 TAIL = 0.025  # on each side
+
+Stored = TypeVar("Stored", bound=tuple[float, float, float])
 
 
 class Interval(NamedTuple):
@@ -34,6 +36,14 @@ class Interval(NamedTuple):
     def percent(self) -> str:
         """A rate in percent, with a second decimal if one would not show its width."""
         return format(self, ".2%" if 0 < self.high - self.low < 0.002 else ".1%")
+
+
+def in_order(figure: Stored) -> Stored:
+    """Validates an estimate and the ends of its interval, as a file gives them."""
+    mean, low, high = figure
+    if not low - 1e-9 <= mean <= high + 1e-9:
+        raise ValueError("should lie within its interval")
+    return figure
 
 
 def average(parts: Sequence[Interval]) -> Interval:

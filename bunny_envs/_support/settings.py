@@ -1,6 +1,6 @@
 """Validating what users configure, with one-line errors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -72,6 +72,15 @@ def first_problem(error: pydantic.ValidationError) -> tuple[str, str]:
     if not key or first["type"] == "missing":
         return key, message
     return key, f"{message}; got {first['input']!r:.80}"
+
+
+def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value in nested tables, under a key such as `ppo.clip`."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def choice(what: str, value: Any, allowed: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
+from bunny_envs._support.identity import is_ours
 from bunny_envs.agents.guards import (
     Method,
     answer,
@@ -27,9 +28,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from bunny_envs.runtime.device.states import DeviceStates
-
-
-_OUR_PACKAGES = ("bunny_envs", "bunny_training")
 
 
 class Opinion(NamedTuple):
@@ -70,7 +68,7 @@ class Agent(ABC, Meter):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if cls.__module__.partition(".")[0] not in _OUR_PACKAGES:
+        if not is_ours(cls):
             cls.is_users = True
         guard_methods(cls, Agent)
         if vars(cls).keys() & {"choose", "observe"} and "choose_on_device" not in vars(cls):

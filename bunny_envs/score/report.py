@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from bunny_envs._support.tables import Table, as_markdown
 from bunny_envs._support.templates import render_template
 from bunny_envs._support.text import one_line
-from bunny_envs.arena.reports.summary import marks
+from bunny_envs.arena.reports.summary import forfeited, marks
 from bunny_envs.score.scorecard import Scorecard, TaskScore
 
 if TYPE_CHECKING:
@@ -50,11 +50,8 @@ def caveats(card: Scorecard, name: str) -> list[str]:
         lines.append(f"{name} was scored by a release in which an Agent could see hidden cards.")
     for task in card.tasks:
         matches = [score for run in task.runs for score in run.opponents.values()]
-        if forfeits := sum(score.forfeits for score in matches):
-            first = next(one_line(score.first_forfeit) for score in matches if score.forfeits)
-            count = f"{forfeits:,} of {sum(score.games for score in matches):,}"
-            why = first.removesuffix(".")
-            lines.append(f"{name} forfeited {count} games of {task.task}. The first was {why}.")
+        if line := forfeited(name, matches, f"games of {task.task}"):
+            lines.append(line)
     return lines
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import pydantic
 
 from bunny_envs._support.files import FileFormat
-from bunny_envs._support.intervals import Interval, average, over_seeds
+from bunny_envs._support.intervals import Interval, average, in_order, over_seeds
 from bunny_envs._support.settings import Settings, choice, validate_stored
 from bunny_envs.arena.stats.totals import PlanTotals
 from bunny_envs.errors import InputError
@@ -23,15 +23,8 @@ FORMAT = FileFormat("score", version=2)
 SCORE_FILE = "score.json"
 MAX_BYTES = 200_000_000
 
-
-def _in_order(figure: Interval) -> Interval:
-    if not figure.low <= figure.mean <= figure.high:
-        raise ValueError("should lie within its interval")
-    return figure
-
-
 Figure = Annotated[
-    Interval, pydantic.AfterValidator(_in_order), pydantic.PlainSerializer(Interval._asdict)
+    Interval, pydantic.AfterValidator(in_order), pydantic.PlainSerializer(Interval._asdict)
 ]
 
 

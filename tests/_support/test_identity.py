@@ -10,8 +10,7 @@ import types
 import numpy as np
 import pytest
 
-from bunny_envs._support.identity import UNKNOWN, check_identities, identify
-from bunny_envs.errors import InputError
+from bunny_envs._support.identity import UNKNOWN, identify
 
 SOURCE = """
 import functools, numpy as np
@@ -104,17 +103,3 @@ def test_behaviour_counts_and_is_unknown_unless_it_repeats():
     assert identify(probe=lambda: np.ones(2)) != identify(probe=lambda: np.zeros(2))
     assert identify(probe=random.random) == identify(probe=random.random) != UNKNOWN
     assert identify(probe=itertools.count().__next__) == identify(probe=lambda: 1 / 0) == UNKNOWN
-
-
-@pytest.mark.parametrize(
-    ("stored", "found", "cause"),
-    [
-        ({"reward": "a"}, "b", "differs in its reward"),
-        ({}, "a", "no way"),
-        ({"reward": ""}, "", "no way"),
-    ],
-)
-def test_unknown_is_never_the_same(stored, found, cause, tmp_path):
-    check_identities(tmp_path, "a run", {"reward": "a"}, {"reward": "a"})
-    with pytest.raises(InputError, match=cause):
-        check_identities(tmp_path, "a run", stored, {"reward": found})

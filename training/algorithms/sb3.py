@@ -12,7 +12,7 @@ from pydantic import Field
 from torch import Tensor
 
 from bunny_envs import make_sb3
-from bunny_envs._support.identity import global_generators
+from bunny_envs._support.generators import global_generators
 from bunny_envs.agents import Policy
 from bunny_envs.bridges.sb3.file import mlp_policy_layers
 from bunny_envs.errors import InputError

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bunny_envs._support.identity import global_generators
+from bunny_envs._support.generators import global_generators
 from bunny_envs.agents.policies.module import CheckedModule, seeded
 from bunny_envs.agents.policies.network import NetworkPolicy
 from bunny_envs.agents.policies.saved import load_policy

@@ -11,6 +11,7 @@ import tomli_w
 
 from bunny_envs._support.files import FileFormat, set_aside, write_atomically
 from bunny_envs._support.folders import check_folder, claim_folder
+from bunny_envs._support.intervals import in_order
 from bunny_envs._support.settings import validate_stored
 from bunny_envs._support.tensors import read_tensors
 from bunny_envs.agents.policies.policy import POLICY_FILE
@@ -30,21 +31,13 @@ from .upgrade import upgraded_record, upgraded_settings
 RESULTS = FileFormat("run")
 MAX_RESULTS_BYTES = 10_000_000
 
-
-def _in_order(interval: tuple[float, float, float]) -> tuple[float, float, float]:
-    mean, low, high = interval
-    if not low - 1e-9 <= mean <= high + 1e-9:
-        raise ValueError("should lie within its interval")
-    return interval
-
-
 _Payoff = Annotated[float, pydantic.Field(ge=-1 - 1e-6, le=1 + 1e-6, strict=True)]
 
 
 class _StoredScore(pydantic.BaseModel):
     games: int = pydantic.Field(ge=1, strict=True)
-    win_rate: Annotated[tuple[Rate, Rate, Rate], pydantic.AfterValidator(_in_order)]
-    payoff: Annotated[tuple[_Payoff, _Payoff, _Payoff], pydantic.AfterValidator(_in_order)]
+    win_rate: Annotated[tuple[Rate, Rate, Rate], pydantic.AfterValidator(in_order)]
+    payoff: Annotated[tuple[_Payoff, _Payoff, _Payoff], pydantic.AfterValidator(in_order)]
     par: Rate
     stall_rate: Rate
 

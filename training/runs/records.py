@@ -1,10 +1,11 @@
 """What a run's files say about how it was made, and whether a job may go on from them."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from bunny_envs._support.identity import UNKNOWN
+from bunny_envs._support.settings import dotted
 from bunny_envs.errors import InputError
 
 from ..job import Job
@@ -22,7 +23,7 @@ def record_of(job: Job) -> dict[str, Any]:
 
 def check_settings(job: Job, stored: Mapping[str, Any], source: object) -> None:
     """Refuse to go on from a file that was written with other settings."""
-    found, wanted = dict(_dotted(stored)), dict(_dotted(job.settings()))
+    found, wanted = dict(dotted(stored)), dict(dotted(job.settings()))
     for key in found | wanted:
         was, now = found.get(key, "none"), wanted.get(key, "none")
         is_free = key in _MAY_CHANGE or (key == "precision" and "auto" in (was, now))
@@ -52,11 +53,3 @@ def check_record(job: Job, record: Mapping[str, Any], source: object) -> set[str
         message = f"There is no way to tell whether these are as in {source}: {', '.join(unknown)}."
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     return set(unknown)
-
-
-def _dotted(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
-        else:
-            yield key, value

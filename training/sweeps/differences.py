@@ -1,9 +1,9 @@
 """The settings in which a sweep's algorithms differ, so that no comparison is unfair unseen."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
+from bunny_envs._support.settings import dotted
 from bunny_envs._support.tables import Table
 from bunny_envs._support.text import one_line
 
@@ -31,24 +31,16 @@ def differences(trials: Sequence[Trial]) -> list[Table]:
 
 
 def _rows(jobs: Sequence[Job]) -> Iterator[tuple[str, ...]]:
-    columns = [dict(_dotted(_settings(job))) for job in jobs]
+    columns = [_settings(job) for job in jobs]
     for key in dict.fromkeys(key for column in columns for key in column):
         if len(set(cells := [column.get(key, "-") for column in columns])) > 1:
             yield one_line(key), *map(one_line, cells)
 
 
-def _settings(job: Job) -> dict[str, Any]:
+def _settings(job: Job) -> dict[str, str]:
     """Each algorithm's table has one name here, so that their settings line up."""
     settings = job.settings()
     settings["ALGO"] = settings.pop(job.algorithm.table())
     if table := job.variant.table:
         settings["options"]["cards"] = table.fingerprint
-    return settings
-
-
-def _dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value if isinstance(value, str) else json.dumps(value)
+    return {key: x if isinstance(x, str) else json.dumps(x) for key, x in dotted(settings)}

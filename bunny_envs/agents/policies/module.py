@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from bunny_envs._support.identity import global_generators
+from bunny_envs._support.generators import global_generators
 from bunny_envs._support.settings import whole_number
 from bunny_envs._support.text import one_line
 from bunny_envs.agents.policies.factory import factory_keywords

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from bunny_envs._support.identity import UNKNOWN, global_generators, identify, traits_of, weights_of
+from bunny_envs._support.generators import global_generators
+from bunny_envs._support.identity import UNKNOWN, identify, is_ours, traits_of, weights_of
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import (
     Agent,
@@ -147,7 +148,7 @@ def _users_code(source: Any) -> Any:
     if isinstance(source, partial):
         return _users_code(source.func)
     code = source if inspect.isroutine(source) else type(source)
-    return None if str(getattr(code, "__module__", "")).startswith("bunny_envs.") else code
+    return None if is_ours(code) else code
 
 
 def _block_games(agent: Agent, is_users: bool) -> int:

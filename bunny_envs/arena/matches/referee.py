@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bunny_envs._support.identity import global_generators
+from bunny_envs._support.generators import global_generators
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import Agent
 from bunny_envs.agents.seating import ask_on_device, ask_seated, seat_agents
@@ -173,7 +173,7 @@ def _play_out(
 
 
 def _is_ours(agent: Agent) -> bool:
-    return type(agent).__module__.startswith("bunny_envs.") and agent.user_code is None
+    return not agent.is_users and agent.user_code is None
 
 
 def _play_on_device(

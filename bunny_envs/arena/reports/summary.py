@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from bunny_envs._support.intervals import Interval
 from bunny_envs._support.tables import Table
+from bunny_envs._support.text import one_line
 from bunny_envs.arena.reports.verdict import BRACKETS, p_value, points, verdict
 from bunny_envs.arena.stats.findings import Findings, Standing
 from bunny_envs.arena.stats.totals import Score
@@ -153,16 +154,22 @@ def cast(results: Findings) -> str:
     return ", ".join(f"{one.name} is {one.description}" for one in labelled)
 
 
+def forfeited(name: str, scores: Sequence[Any], games: str = "games") -> str:
+    """How many of the `games` in these matches an agent forfeited, and why; empty if none."""
+    if not (forfeits := sum(score.forfeits for score in scores)):
+        return ""
+    first = next(one_line(score.first_forfeit) for score in scores if score.forfeits)
+    count = f"{forfeits:,} of {sum(score.games for score in scores):,}"
+    return f"{name} forfeited {count} {games}. The first was {first.removesuffix('.')}."
+
+
 def failures(scores: Sequence[Score]) -> list[str]:
     """A line for each agent that forfeited a game, or failed on a batch."""
     lines = []
     for name in dict.fromkeys(score.agent for score in scores):
         own = [score for score in scores if score.agent == name]
-        if forfeits := sum(score.forfeits for score in own):
-            first = next(score.first_forfeit for score in own if score.forfeits)
-            count = f"{forfeits:,} of {sum(score.games for score in own):,}"
-            why = first.removesuffix(".")
-            lines.append(f"{name} forfeited {count} games. The first was {why}.")
+        if line := forfeited(name, own):
+            lines.append(line)
         elif failed := sum(score.failed_batches for score in own):
             lines.append(f"{name} failed on {failed:,} batches, but answered each game singly.")
     return lines

@@ -19,7 +19,7 @@ from minari.storage import get_dataset_path
 
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.folders import lock_folder
-from bunny_envs._support.identity import global_generators
+from bunny_envs._support.generators import global_generators
 from bunny_envs._support.settings import whole_number
 from bunny_envs.agents import sees_hidden_cards
 from bunny_envs.arena.matches.entrants import Entrant, enter
