@@ -1,6 +1,6 @@
 """What weights say of their training: their budget, and whether they are seeds of one method."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,17 +8,17 @@ from typing import Any
 import pydantic
 
 from bunny_envs._support.identity import UNKNOWN
+from bunny_envs._support.settings import dotted
 from bunny_envs._support.text import one_line
 from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.errors import InputError
 from bunny_envs.score.scorecard import Budget
 
-# These say where a run trained and how it was watched, not what it did.
+# The task fixes the game. The rest say where a run trained and how it was watched.
 _INCIDENTAL = (
-    *("version", "device", "games_on_device", "threads", "precision"),
+    *("game", "device", "games_on_device", "threads", "processes", "precision"),
     *("evaluations", "evaluation_deals", "checkpoint_seconds", "milestones"),
 )
-_SOURCES = ("start_from", "teacher")
 
 
 class Seeds:
@@ -35,8 +35,8 @@ class Seeds:
         if (seed := method.pop("seed", None)) is not None:
             marks["training seed"] = str(seed)
         first, wanted = self._first = self._first or (name, method)
-        for key in (key for key in wanted if method.get(key, wanted[key]) != wanted[key]):
-            values = one_line(f"{wanted[key]!r:.80} and {method[key]!r:.80}")
+        for key in _differences(wanted, method):
+            values = one_line(f"{wanted.get(key)!r:.80} and {method.get(key)!r:.80}")
             self._refuse(first, name, f"differ in their {one_line(key)} ({values})")
         for mark in marks.items():
             if mark in self._owners and mark[1] != UNKNOWN:
@@ -55,10 +55,10 @@ def budget_of(entrant: Entrant) -> Budget | None:
     record = getattr(entrant.policy, "training", None)
     if entrant.shipped or not isinstance(record, Mapping):
         return None
-    sources = (x for key, x in _method(entrant).items() if key.rpartition(".")[2] in _SOURCES)
+    builds_on_others = any(map(_is_source, _method(entrant)))
     counts = {key: record[key] for key in ("steps", "simulated_steps") if key in record}
     with suppress(pydantic.ValidationError):  # whoever saves a policy may label it as they like
-        return Budget(**counts, builds_on_others=any(sources))
+        return Budget(**counts, builds_on_others=builds_on_others)
     return None
 
 
@@ -66,16 +66,21 @@ def _method(entrant: Entrant) -> dict[str, Any]:
     """What is known of how an agent was made: its kind, and the settings in its weights."""
     spec, record = entrant.spec, getattr(entrant.policy, "training", None)
     settings = record.get("settings") if isinstance(record, Mapping) else None
-    known = dict(_flat(settings)) if isinstance(settings, Mapping) else {}
-    kind = str(replace(spec, source="", factory="")) if spec else "object"
-    return {"kind": kind, "algo": None} | known
-
-
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif key in _SOURCES:  # each seed may have its own
-            yield f"{prefix}{key}", bool(value)
+    method: dict[str, Any] = {"algo": None}
+    for key, value in dotted(settings) if isinstance(settings, Mapping) else ():
+        if _is_source(key):  # each seed may have its own
+            method |= {key: True} if value else {}
         elif key not in _INCIDENTAL:
-            yield f"{prefix}{key}", value
+            method[key] = value
+    return {"kind": str(replace(spec, source="", factory="")) if spec else "object"} | method
+
+
+def _is_source(key: str) -> bool:
+    return key.rpartition(".")[2] in ("start_from", "teacher")
+
+
+def _differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
+    """Weights leave out a setting that is None. Those of another version leave out more."""
+    is_alike = one.get("version") == other.get("version")
+    compared = (key for key in {**one, **other} if is_alike or (key in one and key in other))
+    return [key for key in compared if key != "version" and one.get(key) != other.get(key)]

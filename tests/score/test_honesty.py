@@ -62,13 +62,23 @@ def test_an_outage_is_played_again_and_then_the_agent_must_repeat_itself(tmp_pat
         (1, {"seed": 1}, "have the same training seed"),
         (1, {"seed": 2, "algo": "dmc"}, "differ in their algo"),
         (1, {"seed": 2, "ppo": {"clip": 0.3}}, r"differ in their ppo\.clip"),
+        (1, {"seed": 2, "reward": "mine:shape"}, "differ in their reward"),
+        (1, {"seed": 2, "ppo": {"clip": 0.2, "start_from": "a"}}, r"their ppo\.start_from"),
+        (1, {"seed": 2, "ppo": {}}, r"differ in their ppo\.clip"),
     ],
 )
 def test_only_different_runs_of_one_method_are_seeds(weights, settings, cause, tmp_path):
     first = trained(tmp_path / "a.safetensors", 0, seed=1, ppo={"clip": 0.2})
+    second = trained(tmp_path / "b.safetensors", weights, **{"ppo": {"clip": 0.2}} | settings)
     with pytest.raises(InputError, match=cause):
-        score([first, trained(tmp_path / "b.safetensors", weights, **settings)], tmp_path / "out")
+        score([first, second], tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_released_run_and_a_later_seed_of_it_are_one_method(tmp_path):
+    old = trained(tmp_path / "a.safetensors", 0, seed=0, version=1, game="dumb_bunny", recipe=2)
+    new = trained(tmp_path / "b.safetensors", 1, seed=1, version=2, game="dumb_bunny-v0")
+    assert score([old, new]).seeds == 2
 
 
 @pytest.mark.parametrize(
