@@ -22,6 +22,13 @@ from bunny_envs.score.seeds import Seeds
 _AGENT = "agent"  # its own name might be an opponent's too
 
 
+class OnTask(NamedTuple):
+    """An agent that enters only this task, though a shared network could play others too."""
+
+    source: Any
+    task: Task
+
+
 class TaskEntry(NamedTuple):
     """One agent on one task. `number` counts the task's agents, which are its seeds.
 
@@ -59,8 +66,9 @@ def enter_tasks(
     """Each agent on each task that it can play. `tasks` gives what `pretrained` means in each."""
     entered: dict[Task, list[TaskEntry]] = {task: [] for task in tasks}
     seeds = {task: Seeds(task.name) for task in tasks}
-    for source in agents:
-        entries = [TaskEntry(task, len(entered[task]), source, tasks[task]) for task in tasks]
+    for agent in agents:
+        source, tried = (agent.source, [agent.task]) if type(agent) is OnTask else (agent, [*tasks])
+        entries = [TaskEntry(task, len(entered[task]), source, tasks[task]) for task in tried]
         for entry, entrant in _playable(entries, one_line(name_of(source))):
             if len(agents) > 1:
                 seeds[entry.task].add(entrant)

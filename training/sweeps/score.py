@@ -15,6 +15,7 @@ from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
 from bunny_envs.games import GAMES, stored_id
 from bunny_envs.score.comparison import CARDS, ScoreComparison, check_comparison_folder
+from bunny_envs.score.entries import OnTask
 from bunny_envs.score.protocol import Task, benchmark_tasks
 from bunny_envs.score.rows import AlgorithmScore
 from bunny_envs.score.run import Scoring
@@ -34,7 +35,10 @@ class _Run(NamedTuple):
     factory: Any  # of a network that is the user's own
     caveat: str  # why that may not be the network that was trained
 
-    def agent(self, file: Path) -> Any:
+    def agent(self, file: Path) -> OnTask:
+        return OnTask(self.policy(file), self.task)
+
+    def policy(self, file: Path) -> Any:
         """The policy in one of its files: by name, so that it is loaded only while it plays."""
         if self.factory is None:
             return file

@@ -88,6 +88,18 @@ def test_the_command_goes_on_from_the_same_games_in_a_folder_that_has_moved(scor
     assert not list(root.glob("score/*earlier*"))
 
 
+@pytest.mark.slow
+def test_a_shared_network_plays_only_the_task_that_it_was_trained_for(tmp_path):
+    tasks = ["dumb_bunny", {"game": "dumb_bunny", "players": 4}]
+    settings = TINY | {"steps": UPDATE, "evaluations": 0, "shared": {"focus": 1, "league": 0}}
+    sweep = {"tasks": tasks, "algorithms": ["shared"], "seeds": [0], "settings": settings}
+    (file := tmp_path / "sweep.toml").write_text(tomli_w.dumps(sweep))
+    run_sweep(file, out=tmp_path / "runs")
+    score_sweep(tmp_path / "runs", fraction=FRACTION)
+    card = Scorecard.load(tmp_path / "runs" / "score" / "cards" / "shared")
+    assert [[task.task in run.agent for run in task.runs] for task in card.tasks] == [[True]] * 2
+
+
 def edit_summary(root, change):
     summary = json.loads((root / "summary.json").read_text())
     for cell in summary["cells"]:
