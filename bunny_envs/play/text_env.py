@@ -8,7 +8,6 @@ import numpy as np
 
 from bunny_envs._support.settings import whole_number
 from bunny_envs.engine.game import Game
-from bunny_envs.engine.rng import check_seed
 from bunny_envs.envs.checks import batch_seeds
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
 from bunny_envs.games import make_variant
@@ -59,18 +58,20 @@ class TextVecEnv:
         rules = system_prompt(self.variant)
         self.system_prompt, self._opening = (rules, "") if system_role else ("", f"{rules}\n\n")
         self._shuffle, self._autoreset = shuffle, autoreset
-        self._first_seeds = batch_seeds(seed, self.num_envs)
+        self._first_seeds = None if seed is None else batch_seeds(seed, self.num_envs)
+        self._seeded = False  # until then each reset draws seeds, so that copies deal differently
         self._chats = [Chat()] * self.num_envs
         self._refusals = np.zeros(self.num_envs, np.int64)  # in a row
         self._playing = np.zeros(self.num_envs, np.bool_)
 
     def reset(self, seed: int | Sequence[int] | None = None) -> tuple[list[str], list[Info]]:
         """Deal in all the games, from one `seed` or a list. With none, each deals its next."""
-        if seed is None and self._games.seeds:
+        if seed is None and self._seeded:
             self._games.restart()
         else:
-            seeds = self._first_seeds if seed is None else batch_seeds(seed, self.num_envs)
-            self._games.start(seeds)
+            seed = self._first_seeds if seed is None else seed
+            self._games.start(batch_seeds(seed, self.num_envs))
+            self._seeded = seed is not None
         rows = range(self.num_envs)
         return [self._begin(row) for row in rows], [self._info(row) for row in rows]
 
@@ -197,7 +198,6 @@ class TextEnv:
         seed: int | None = None,
         **options: Any,
     ) -> None:
-        seed = check_seed(seed)
         self._batch = TextVecEnv(
             make_variant(game, **options),
             1,
@@ -206,12 +206,12 @@ class TextEnv:
             retries=retries,
             shuffle=shuffle,
             system_role=system_role,
-            seed=[seed],
+            seed=None if seed is None else [seed],
             autoreset=False,
         )
         self.variant, self.states = self._batch.variant, self._batch.states
         self.system_prompt = self._batch.system_prompt
-        self._random = random.Random(seed)
+        self._random = random.Random(0)  # each reset seeds it
 
     def reset(self, seed: int | None = None) -> tuple[str, Info]:
         """Deal the game that `make_single` deals for this `seed`, or with none, the next."""

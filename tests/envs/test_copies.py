@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import bunny_envs
+from bunny_envs.play import TextEnv, TextVecEnv
 from bunny_envs.single_agent import make_single_vec
 
 GAME = "dumb_bunny"
@@ -18,6 +19,8 @@ KINDS = {
     "single": lambda: bunny_envs.make_single(GAME),
     "vector": lambda: make_single_vec(GAME, 2),
     "sb3": lambda: bunny_envs.make_sb3(GAME, 2),
+    "text": lambda: TextEnv(GAME),
+    "text batch": lambda: TextVecEnv(GAME, 2),
 }
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
@@ -27,7 +30,8 @@ def dealt(env, seed=None):
         env.seed(seed)
         seed = None
     env.reset() if seed is None else env.reset(seed=seed)
-    return env.state().tobytes()
+    table = env.state() if hasattr(env, "state") else env.states.whole_table()
+    return table.tobytes()
 
 
 @each_kind
