@@ -29,7 +29,7 @@ _NEVER_USERS = {*_OURS, *sys.stdlib_module_names, "numpy", "torch", "pydantic"}
 _INSTALLED = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
 _PLAIN = bool | int | float | complex | str | bytes | range | PurePath | np.generic | None
 _HELD = ("player", "policy", "module", "user_code")  # where our objects keep weights and code
-_TRAITS = ("encoder", "activation", "temperature")
+_TRAITS = ("encoder", "activation", "temperature", "chat", "events", "retries", "shuffle")
 
 
 def identify(*parts: Any, probe: Callable[[], Any] | None = None) -> str:
@@ -64,7 +64,7 @@ def weights_of(policy: Any) -> dict[str, np.ndarray]:
 
 
 def traits_of(policy: Any) -> list[str]:
-    """What decides a policy's moves besides its weights."""
+    """What decides the moves of a policy or a language model, besides its weights."""
     return [str(getattr(policy, name)) for name in _TRAITS if hasattr(policy, name)]
 
 

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 from bunny_envs._support.identity import UNKNOWN, identify
+from bunny_envs.games import make_variant
+from bunny_envs.play import TextAgent
 
 SOURCE = """
 import functools, numpy as np
@@ -97,6 +99,14 @@ def test_a_networks_weights_and_settings_count_but_not_its_mode():
     found.append(identify(network))
     torch.nn.init.zeros_(network[0].bias)
     assert len({*found, identify(network)}) == 3
+
+
+@pytest.mark.parametrize("setting", [{"retries": 0}, {"chat": True}, {"shuffle": False}])
+def test_how_a_language_model_is_asked_counts(setting):
+    def asked(**settings):
+        return identify(TextAgent(make_variant("dumb_bunny"), str, **settings))
+
+    assert asked(**setting) != asked() == asked(concurrency=2)
 
 
 def test_behaviour_counts_and_is_unknown_unless_it_repeats():
