@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 
 from bunny_envs._support.generators import global_generators
+from bunny_envs._support.settings import dotted
 
 UNKNOWN = ""
 _OURS = ("bunny_envs", "bunny_training")
@@ -29,20 +30,23 @@ _NEVER_USERS = {*_OURS, *sys.stdlib_module_names, "numpy", "torch", "pydantic"}
 _INSTALLED = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
 _PLAIN = bool | int | float | complex | str | bytes | range | PurePath | np.generic | None
 _HELD = ("player", "policy", "module", "user_code")  # where our objects keep weights and code
+_FILLERS = ("update", "setdefault", "pop", "clear")
 _TRAITS = ("encoder", "activation", "temperature", "chat", "events", "retries", "shuffle")
 
 
-def identify(*parts: Any, probe: Callable[[], Any] | None = None) -> str:
+def identify(*parts: Any, probe: Callable[[], Any] | None = None, tables: bool = False) -> str:
     """A digest of functions, classes, agents, networks, weights and plain data.
 
     Args:
         *parts: What to identify. If one cannot be read, the identity is `UNKNOWN`.
         probe: A call whose result shows how they behave, and goes into the digest. If it raises,
             or gives another result the second time, it is `UNKNOWN` too.
+        tables: Whether to add the numbers and text in any dict that the code only reads. It is for
+            code whose behaviour cannot be tried.
     """
     answers = set()
     try:
-        digest = _Walk().digest(parts)
+        digest = _Walk(tables).digest(parts)
         if probe is None:
             return digest
         for _ in range(2):
@@ -69,7 +73,8 @@ def traits_of(policy: Any) -> list[str]:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, tables: bool) -> None:
+        self._tables = tables
         self._package: str | None = None  # of the first code that is met, even if it is installed
 
     def digest(self, parts: tuple[Any, ...]) -> str:
@@ -117,14 +122,14 @@ class _Walk:
         elif isinstance(value, type):
             for base in value.__mro__ if self._is_users(value.__module__) else [value]:
                 if self._is_users(base.__module__):
-                    yield _kept(vars(base), _rebound(value))
+                    yield self._kept(vars(base), _methods(value), "STORE_ATTR")
                 elif base is value or base in value.__bases__:
                     yield base.__name__
         elif torch and isinstance(value, torch.nn.Module):
             yield dict(value.state_dict())
             for module in value.modules():
                 public = {name: x for name, x in vars(module).items() if not name.startswith("_")}
-                yield type(module), _kept(public, _rebound(type(module)))
+                yield type(module), self._kept(public, _methods(type(module)), "STORE_ATTR")
         else:
             yield from self._object(value)
 
@@ -139,7 +144,8 @@ class _Walk:
             yield from (held for name in _HELD if (held := getattr(value, name, None)) is not None)
         elif self._is_users(kind.__module__, is_code=callable(value) or hasattr(kind, "choose")):
             inherited = {name for name in fields if name.startswith("_") and hasattr(kind, name)}
-            yield from (kind, _kept(fields, _rebound(kind) | inherited | {"simulated_steps"}))
+            own = {name: fields[name] for name in fields.keys() - inherited - {"simulated_steps"}}
+            yield from (kind, self._kept(own, _methods(kind), "STORE_ATTR"))
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
         codes = list(_codes(function.__code__))
@@ -160,7 +166,7 @@ class _Walk:
                 modules += [
                     x for x in found.values() if isinstance(x, ModuleType) and x not in modules
                 ]
-        yield _kept(used, _stores(codes, "STORE_GLOBAL", "STORE_DEREF"))
+        yield self._kept(used, codes, "STORE_GLOBAL", "STORE_DEREF")
         yield from (function.__defaults__, function.__kwdefaults__)
 
     def _is_users(self, module: object, is_code: bool = True) -> bool:
@@ -172,32 +178,41 @@ class _Walk:
         file = getattr(sys.modules.get(str(module)), "__file__", None) or ""
         return package == self._package or not (file.startswith(_INSTALLED) or "-packages" in file)
 
+    def _kept(
+        self, values: Mapping[str, Any], codes: list[CodeType], *stores: str
+    ) -> list[tuple[str, Any]]:
+        """The named values, less what these `codes` may change or rebind by one of `stores`."""
+        steps = [step for code in codes for step in dis.get_instructions(code)]
+        rebound, kept = {step.argval for step in steps if step.opname in stores}, []
+        for name, value in sorted(values.items(), key=lambda pair: pair[0]):
+            if name in rebound or (name.startswith("__") and not isinstance(value, FunctionType)):
+                continue
+            word = name.rpartition(".")[2]
+            if self._tables and isinstance(value, dict) and not _fills(steps, word):
+                kept += [(key, x) for key, x in dotted(value, f"{name}.") if isinstance(x, _PLAIN)]
+            if isinstance(value, list | dict | set) and not word.isupper():
+                inner = value.values() if isinstance(value, dict) else value
+                value = tuple(filter(callable, inner))
+            kept.append((name, value))
+        return kept
 
-def _kept(values: Mapping[str, Any], rebound: set[str]) -> list[tuple[str, Any]]:
-    """The named values, less those that running the code may change."""
-    kept = []
-    for name, value in sorted(values.items(), key=lambda pair: pair[0]):
-        if name in rebound or (name.startswith("__") and not isinstance(value, FunctionType)):
-            continue
-        if isinstance(value, list | dict | set) and not name.rpartition(".")[2].isupper():
-            value = tuple(filter(callable, value.values() if isinstance(value, dict) else value))
-        kept.append((name, value))
-    return kept
+
+def _fills(steps: list[dis.Instruction], name: str) -> bool:
+    """Whether a write such as `name[key] = x` starts at a place in the source where it is read."""
+
+    def places(chosen: Iterator[dis.Instruction]) -> set[tuple[Any, Any]]:
+        return {(x.positions.lineno, x.positions.col_offset) for x in chosen if x.positions}
+
+    writes = (x for x in steps if x.opname == "STORE_SUBSCR" or x.argval in _FILLERS)
+    return bool(places(writes) & places(x for x in steps if x.argval == name))
 
 
-def _rebound(kind: type) -> set[str]:
-    """The attributes that a class sets after an object is made."""
+def _methods(kind: type) -> list[CodeType]:
+    """The code that a class runs after an object is made."""
     members = (pair for base in kind.__mro__ for pair in vars(base).items())
     later = (x for name, x in members if not name.startswith("__") or name == "__call__")
     methods = (inspect.unwrap(x) for x in later if isinstance(x, FunctionType))
-    codes = [code for x in methods if hasattr(x, "__code__") for code in _codes(x.__code__)]
-    return _stores(codes, "STORE_ATTR")
-
-
-def _stores(codes: list[CodeType], *operations: str) -> set[str]:
-    return {
-        x.argval for code in codes for x in dis.get_instructions(code) if x.opname in operations
-    }
+    return [code for x in methods if hasattr(x, "__code__") for code in _codes(x.__code__)]
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:

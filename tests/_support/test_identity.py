@@ -81,6 +81,28 @@ def test_words_layout_and_running_do_not_count():
     assert identify(edited) == identify(made())
 
 
+TABLES = """
+config, calls, last = {"loss": {"weight": 0.5}}, {"penalty": 0}, {}
+
+class Mine:
+    limits, counts = {"clip": 0.2}, {"calls": 0}
+
+    def __call__(self):
+        calls["penalty"] += 1
+        self.counts["calls"] += 1
+        last.update(loss=config["loss"]["weight"] * self.limits["clip"])
+"""
+
+
+def test_a_dict_that_is_only_read_can_count_and_one_that_is_filled_does_not():
+    mine = made(TABLES)
+    before = identify(type(mine), tables=True)
+    mine()
+    assert identify(type(mine), tables=True) == before != UNKNOWN
+    for number in "0.5", "0.2":
+        assert identify(type(made(TABLES.replace(number, "1"))), tables=True) != before
+
+
 def test_another_process_finds_the_same_identity():
     code = (
         "from bunny_envs._support.identity import identify\n"

@@ -37,7 +37,7 @@ def code_identities(job: Job) -> dict[str, str]:
         ends = [_games(job, agent)[1] for agent in job.baselines]
         found["the game's rules"] = identify([(x.observe(seats=0), x.payoffs()) for x in ends])
     if is_code(job.config.algo):
-        found[ALGORITHM] = identify(job.algorithm)
+        found[ALGORITHM] = identify(job.algorithm, tables=True)
     if is_code(job.config.network):
         network = job.build_module(-job.config.seed)  # the same for every seed of a sweep
         found[NETWORK] = network_identity(job.factory, network.module)

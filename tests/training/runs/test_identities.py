@@ -13,7 +13,7 @@ from training_helpers import KUHN, TINY, contents, ctrl_c_after, tiny, weights
 
 from bunny_envs import InputError, make, make_agent
 from bunny_envs.engine import kernel
-from bunny_training import run_exploit, run_sweep, train
+from bunny_training import PPO, run_exploit, run_sweep, train
 from bunny_training.runs.prepare import make_job
 from examples.high_card import GAME as OTHER
 from examples.kuhn_poker import GAME
@@ -85,6 +85,19 @@ def test_a_changed_helper_or_data_file_is_refused_and_a_comment_is_not(part, wri
     assert contents(out) == before
     write(comment="# tidied\n")
     assert tiny(out, resume=True, **USES[part]).results["unverified"] == []
+
+
+def test_a_loss_whose_weight_is_in_a_dict_is_refused_once_that_changes(tmp_path):
+    config = {"weight": 1.0}
+
+    class Mine(PPO):
+        def penalty(self, batch, outputs):
+            return config["weight"] * batch.mean(outputs[:, -1].square())
+
+    tiny(tmp_path, algo=Mine)
+    config["weight"] = 2.0
+    with pytest.raises(InputError, match="for the algorithm"):
+        tiny(tmp_path, algo=Mine, resume=True)
 
 
 def test_a_finished_sweep_does_not_answer_for_another_reward(write, tmp_path):
