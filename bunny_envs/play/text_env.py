@@ -13,13 +13,14 @@ from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
 from bunny_envs.games import make_variant
 from bunny_envs.play.chat import Chat, Message, system_prompt
 from bunny_envs.play.text import MAX_RETRIES, Decision, reply_text
+from bunny_envs.runtime.state.arguments import OwnsArrays
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.single_agent.games import SingleAgentGames
 
 Info = dict[str, Any]
 
 
-class TextVecEnv:
+class TextVecEnv(OwnsArrays):
     """Many games of `TextEnv`, whose opponents decide for all of them at once.
 
     Args:
