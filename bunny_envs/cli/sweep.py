@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from bunny_envs.cli.shared import AsJson, Ray, Workers, console, long_work
+from bunny_envs.cli.train import AssumeSame
 from bunny_envs.errors import import_extra, shell_command
 
 
@@ -24,6 +25,7 @@ def command(
     workers: Workers = None,
     ray: Ray = None,
     as_json: AsJson = False,
+    assume_same: AssumeSame = False,
     games: Annotated[list[str] | None, _own("game")] = None,
     algos: Annotated[list[str] | None, _own("algo")] = None,
     networks: Annotated[list[str] | None, _own("network")] = None,
@@ -43,7 +45,13 @@ def command(
     code["callbacks"] = [finder.find_function("--callback", name) for name in callbacks or ()]
     with long_work("Runs", "Run the same command to go on.") as progress:
         summary = sweep.run_sweep(
-            file, out=out, workers=workers, ray=ray, progress=progress, **code
+            file,
+            out=out,
+            workers=workers,
+            ray=ray,
+            assume_same=assume_same,
+            progress=progress,
+            **code,
         )
     if as_json:
         typer.echo(summary.to_json())

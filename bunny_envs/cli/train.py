@@ -32,6 +32,9 @@ Reward = Annotated[
     str | None, typer.Option(metavar="MODULE:NAME", help="A function that shapes the rewards.")
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")]
+AssumeSame = Annotated[
+    bool, typer.Option("--assume-same", help="Go on with code or agents that cannot be checked.")
+]
 _CODE = ("algo", "network", "reward")
 
 
@@ -48,6 +51,7 @@ def command(
     sets: Sets = None,
     tune: Tunes = None,
     resume: Resume = False,
+    assume_same: AssumeSame = False,
     network: NetworkName = None,
     encoder: EncoderName = None,
     reward: Reward = None,
@@ -58,7 +62,9 @@ def command(
     settings = given_settings(flags, tune, game_options(players, sets))
     training = import_extra("bunny_training", "train")
     group = training.distributed.ProcessGroup()
-    run = training.train(game, out=out, config=config, resume=resume, **settings)
+    run = training.train(
+        game, out=out, config=config, resume=resume, assume_same=assume_same, **settings
+    )
     group.destroy()
     if not group.is_main:
         return

@@ -14,6 +14,7 @@ from ..algorithms import ALGORITHMS, Algorithm
 from ..config import PERCEPTRONS, Config, Hyperparameters
 
 CODE_KEYS = ("algo", "network", "reward")
+_KEYWORDS = ("out", "config", "resume", "assume_same", "quiet", "callbacks")  # of `train`
 
 
 def is_code(value: Any) -> bool:
@@ -52,7 +53,7 @@ def find_algorithm(value: Any) -> type[Algorithm]:
         hparams = found.hparams_class()
     if not (isinstance(hparams, type) and issubclass(hparams, Hyperparameters)):
         raise InputError(f"{name} must annotate `hparams` with a subclass of Hyperparameters.")
-    if found.table() in {*Config.model_fields, "out", "config", "resume", "quiet", "callbacks"}:
+    if found.table() in {*Config.model_fields, *_KEYWORDS}:
         raise InputError(f"Rename {name}: its settings would clash with the key {found.table()!r}.")
     return found
 

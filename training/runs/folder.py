@@ -24,9 +24,9 @@ from bunny_envs.games import shortest_name
 from ..job import Job
 from ..networks import AnyPolicy
 from .checkpoint import FORMAT, MAX_BYTES, Progress, Rate
-from .records import check_record, check_settings
+from .records import cannot_tell, check_record, check_settings, unknown_parts
 from .resolve import read_config
-from .upgrade import upgraded_record, upgraded_settings
+from .upgrade import is_old, upgraded_record, upgraded_settings
 
 RESULTS = FileFormat("run")
 MAX_RESULTS_BYTES = 10_000_000
@@ -99,6 +99,19 @@ class RunFolder:
         if table and game.table and game.table.load(self.cards).fingerprint != table.fingerprint:
             raise InputError(f"The run in {self.path} used another card table: {self.cards}.")
 
+    def check_known(self, job: Job) -> None:
+        """Refuse code or agents that cannot be compared with those that its run was begun with.
+
+        An earlier release stored too little to compare, so its runs go on with a warning.
+        """
+        stored = self.latest_record(job).get("fingerprints")
+        unknown = unknown_parts(job, stored) if isinstance(stored, dict) else []
+        if unknown and not is_old(self.stored_config(job.variant.game)):
+            raise InputError(
+                f"{cannot_tell(unknown, self.path)} Choose another --out or, if you know that "
+                "they are, add --assume-same (assume_same=True)."
+            )
+
     def _leftovers(self, job: Job) -> list[str]:
         """What a start of this job leaves if it is killed before it writes the config."""
         table = job.variant.table
@@ -106,13 +119,15 @@ class RunFolder:
         return [self.cards.name] if is_ours else []
 
     @contextmanager
-    def claim(self, job: Job, resume: bool) -> Iterator[None]:
+    def claim(self, job: Job, resume: bool, assume_same: bool = False) -> Iterator[None]:
         """Check the folder, start it if it is new, and keep other runs out of it."""
         self.check(job, resume)
         held = claim_folder(self.path, "a run", self.config.name, self._leftovers(job))
         with nullcontext(True) if self.results.exists() else held as begun:
             if begun:
                 self.check(job, resume)  # another may have come and gone since the first look
+                if not (assume_same or self.results.exists()):
+                    self.check_known(job)
             else:
                 self._start(job)
             yield

@@ -1,7 +1,7 @@
 """What a run's files say about how it was made, and whether a job may go on from them."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bunny_envs._support.identity import UNKNOWN
@@ -42,14 +42,23 @@ def check_record(job: Job, record: Mapping[str, Any], source: object) -> set[str
     if not (isinstance(settings, Mapping) and isinstance(stored, Mapping)):
         raise InputError(f"{source} is damaged: its settings are not a table.")
     check_settings(job, {**settings, "precision": "auto"}, source)  # it was one machine's choice
-    pairs = {x: (stored.get(x), job.fingerprints.get(x)) for x in {**stored, **job.fingerprints}}
-    for name, (was, now) in pairs.items():
-        if was != now and UNKNOWN not in (was, now):
+    unknown = unknown_parts(job, stored)
+    for name in {**stored, **job.fingerprints}:
+        if name not in unknown and stored.get(name) != job.fingerprints.get(name):
             raise InputError(
                 f"The run in {source} was trained with other weights or code for {name}. "
                 "Restore that, or choose another --out."
             )
-    if unknown := [name for name, pair in pairs.items() if UNKNOWN in pair]:
-        message = f"There is no way to tell whether these are as in {source}: {', '.join(unknown)}."
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    if unknown:
+        warnings.warn(cannot_tell(unknown, source), RuntimeWarning, stacklevel=2)
     return set(unknown)
+
+
+def unknown_parts(job: Job, stored: Mapping[str, Any]) -> list[str]:
+    """The code and agents that cannot be compared with these stored fingerprints."""
+    parts = [*stored.items(), *job.fingerprints.items()]
+    return list(dict.fromkeys(name for name, identity in parts if identity == UNKNOWN))
+
+
+def cannot_tell(parts: Sequence[str], source: object) -> str:
+    return f"There is no way to tell whether these are as in {source}: {', '.join(parts)}."

@@ -45,6 +45,7 @@ def train(
     out: str | Path | None = None,
     config: str | Path | None = None,
     resume: bool = False,
+    assume_same: bool = False,
     quiet: bool = False,
     callbacks: Iterable[Callback] = (),
     **settings: Any,
@@ -56,6 +57,8 @@ def train(
         out: The run's folder, which must be new or empty. By default, a new one in `runs/`.
         config: A TOML file of settings.
         resume: Whether to go on with the run in `out`, if there is one.
+        assume_same: Whether to go on with code or agents that cannot be compared with those that
+            began the run. Its results then name them.
         quiet: Whether to print nothing.
         callbacks: Functions that get an `Update` after every update. One that returns True ends
             the run there.
@@ -64,7 +67,9 @@ def train(
     """
     checked = checked_callbacks(callbacks)
     job, folder = job_and_folder(game, settings, out, config, resume)
-    return run_job(job, folder, resume=resume, quiet=quiet, callbacks=checked)
+    return run_job(
+        job, folder, resume=resume, assume_same=assume_same, quiet=quiet, callbacks=checked
+    )
 
 
 def job_and_folder(
@@ -95,6 +100,7 @@ def run_job(
     folder: RunFolder | None,
     *,
     resume: bool = False,
+    assume_same: bool = False,
     quiet: bool = False,
     opponents: Mapping[str, Any] | None = None,
     callbacks: Sequence[Callback] = (),
@@ -111,7 +117,7 @@ def run_job(
 
     with ExitStack() as held:
         wanted = folder or job.group.on_main(lambda: RunFolder.fresh(job))
-        job.group.on_main(lambda: held.enter_context(wanted.claim(job, resume)))
+        job.group.on_main(lambda: held.enter_context(wanted.claim(job, resume, assume_same)))
         folder = wanted
         if folder.results.exists():
             return TrainingRun(folder.path, *folder.read_finished(job))

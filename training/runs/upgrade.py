@@ -32,14 +32,14 @@ _ABSENT_IN_PPO = {"keep": 1.0}
 _ABSENT_IN_SB3 = {"restart": True}
 
 
-def _is_old(settings: Mapping[str, Any]) -> bool:
+def is_old(settings: Mapping[str, Any]) -> bool:
     """Whether an earlier release stored these settings. Upgrading them does not change this."""
     return settings.get("version") == 1 and settings.keys() >= _ALWAYS_STORED
 
 
 def upgraded_settings(settings: Mapping[str, Any], game: Game) -> dict[str, Any]:
     """Stored settings, complete and with explicit ids. Hand-written ones are left as they are."""
-    if not _is_old(settings):
+    if not is_old(settings):
         return dict(settings)
     upgraded = _ABSENT | {key: value for key, value in settings.items() if key != "recipe"}
     if settings["game"] == game.name:  # which for an outside game left the version open
@@ -54,7 +54,7 @@ def upgraded_settings(settings: Mapping[str, Any], game: Game) -> dict[str, Any]
 
 def kept_settings(begun: Mapping[str, Any], table: str) -> dict[str, Any]:
     """What a begun run keeps unless it is given again: all, if its release had other defaults."""
-    keys = [*Config.model_fields, table] if _is_old(begun) else []
+    keys = [*Config.model_fields, table] if is_old(begun) else []
     return {key: begun[key] for key in keys if key in begun and not is_code(begun[key])}
 
 
@@ -62,7 +62,7 @@ def upgraded_record(record: Mapping[str, Any], job: Job) -> dict[str, Any]:
     """What a run's results or checkpoint say about it, for comparing with this job."""
     # The first release's checkpoints have no settings, which their config then stands for.
     settings = record.get("settings", job.settings())
-    if "settings" in record and not (isinstance(settings, dict) and _is_old(settings)):
+    if "settings" in record and not (isinstance(settings, dict) and is_old(settings)):
         return dict(record)
     upgraded = {**record, "settings": upgraded_settings(settings, job.variant.game)}
     for key in ("fingerprints", "scores"):

@@ -47,6 +47,7 @@ def run_sweep(
     networks: Iterable[Any] = (),
     rewards: Iterable[Any] = (),
     callbacks: Iterable[Callback] = (),
+    assume_same: bool = False,
     quiet: bool = False,
     workers: int | None = None,
     ray: str | None = None,
@@ -65,6 +66,8 @@ def run_sweep(
         rewards: Likewise, functions that shape rewards.
         callbacks: Functions that get an `Update` after every update of every run, as for `train`.
             They are called in the process that trains that run.
+        assume_same: Whether to use the folder's runs though their code or agents cannot be
+            compared with today's.
         quiet: Whether to leave out the table of the settings in which the algorithms differ.
         workers: How many runs train at once.
         ray: The address of a Ray cluster to train on: `HOST:PORT`, `auto` or `local`.
@@ -82,6 +85,8 @@ def run_sweep(
     unfinished = []
     for trial, folder in runs:
         folder.check(trial.job, resume=True)
+        if not assume_same:
+            folder.check_known(trial.job)
         if folder.results.exists():
             folder.read_finished(trial.job)  # a damaged one is refused now, not after hours
         else:
@@ -171,7 +176,9 @@ def _train(
 
 def _failure(job: Job, folder: RunFolder, callbacks: Sequence[Callback]) -> str | None:
     try:
-        if run_job(job, folder, resume=True, quiet=True, callbacks=callbacks).results is None:
+        # `run_sweep` has already refused what it cannot compare.
+        run = run_job(job, folder, resume=True, assume_same=True, quiet=True, callbacks=callbacks)
+        if run.results is None:
             raise KeyboardInterrupt
     except BunnyError as error:
         return str(error)

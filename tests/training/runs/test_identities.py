@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tomli_w
 from checkout import ROOT
-from training_helpers import KUHN, TINY, contents, ctrl_c_after, tiny, weights
+from training_helpers import KUHN, TINY, assert_refused, contents, ctrl_c_after, tiny, weights
 
 from bunny_envs import InputError, make, make_agent
 from bunny_envs.engine import kernel
@@ -135,15 +135,36 @@ def test_a_users_game_is_also_known_by_the_heuristic_that_its_results_are_agains
     assert make_job(edited, {}).fingerprints != make_job(GAME, {}).fingerprints
 
 
-def test_a_reward_that_cannot_be_identified_is_named_when_its_run_goes_on(tmp_path):
-    def noisy(before, after, payoffs):
-        return payoffs + np.random.default_rng().normal(0, 0.1, payoffs.shape)
+def unrepeatable(before, after, payoffs):
+    return payoffs + np.random.default_rng().normal(0, 0.1, payoffs.shape)
 
+
+UNREPEATABLE = f"{__name__}:unrepeatable"
+
+
+def test_a_reward_that_cannot_be_identified_goes_on_only_if_assumed_the_same(tmp_path, bunny):
     with ctrl_c_after(2):
-        tiny(tmp_path, reward=noisy)
+        tiny(tmp_path, reward=unrepeatable)
+    before = contents(tmp_path)
+    again = "train", KUHN, "--out", tmp_path, "--resume", "--reward", UNREPEATABLE
+    assert_refused(bunny(*again), "the reward's output. Choose another --out")
+    assert contents(tmp_path) == before
     with pytest.warns(RuntimeWarning, match="no way to tell .*: the reward's output"):
-        results = tiny(tmp_path, reward=noisy, resume=True).results
+        results = tiny(tmp_path, reward=unrepeatable, resume=True, assume_same=True).results
     assert results["unverified"] == ["the reward's output"]
+    with pytest.warns(RuntimeWarning, match="no way to tell"):  # it trains no more
+        assert tiny(tmp_path, reward=unrepeatable, resume=True).results == results
+
+
+def test_a_sweep_uses_runs_that_cannot_be_identified_only_if_assumed_the_same(tmp_path):
+    file = {"tasks": ["kuhn_poker"], "seeds": [0], "settings": TINY | {"reward": UNREPEATABLE}}
+    (tmp_path / "s.toml").write_text(tomli_w.dumps(file))
+    given = {"out": tmp_path / "out", "games": [KUHN], "rewards": [unrepeatable]}
+    summary = run_sweep(tmp_path / "s.toml", **given)
+    with pytest.raises(InputError, match="add --assume-same"):
+        run_sweep(tmp_path / "s.toml", **given)
+    with pytest.warns(RuntimeWarning, match="no way to tell"):
+        assert run_sweep(tmp_path / "s.toml", assume_same=True, **given) == summary
 
 
 def test_a_reward_that_draws_on_numpys_global_generator_resumes_exactly(tmp_path):
