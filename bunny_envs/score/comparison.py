@@ -100,7 +100,7 @@ class ScoreComparison(Settings):
         if any(row.budget for row in rows):
             budgets = self._each([str(row.budget or "not recorded") for row in rows])
             lines.append(f"Mean training of a run: {budgets}.")
-        lines.append(f"Protocol {self.protocol}, {self._deals()}.")
+        lines.append(self._protocol())
         return [*lines, *(line for row in rows for line in row.caveats)]
 
     def _method(self) -> str:
@@ -110,12 +110,12 @@ class ScoreComparison(Settings):
         counts = self._each([f"{count} seed{'s' * (count > 1)}" for count in seeds])
         return f"interquartile means over {counts}, with 95% intervals"
 
-    def _deals(self) -> str:
+    def _protocol(self) -> str:
         def deals(row: AlgorithmScore) -> str:
             share = f" with {row.fraction:g} times the usual games" * (row.fraction != 1)
             return f"seed {row.seed}{share}"
 
-        return self._each([deals(row) for row in self.algorithms])
+        return f"Protocol {self.protocol}, {self._each([deals(row) for row in self.algorithms])}."
 
     def _each(self, facts: Sequence[str]) -> str:
         """A fact for each algorithm, or just one if they agree."""
@@ -156,8 +156,8 @@ class ScoreComparison(Settings):
         if not any(row.curve for row in self.algorithms):
             raise InputError("Only a sweep's scores have curves, since it keeps earlier policies.")
         scope = self.tasks[0] if len(self.tasks) == 1 else f"{len(self.tasks)} tasks"
-        caption = f"Scores are {self._method()}. Protocol {self.protocol}, {self._deals()}."
-        figure: Figure = _curves().draw(self.algorithms, f"Score on {scope}", caption)
+        caption = f"Scores on {scope} are {self._method()}. {self._protocol()}"
+        figure: Figure = _curves().draw(self.algorithms, caption)
         return figure
 
     def files_in(self, folder: Path) -> list[Path]:

@@ -38,7 +38,7 @@ def _our_style() -> Iterator[None]:
         yield
 
 
-def draw(rows: Sequence[AlgorithmScore], quantity: str, caption: str) -> Figure:
+def draw(rows: Sequence[AlgorithmScore], caption: str) -> Figure:
     """A line and a band for each algorithm, with the legend above and the caption below."""
     labels = [textwrap.fill(_label(row), _LETTERS - _HANDLE) for row in rows]
     widest = max(len(line) for label in labels for line in label.splitlines())
@@ -47,7 +47,7 @@ def draw(rows: Sequence[AlgorithmScore], quantity: str, caption: str) -> Figure:
     lines = math.ceil(len(rows) / columns) + "".join([*labels, caption]).count("\n") + 1
     with _our_style():
         figure = Figure((_WIDTH, _PLOT_HEIGHT + _LINE * lines), layout="constrained")
-        axes = figure.add_subplot(xlabel="Training steps in each run", ylabel=quantity)
+        axes = figure.add_subplot(xlabel="Training steps in each run", ylabel="Score")
         for row, *look in zip(rows, cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES)):
             _plot(axes, row, *look)
         handles = list(axes.lines)
