@@ -16,6 +16,7 @@ VERSIONS = {
     "dumb_bunny-v0": "bunny_envs.games.dumb_bunny:GAME",
     "evil_baby_orphanage-v0": "bunny_envs.games.evil_baby_orphanage:GAME",
     "kill_the_hippies-v0": "bunny_envs.games.kill_the_hippies:GAME",
+    "rooneys_emporium-v2": "bunny_envs.games.rooneys_emporium:GAME_V2",
     "rooneys_emporium-v1": "bunny_envs.games.rooneys_emporium:GAME_V1",
     "rooneys_emporium-v0": "bunny_envs.games.rooneys_emporium:GAME",
 }

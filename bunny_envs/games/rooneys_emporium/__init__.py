@@ -14,17 +14,22 @@ from bunny_envs.games.rooneys_emporium import (
     rules,
     view,
     view_v1,
+    view_v2,
     wording,
 )
 from bunny_envs.games.rooneys_emporium.narrator import RooneyNarrator
 from bunny_envs.games.rooneys_emporium.scene import scene
 from bunny_envs.games.rooneys_emporium.state import (
     FULL_PRICE,
+    HAND_CARDS,
     MAX_PLAYERS,
+    RUN_CARDS,
     Effect,
     Options,
     OptionsV1,
+    OptionsV2,
     Setup,
+    StateV2,
     Supply,
 )
 
@@ -55,6 +60,14 @@ def make_spec_v1(options: OptionsV1, table: CardTable[cards.RowV1]) -> GameSpec:
     setup.free_ring = setup.discards_specials = True
     cards.fill_traits(setup, rows)
     return _spec(setup, options, rows, cards.supply_of(table))
+
+
+def make_spec_v2(options: OptionsV2, table: CardTable[cards.RowV1]) -> GameSpec:
+    cards.check_table_v2(table)
+    spec = make_spec_v1(options, table)
+    spec.setup.keeps_carrots = spec.setup.loots_widely = spec.setup.forgets_reshuffles = True
+    all_the_carrots = spec.sizes["carrots"] * spec.sizes["carrot_price"]
+    return replace(spec, sizes={**spec.sizes, "purse": all_the_carrots})
 
 
 def _spec(
@@ -90,16 +103,27 @@ def _sizes(setup: Setup, supply: Sequence[cards.SupplyCard]) -> dict[str, int]:
     prices = [kind.defense for kind in kinds] + [max(k.cabbage, k.water) for k in markets]
     carrot_price = max(setup.prices.carrot, *(kind.carrot for kind in kinds))
     defense = [card for card in supply if card.supply == Supply.DEFENSE]
+    feed = [kind for kind in kinds if kind.effect == Effect.FEED]
+    stocks = [sum(c.units * c.copies for c in supply if c.supply == deck) for deck in Supply]
     return {
         "kinds": len(kinds),
         "held_kinds": setup.held_kinds,
         "weapons": len(weapons),
         "specials": len(specials),
+        "specials_end": setup.specials_end,
+        "attachments": sum(kind.effect in (Effect.FEED, Effect.CLOVER) for kind in kinds),
+        "first_attachment": setup.first_attachment,
         "cards": sum(kind.count for kind in kinds),
         "bunnies": sum(kind.count for kind in kinds if kind.effect == Effect.BUNNY),
         "copies": max(kind.count for kind in kinds),
         "weapon_copies": max((kind.count for kind in weapons), default=1),
         "special_copies": max((kind.count for kind in specials), default=1),
+        "held_copies": max(kind.count for kind in kinds[: setup.held_kinds]),
+        "barred": RUN_CARDS * max((kind.count for kind in weapons), default=1),
+        "hand": HAND_CARDS + RUN_CARDS + sum(kind.count for kind in weapons),
+        "clovers": sum(k.count * k.amount for k in kinds if k.effect == Effect.CLOVER),
+        "food": max(sum(k.count * k.cabbage for k in feed), sum(k.count * k.water for k in feed)),
+        "stock": max(*stocks[Supply.CABBAGE :], cards.MAX_LEVEL),
         "level": max((kind.level for kind in weapons), default=1),
         "rating": max(kind.rating for kind in kinds if kind.effect != Effect.DOLLA),
         "price": max(*setup.prices.supplies, *prices),
@@ -157,4 +181,18 @@ GAME_V1 = replace(
     unobserved=("ward", "behind"),
     events=wording.EVENTS_V1,
     narrator=RooneyNarrator(wording.EVENTS_V1),
+)
+
+GAME_V2 = replace(
+    GAME_V1,
+    version=2,
+    options=OptionsV2,
+    table=cards.TABLE_V2,
+    make_spec=make_spec_v2,
+    state=StateV2,
+    view=view_v2.ViewV2,
+    observe=view_v2.observe,
+    unobserved=(),
+    events=wording.EVENTS_V2,
+    narrator=RooneyNarrator(wording.EVENTS_V2),
 )

@@ -1,4 +1,4 @@
-"""The card tables of both versions: their columns, their effects and their limits."""
+"""The card tables of all versions: their columns, their effects and their limits."""
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
@@ -17,6 +17,10 @@ from bunny_envs.games.rooneys_emporium.state import (
     MAX_CARDS,
     MAX_KINDS,
     MAX_WEAPONS,
+    OBSERVED_ATTACHMENTS,
+    OBSERVED_BUNNIES,
+    OBSERVED_SPECIALS,
+    OBSERVED_WEAPONS,
     RUN_CARDS,
     SUPPLY_CARDS,
     Effect,
@@ -46,7 +50,7 @@ class SupplyWord(StrEnum):
 
 
 class Columns(CardRow):
-    """Those that both versions have."""
+    """Those that all versions have."""
 
     effect: Effect | SupplyWord = Field(description="What the card does")
     amount: Number | None = Field(None, description="Carrots, Clovers, Defense cards or Dolla")
@@ -93,6 +97,7 @@ R = TypeVar("R", bound=Columns)
 
 TABLE = TableFormat(Row, Path(__file__).with_name("cards.csv"))
 TABLE_V1 = TableFormat(RowV1, Path(__file__).with_name("cards_v1.csv"))
+TABLE_V2 = TableFormat(RowV1, Path(__file__).with_name("cards_v2.csv"))
 _FOOD = {1: 5, 2: 4, 5: 2, 10: 1}
 SUPPLY_V0 = [
     SupplyCard(supply, units, copies, f"{supply.name.title()} {units}")
@@ -179,6 +184,19 @@ def check_table_v1(table: CardTable[RowV1]) -> None:
     table.limit("supply cards", lambda row: not is_drawn(row), MAX_CARDS, FACES)
 
 
+def check_table_v2(table: CardTable[RowV1]) -> None:
+    """Refuse a table that the observation of v2 has no room for."""
+    for place, row in enumerate(table.rows):
+        if row.effect == Effect.BUNNY and row.count > 1:
+            raise table.error("each bunny needs a row of its own", "count", place)
+    specials = _has(Effect.BOOST, Effect.FREE_DEFENSE, Effect.FREE_FOOD)
+    table.limit("Specials", specials, MAX_CARDS, OBSERVED_SPECIALS)
+    table.limit("weapons", _has(Effect.WEAPON), MAX_CARDS, OBSERVED_WEAPONS)
+    table.limit("bunnies", _has(Effect.BUNNY), OBSERVED_BUNNIES)
+    attachments = _has(Effect.FEED, Effect.CLOVER)
+    table.limit("feed and clover cards", attachments, MAX_ATTACHED, OBSERVED_ATTACHMENTS)
+
+
 def _has(*effects: Effect | SupplyWord) -> Callable[[Columns], bool]:
     return lambda row: row.effect in effects
 
@@ -211,6 +229,7 @@ def fill_setup(setup: Setup, rows: Sequence[Columns], supply: Sequence[SupplyCar
         kind.rating = getattr(kind, needs[0]) if needs else kind.cabbage + kind.water
     setup.weapons = sum(int(row.effect) == Effect.WEAPON for row in rows)
     setup.specials_end = sum(int(row.effect) <= Effect.FREE_FOOD for row in rows)
+    setup.first_attachment = sum(int(row.effect) < Effect.FEED for row in rows)
     setup.held_kinds = sum(int(row.effect) < Effect.MISFORTUNE for row in rows)
     setup.kinds = len(rows)
     for face, each in zip(setup.faces, supply, strict=False):

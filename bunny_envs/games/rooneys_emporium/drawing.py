@@ -27,7 +27,8 @@ def draw(state: State, setup: Setup, seat: int) -> int:
             piles.add(player.hand, card)
             state.to_draw -= 1
             if state.phase != Phase.SET_UP:
-                note_draw(state, seat, card)
+                if not setup.forgets_reshuffles:
+                    note_draw(state, seat, card)
                 emit(state, Event.DRAW, seat, card=card, seen_by=1 << seat)
 
     # Discarded any sooner, a Dolla card could be reshuffled and drawn for ever.
@@ -43,7 +44,7 @@ def reshuffle(state: State, setup: Setup) -> bool:
     if state.discards.count + state.emporium.count == 0:
         return False
     piles.merge(state.emporium, state.discards)
-    for page in range(state.players + 1):
+    for page in range(0 if setup.forgets_reshuffles else state.players + 1):
         for card in range(setup.held_kinds):
             state.reshuffled[page, 0, card] = state.discards.of[card]
     piles.reshuffle(state.discards, state.deck, state.rng)

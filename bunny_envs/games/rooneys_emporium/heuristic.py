@@ -114,7 +114,7 @@ def best_purchase(state: State, setup: Setup, moves: Moves) -> int:
     for card in nonzero(player.saved.of, setup.weapons, setup.specials_end):
         if is_allowed(moves, Action.USE_SAVED + card):
             return Action.USE_SAVED + card
-    food = food_to_buy(state)
+    food = food_to_buy(state, setup)
     if food != NOTHING and is_allowed(moves, Action.BUY_SUPPLY + food):
         return Action.BUY_SUPPLY + food
     buy_defense = Action.BUY_SUPPLY + Supply.DEFENSE
@@ -123,13 +123,13 @@ def best_purchase(state: State, setup: Setup, moves: Moves) -> int:
     if state.phase == Phase.LAY:
         return weapon_to_buy(state, setup, moves)
     # With no bunny, the last carrot would hand all its carrots to another.
-    gives_away = state.carrots == 1 and player.bunnies == 0
+    gives_away = state.carrots == 1 and player.bunnies == 0 and not setup.keeps_carrots
     return Action.BUY_CARROT if is_allowed(moves, Action.BUY_CARROT) and not gives_away else NOTHING
 
 
 @kernel
-def food_to_buy(state: State) -> int:
-    """What the first bunny lacks that is cheap to feed, once those before it have eaten."""
+def food_to_buy(state: State, setup: Setup) -> int:
+    """What the first bunny lacks that is worth feeding, once those before it have eaten."""
     player = state.seats[state.turn]
     cabbage, water = int(player.units[Supply.CABBAGE]), int(player.units[Supply.WATER])
     for place in range(state.bunnies if state.attached.count > 0 else 0):
@@ -140,7 +140,7 @@ def food_to_buy(state: State) -> int:
         if lacking == 0:
             cabbage -= bunny.cabbage
             water -= bunny.water
-        elif lacking <= CHEAP_MEAL:
+        elif lacking <= CHEAP_MEAL or (setup.loots_widely and setup.loot):  # it saves a carrot
             return Supply.CABBAGE if bunny.cabbage > cabbage else Supply.WATER
     return NOTHING
 

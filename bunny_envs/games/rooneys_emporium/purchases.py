@@ -6,7 +6,7 @@ the Run, so a flip that comes too soon to be the bought card does not make anybo
 
 from bunny_envs.engine import kernel
 from bunny_envs.engine.ledger import note_gain, note_loss
-from bunny_envs.games.rooneys_emporium.state import MAX_WEAPONS, RUN_CARDS, Setup, State
+from bunny_envs.games.rooneys_emporium.state import RUN_CARDS, Setup, State
 
 TOP, BOTTOM = range(RUN_CARDS)
 
@@ -21,8 +21,10 @@ def note_purchase(state: State, setup: Setup, card: int) -> None:
 
 @kernel
 def note_cut(state: State, setup: Setup, card: int) -> None:
+    if card >= setup.weapons:
+        return
     note_loss(state.bought, state.turn, card)
-    if is_followed(state) and card < setup.weapons:
+    if is_followed(state):
         note_loss(state.behind, state.turn, card)
         recount(state)
 
@@ -33,7 +35,7 @@ def note_lay(state: State, slot: int) -> None:
     if is_followed(state):
         seat = state.turn
         for passed in range(slot, RUN_CARDS):
-            for card in range(MAX_WEAPONS):
+            for card in range(state.behind.shape[2]):
                 state.behind[passed, seat, card] -= state.behind[passed, seat, card] > 0
         recount(state)
 
@@ -42,12 +44,13 @@ def note_lay(state: State, slot: int) -> None:
 def note_flip(state: State, setup: Setup, card: int) -> None:
     """The Top Run was this card, and the Bottom Run moves up."""
     seat = state.turn
-    note_loss(state.bought, seat, card)
+    if card < setup.weapons:
+        note_loss(state.bought, seat, card)
     if is_followed(state):
         if card < setup.weapons:
             known = max(state.bought[0, seat, card], state.behind[TOP, seat, card])
             state.bought[0, seat, card] = known
-        for other in range(MAX_WEAPONS):
+        for other in range(state.behind.shape[2]):
             state.behind[TOP, seat, other] = state.behind[BOTTOM, seat, other]
         recount(state)
 
@@ -62,7 +65,7 @@ def is_followed(state: State) -> bool:
 def recount(state: State) -> None:
     for slot in range(RUN_CARDS):
         total = 0
-        for card in range(MAX_WEAPONS):
+        for card in range(state.behind.shape[2]):
             total += state.behind[slot, state.turn, card]
         state.seats[state.turn].behind[slot] = total
 

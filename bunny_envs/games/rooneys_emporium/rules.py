@@ -165,13 +165,11 @@ def apply(state: State, setup: Setup, code: int) -> None:
         play_on_bunny(state, setup)
     elif phase == Phase.FEED:
         feed_or_starve(state, setup, code == Action.FEED)
-        close_turn(state)
     elif phase == Phase.CUT:
         cut(state, setup, code - Action.CUT)
         close_turn(state)
     elif not weapons.defend(state, setup, code):
-        weapons.resolve(state, setup)
-        start_draw(state, setup)
+        strike(state, setup)
 
 
 @kernel
@@ -256,16 +254,36 @@ def play_on_bunny(state: State, setup: Setup) -> None:
     if effect == Effect.WEAPON:
         emit(state, Event.LAUNCH, seat, state.target, card, amount=number)
         weapons.launch(state, setup)
-        if weapons.open_defense(state, setup):
-            return
-        weapons.resolve(state, setup)
-    elif effect == Effect.BUNNY:
+        if not weapons.open_defense(state, setup):
+            strike(state, setup)
+        return
+    if effect == Effect.BUNNY:
         emit(state, Event.JOIN, seat, state.target, card, amount=number)
         ring.add_bunny(state, setup, seat, card, place + 1)
     else:
         emit(state, Event.ATTACH, seat, state.target, card, amount=number)
         ring.attach(state, setup, place, card)
     start_draw(state, setup)
+
+
+@kernel
+def strike(state: State, setup: Setup) -> None:
+    """Every bunny that is hit gets its roll, even if the loot empties the market."""
+    weapons.resolve(state, setup)
+    if state.carrots > 0:
+        start_draw(state, setup)
+    else:
+        end_by_loot(state, setup)
+
+
+@kernel
+def end_by_loot(state: State, setup: Setup) -> None:
+    """The card that was in play is gone, and so is the bunny in question."""
+    state.card = NO_CARD
+    state.target = NOBODY
+    state.place = 0
+    state.phase = Phase.SHOP
+    shops.end_game(state, setup)
 
 
 @kernel
@@ -338,10 +356,17 @@ def feed_or_starve(state: State, setup: Setup, feeds: bool) -> None:
     if feeds:
         player.units[Supply.CABBAGE] -= bunny.cabbage
         player.units[Supply.WATER] -= bunny.water
-        bunny.cabbage = bunny.water = 0
+        bunny.cabbage = bunny.water = bunny.starver = 0
         ring.discard_attached(state, setup, state.place, clovers_too=False)
     else:
+        starver = bunny.starver
         ring.kill(state, setup, state.place)
+        if setup.loots_widely:
+            shops.loot(state, setup, starver, state.turn)
+    if state.carrots > 0:
+        close_turn(state)
+    else:
+        end_by_loot(state, setup)
 
 
 @kernel
@@ -353,7 +378,7 @@ def cut(state: State, setup: Setup, card: int) -> None:
 
 @kernel
 def payoff(state: State, setup: Setup, seat: int) -> float:
-    if state.stalled or state.bunnies == 0:
+    if state.stalled or shops.all_lose(state, setup):
         return share_payoff(state, 0.0)
     if setup.magic_carrot:
         return share_payoff(state, seat == state.winner)

@@ -1,4 +1,4 @@
-"""The market and the Emporium: prices, purchases, free supplies and the last carrot."""
+"""The market and the Emporium: prices, purchases, free supplies, loot and the last carrot."""
 
 from bunny_envs.engine import (
     NOBODY,
@@ -159,10 +159,40 @@ def take_carrots(state: State, setup: Setup, carrots: int) -> None:
 
 
 @kernel
+def loot(state: State, setup: Setup, killer: int, owner: int) -> None:
+    """A carrot for the seat that killed a rival's bunny. It may be the market's last."""
+    if not setup.loot:
+        return
+    if state.seats[owner].carrots > 0:
+        state.seats[owner].carrots -= 1
+        state.seats[killer].carrots += 1
+        emit(state, Event.LOOT, killer, owner)
+    elif setup.loots_widely and state.carrots > 0:
+        state.carrots -= 1
+        state.seats[killer].carrots += 1
+        emit(state, Event.LOOT_MARKET, killer, owner)
+
+
+@kernel
+def all_lose(state: State, setup: Setup) -> bool:
+    """Whether the carrots would have no heir."""
+    return state.bunnies == 0 and not setup.keeps_carrots
+
+
+@kernel
 def end_game(state: State, setup: Setup) -> None:
     state.over = True
-    if state.bunnies == 0:
+    if all_lose(state, setup):
         return
+    if not setup.keeps_carrots:
+        hand_over(state)
+    if setup.magic_carrot:
+        state.winner = holder_of(state, random_below(state.rng, setup.carrots))
+        emit(state, Event.MAGIC, state.winner)
+
+
+@kernel
+def hand_over(state: State) -> None:
     heir = find_heir(state)
     for seat in range(state.players):
         player = state.seats[seat]
@@ -170,9 +200,6 @@ def end_game(state: State, setup: Setup) -> None:
             emit(state, Event.HAND_OVER, seat, heir, amount=player.carrots)
             state.seats[heir].carrots += player.carrots
             player.carrots = 0
-    if setup.magic_carrot:
-        state.winner = holder_of(state, random_below(state.rng, setup.carrots))
-        emit(state, Event.MAGIC, state.winner)
 
 
 @kernel

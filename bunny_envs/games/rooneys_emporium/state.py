@@ -35,6 +35,10 @@ MAX_CARDS = 200
 MAX_BUNNIES = 40
 MAX_ATTACHED = 40  # Feed and Clover cards
 MAX_WEAPONS = 32  # kinds, in v1
+OBSERVED_WEAPONS = 16  # kinds, in v2, whose observation has a place for each
+OBSERVED_SPECIALS = 8
+OBSERVED_BUNNIES = 24
+OBSERVED_ATTACHMENTS = 16  # Feed and Clover cards
 FACES = 14  # kinds of supply card
 DEFENSE_FACES = 6
 SUPPLY_CARDS = 24  # in each deck
@@ -84,7 +88,7 @@ class Phase(Worded):
     SHOP = 7, "Make any last purchases before your turn ends."  # or play a triplet's second card
     FEED = 8, "Feed your {nth} bunny {cabbage} cabbage and {water} water, or it dies."
     CUT = 9, "Discard down to five cards."
-    # v1 only
+    # from v1 on
     PAY_MORE = 10, "Pay more to protect {ward} bunnies, or leave the last {owed} to others."
 
 
@@ -141,9 +145,11 @@ class Event(Worded):
     CUT = 25, "{seat} cuts {card} from the hand"
     HAND_OVER = 26, "{seat} hands {amount} carrot{s} to {target}, having no bunny"
     MAGIC = 27, "{seat} holds the magic carrot"
-    # v1 only
+    # from v1 on
     DISCARD_SPECIAL = 28, "{seat} discards {card} from the hand"
     JOIN = 29, "{seat} puts {card} in the ring, after {target}'s bunny {amount}"
+    # from v2 on
+    LOOT_MARKET = 30, "{seat} loots a carrot from the market, as {target} has none"
 
 
 class Kind(Record):
@@ -190,10 +196,15 @@ class Setup(Record):
     free_ring: bool  # a bunny joins the ring anywhere, and not beside its owner's others
     discards_specials: bool
     follows_purchases: bool  # a bought weapon's way through the Run is remembered
+    # The rules that v2 adds.
+    keeps_carrots: bool  # a seat with no bunny hands none over at the end
+    loots_widely: bool  # Feed cards loot too, and the market pays for a rival with no carrot
+    forgets_reshuffles: bool  # no seat remembers which cards went into the draw pile
     carrots: int
     prices: Prices  # at the start
     weapons: int  # kinds below this are weapons
     specials_end: int  # from the weapons up to this, Specials
+    first_attachment: int  # the first kind of Feed card. The Clovers come next
     held_kinds: int  # kinds below this can be in a hand
     kinds: int
     faces: Annotated[Array[Face], FACES]
@@ -229,6 +240,7 @@ class Attached(Pile):
 class Bunny(Record):
     card: Int8
     owner: Int8
+    starver: Int8  # while it is hungry, the seat that played the last Feed card on it
     strength: int  # of the weapon in flight, here; 0 if it is not hit
     clovers: int
     cabbage: int  # owed
@@ -284,6 +296,15 @@ class State(BaseState):
     behind: Annotated[Grid[Int8], RUN_CARDS, MAX_PLAYERS, MAX_WEAPONS]
 
 
+class StateV2(State):
+    """Smaller, and so faster in a batch."""
+
+    bought: Annotated[Grid[Int8], 1, MAX_PLAYERS, OBSERVED_WEAPONS]
+    reshuffled: Annotated[Grid[Int8], 1, 1, MAX_KINDS]  # always empty
+    ring: Annotated[Array[Bunny], OBSERVED_BUNNIES]
+    behind: Annotated[Grid[Int8], RUN_CARDS, MAX_PLAYERS, OBSERVED_WEAPONS]
+
+
 class Options(BaseOptions):
     magic_carrot: bool = pydantic.Field(
         True,
@@ -313,3 +334,15 @@ class OptionsV1(Options):
         """A larger table needs a longer game, and there a carrot is a larger edge over par."""
         players = self.num_players
         return self.carrots or 8 + 2 * players, self.carrot_price or 5 * players - 3
+
+
+class OptionsV2(OptionsV1):
+    carrot_price: Number | None = pydantic.Field(
+        None, description="The first price of a carrot. None means 2, and 5 for each player"
+    )
+    defense_price: Number = pydantic.Field(6, description="The first price of a Defense card")
+    loot: bool = pydantic.Field(True, description="Killing a rival's bunny earns a carrot")
+
+    def carrots_and_price(self) -> tuple[int, int]:
+        carrots, _ = super().carrots_and_price()
+        return carrots, self.carrot_price or 2 + 5 * self.num_players

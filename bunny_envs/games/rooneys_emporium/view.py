@@ -52,7 +52,9 @@ FEW = 6
 MANY = 24
 
 
-class View(Record):
+class ShopView(Record):
+    """The fields that every version starts with."""
+
     phase: Annotated[Array[int], Fact("The step of the turn, one-hot", 1, PHASE)]
     turns_left: Annotated[int, Fact("Turns until the game stalls", "max_turns")]
     carrots_left: Annotated[int, Fact("Carrots in the market", "carrots")]
@@ -73,6 +75,8 @@ class View(Record):
         Array[int], Fact("The cards left in the supply decks", "supply_copies", FACE, told=True)
     ]
 
+
+class View(ShopView):
     effects: Annotated[
         Grid[int],
         Fact(
@@ -141,12 +145,7 @@ def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
 
 @kernel
 def observe_table(state: State, setup: Setup, viewer: int, view: View) -> None:
-    """What both versions observe alike."""
-    view.phase[state.phase] = 1
-    view.turns_left = state.turns_left
-    view.deck_size = state.deck.count
-    view.to_draw = state.to_draw
-    view.keeps_run = state.keeps_run
+    """What v0 and v1 observe alike."""
     observe_shops(state, view)
     observe_cards(state, setup, viewer, view)
     observe_seats(state, setup, viewer, view)
@@ -160,7 +159,12 @@ def observe_table(state: State, setup: Setup, viewer: int, view: View) -> None:
 
 
 @kernel
-def observe_shops(state: State, view: View) -> None:
+def observe_shops(state: State, view: ShopView) -> None:
+    view.phase[state.phase] = 1
+    view.turns_left = state.turns_left
+    view.deck_size = state.deck.count
+    view.to_draw = state.to_draw
+    view.keeps_run = state.keeps_run
     prices = state.prices
     view.carrots_left = state.carrots
     view.market_open = prices.market_open

@@ -12,6 +12,7 @@ from bunny_envs.engine import (
 )
 from bunny_envs.engine.windows import ask_next, open_window
 from bunny_envs.games.rooneys_emporium.ring import distance, kill
+from bunny_envs.games.rooneys_emporium.shops import loot
 from bunny_envs.games.rooneys_emporium.state import (
     DEFENSE_FACES,
     DIE_SIDES,
@@ -182,10 +183,8 @@ def resolve(state: State, setup: Setup) -> None:
         before, place = player.bunnies, 0
         while place < state.bunnies:
             place += state.ring[place].owner != seat or survives(state, setup, place)
-        if setup.loot and player.bunnies < before and seat != state.turn and player.carrots > 0:
-            player.carrots -= 1
-            state.seats[state.turn].carrots += 1
-            emit(state, Event.LOOT, state.turn, seat)
+        if player.bunnies < before and seat != state.turn:
+            loot(state, setup, state.turn, seat)
         player.hit = player.protected = False
         player.paid = 0
     piles.add(state.emporium, state.card)

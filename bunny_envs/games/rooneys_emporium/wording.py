@@ -57,7 +57,8 @@ player. You end your turn by cutting your hand to five.\
 {TURN_LIMIT}"""
 
 EVENTS: dict[int, str] = {kind: kind.words for kind in Event if kind < Event.DISCARD_SPECIAL}
-EVENTS_V1 = Event.wordings() | {Event.PROTECT: "{seat} steps in to protect {target}"}
+EVENTS_V2 = Event.wordings() | {Event.PROTECT: "{seat} steps in to protect {target}"}
+EVENTS_V1 = {kind: words for kind, words in EVENTS_V2.items() if kind < Event.LOOT_MARKET}
 
 # Each effect's text, badge and colour. The fields are the table's columns.
 _FACES: dict[int, tuple[str, str, Tone]] = {
