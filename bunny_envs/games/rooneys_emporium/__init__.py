@@ -65,7 +65,9 @@ def make_spec_v1(options: OptionsV1, table: CardTable[cards.RowV1]) -> GameSpec:
 def make_spec_v2(options: OptionsV2, table: CardTable[cards.RowV1]) -> GameSpec:
     cards.check_table_v2(table)
     spec = make_spec_v1(options, table)
-    spec.setup.keeps_carrots = spec.setup.loots_widely = spec.setup.forgets_reshuffles = True
+    setup = spec.setup
+    setup.keeps_carrots = setup.loots_widely = True
+    setup.names_the_dead = setup.forgets_reshuffles = True
     all_the_carrots = spec.sizes["carrots"] * spec.sizes["carrot_price"]
     return replace(spec, sizes={**spec.sizes, "purse": all_the_carrots})
 
@@ -186,6 +188,7 @@ GAME_V1 = replace(
 GAME_V2 = replace(
     GAME_V1,
     version=2,
+    summary=wording.SUMMARY_V2,
     options=OptionsV2,
     table=cards.TABLE_V2,
     make_spec=make_spec_v2,

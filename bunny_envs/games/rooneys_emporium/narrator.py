@@ -19,7 +19,7 @@ from bunny_envs.engine.narrator import (
 from bunny_envs.games.rooneys_emporium.ring import number_at, place_of
 from bunny_envs.games.rooneys_emporium.rules import has_second_card, is_special, on_offer
 from bunny_envs.games.rooneys_emporium.scene import bunny_notes
-from bunny_envs.games.rooneys_emporium.shops import weapon_price
+from bunny_envs.games.rooneys_emporium.shops import all_lose, weapon_price
 from bunny_envs.games.rooneys_emporium.state import (
     Action,
     Effect,
@@ -82,7 +82,9 @@ class RooneyNarrator(Narrator):
             name = spec.cards[state.ring[state.place].card].name
             bunny = f"your {ordinal(number_at(state, state.place) + 1)} bunny"
             bunny += f" ({name})" * bool(spec.setup.free_ring)
-            return f"Feed {bunny}" if code == Action.FEED else f"Let {bunny} starve"
+            if code == Action.FEED:
+                return f"Feed {bunny}"
+            return f"Let {bunny} starve{_loss(state, spec)}"
         if code < Action.TARGET:
             return _bunny(state, spec, on_offer(state, code - Action.BUNNY))
         if code < Action.PROTECT:
@@ -107,7 +109,7 @@ class RooneyNarrator(Narrator):
         plain = self.events[event.kind]
         if "bunny {amount}" in plain:
             bunny = f"{ordinal(event.amount)} bunny"
-            if before is not None and spec.setup.free_ring:
+            if before is not None and spec.setup.free_ring and "{other}" not in plain:
                 owner = event.seat if event.target == NOBODY else event.target
                 card = before.ring[place_of(before, owner, event.amount - 1)].card
                 bunny += f" ({literal(spec.cards[card].name)})"
@@ -126,6 +128,8 @@ class RooneyNarrator(Narrator):
                 continue  # it goes to the Emporium
             elif event.kind in _TO_THE_DISCARDS:
                 cards.append(event.card)
+            elif event.kind == Event.STARVE and spec.setup.names_the_dead:
+                cards.append(event.other)
             elif event.kind == Event.STARVE and len(bunnies) == 1:
                 cards += bunnies
         return {"Discards": cards}
@@ -133,7 +137,7 @@ class RooneyNarrator(Narrator):
     def verdict(self, state: State, spec: GameSpec, viewer: int | None) -> str:
         if state.stalled:
             return ""
-        if state.bunnies == 0:
+        if all_lose(state, spec.setup):
             return "The last carrot was taken while nobody had a bunny, so everyone loses."
         if not spec.setup.magic_carrot:
             shares = standings((state.seats[seat].carrots for seat in range(state.players)), viewer)
@@ -164,6 +168,19 @@ def _bunny(state: State, spec: GameSpec, place: int) -> str:
     target = others.pop(place)
     also = f". It also hits {victims(others.values(), state.mover)}" * bool(others)
     return f"{name}, which {danger(*target)}{also}"
+
+
+def _loss(state: State, spec: GameSpec) -> str:
+    """What else it costs to let the bunny in question starve."""
+    if not (spec.setup.loot and spec.setup.loots_widely):
+        return ""
+    if state.seats[state.mover].carrots:
+        carrot = "one of your carrots"
+    elif state.carrots > 1:
+        carrot = "a carrot from the market"
+    else:
+        carrot = "the market's last carrot, which ends the game"
+    return f", and {whom(state.ring[state.place].starver, state.mover)} loots {carrot}"
 
 
 def _purchase(state: State, spec: GameSpec, code: int) -> str:

@@ -105,7 +105,7 @@ def add_bunny(state: State, setup: Setup, seat: int, card: int, place: int) -> N
 def attach(state: State, setup: Setup, place: int, card: int) -> None:
     """Put a Clover or a Feed card on a bunny. Both add up."""
     bunny, kind = state.ring[place], setup.cards[card]
-    if setup.loots_widely and kind.effect == Effect.FEED:
+    if setup.loots_widely and setup.loot and kind.effect == Effect.FEED:
         bunny.starver = state.turn
     bunny.clovers += kind.amount
     bunny.cabbage += kind.cabbage

@@ -246,7 +246,8 @@ def play_on_bunny(state: State, setup: Setup) -> None:
     effect = setup.cards[card].effect
     number = ring.number_at(state, place) + 1
     if effect == Effect.MISFORTUNE:
-        emit(state, Event.DIE, seat, state.target, card, amount=number)
+        dead = state.ring[place].card if setup.names_the_dead else NO_CARD
+        emit(state, Event.DIE, seat, state.target, card, dead, amount=number)
         ring.kill(state, setup, place)
         piles.add(state.aside, card)
         go_on_drawing(state, setup)
@@ -352,14 +353,15 @@ def close_turn(state: State) -> None:
 def feed_or_starve(state: State, setup: Setup, feeds: bool) -> None:
     player, bunny = state.seats[state.turn], state.ring[state.place]
     number = ring.number_at(state, state.place) + 1
-    emit(state, Event.FEED if feeds else Event.STARVE, state.turn, amount=number)
     if feeds:
+        emit(state, Event.FEED, state.turn, amount=number)
         player.units[Supply.CABBAGE] -= bunny.cabbage
         player.units[Supply.WATER] -= bunny.water
         bunny.cabbage = bunny.water = bunny.starver = 0
         ring.discard_attached(state, setup, state.place, clovers_too=False)
     else:
-        starver = bunny.starver
+        starver, dead = bunny.starver, bunny.card if setup.names_the_dead else NO_CARD
+        emit(state, Event.STARVE, state.turn, other=dead, amount=number)
         ring.kill(state, setup, state.place)
         if setup.loots_widely:
             shops.loot(state, setup, starver, state.turn)

@@ -14,7 +14,7 @@ from bunny_envs.engine import (
     steps_to,
 )
 from bunny_envs.engine.ledger import PUBLIC, remembered_cards
-from bunny_envs.engine.narrator import counted, ordinal, sentence, whose
+from bunny_envs.engine.narrator import counted, ordinal, sentence, whom, whose
 from bunny_envs.engine.piles import hand_cards, pile_cards
 from bunny_envs.engine.scene import card_face, card_faces, face_down
 from bunny_envs.games.rooneys_emporium.purchases import known_behind
@@ -285,6 +285,8 @@ def _bunny(state: State, spec: GameSpec, place: int, viewer: int | None) -> Card
     if spec.setup.free_ring:
         notes.insert(0, f"{whose(bunny.owner, viewer)} {ordinal(number + 1)}")
     notes += bunny_notes(bunny)
+    if spec.setup.loots_widely and spec.setup.loot and is_hungry(bunny):
+        notes.append(f"or is loot for {whom(bunny.starver, viewer)}")
     return card_face(spec, bunny.card, [] if viewer is None else codes, ", ".join(notes))
 
 

@@ -199,6 +199,7 @@ class Setup(Record):
     # The rules that v2 adds.
     keeps_carrots: bool  # a seat with no bunny hands none over at the end
     loots_widely: bool  # Feed cards loot too, and the market pays for a rival with no carrot
+    names_the_dead: bool  # every event of a death gives the bunny's card
     forgets_reshuffles: bool  # no seat remembers which cards went into the draw pile
     carrots: int
     prices: Prices  # at the start

@@ -170,7 +170,7 @@ def observe_ring(state: State, setup: Setup, viewer: int, view: ViewV2) -> None:
         view.clovers[which] = bunny.clovers
         if ring.is_hungry(bunny):
             view.debts[0, which], view.debts[1, which] = bunny.cabbage, bunny.water
-            view.starvers[steps_to(state, viewer, bunny.starver), which] = 1
+            view.starvers[steps_to(state, viewer, bunny.starver), which] = setup.loot
         view.risk[step] += min(max(bunny.strength - bunny.clovers, 0), DIE_SIDES)
     for slot in range(state.attached.count):
         view.attached[state.attached.cards[slot] - setup.first_attachment] += 1

@@ -36,29 +36,51 @@ reach the weapon's printed level to protect all the bunnies of one player. You e
 cutting your hand to five.\
 {TURN_LIMIT}"""
 
-SUMMARY_V1 = f"""\
-Collect carrots and keep a bunny alive. The game ends when the market has no carrot left. Whoever \
-has the most bunnies then inherits the carrots of those who have none, and the holder of one \
-random carrot wins.
-
+_TURN = """\
 You hold five cards, and two more lie face down in your Run, so you plan two turns ahead. On your \
 turn play, discard or (a Special) save your Top Run, draw, and lay a new Bottom Run; or play or \
 discard a Special from your hand, and draw. Three bunnies of one colour or breed let you do that \
 twice. A new bunny goes anywhere in the ring. Weapons, Feed cards and carrot cards need a bunny of \
 your own. A bunny that a weapon hits survives only if a 12-sided die rolls above the weapon's \
-strength less its Clovers. The attacker then loots a carrot from every rival who lost a bunny, \
-unless the option `loot` is off. A bunny with a Feed card dies unless its owner pays the cabbage \
-and water at the end of their next turn.
-
+strength less its Clovers."""
+_HUNGER = """\
+A bunny with a Feed card dies unless its owner pays the cabbage and water at the end of their next \
+turn."""
+_SHOPS = f"""\
 At any point of your turn you may spend Dolla. Carrots and food come from the market. Rooney's \
 Emporium sells used weapons and Defense cards. Before the dice roll, anyone may pay Defense units, \
 alone or with others, that reach the weapon's printed level to protect all the bunnies of one \
 player. You end your turn by cutting your hand to five.\
 {TURN_LIMIT}"""
 
+SUMMARY_V1 = f"""\
+Collect carrots and keep a bunny alive. The game ends when the market has no carrot left. Whoever \
+has the most bunnies then inherits the carrots of those who have none, and the holder of one \
+random carrot wins.
+
+{_TURN} The attacker then loots a carrot from every rival who lost a bunny, unless the option \
+`loot` is off. {_HUNGER}
+
+{_SHOPS}"""
+
+SUMMARY_V2 = f"""\
+Collect carrots: take them with cards, buy them, or loot them. The game ends when the market has \
+no carrot left, and the holder of one random carrot wins.
+
+{_TURN} {_HUNGER}
+
+A weapon loots a carrot from every rival who loses a bunny to it. A bunny that starves costs its \
+owner a carrot too, which goes to whoever played the last Feed card on it. If the owner has no \
+carrot, the loot comes from the market. The option `loot` turns all this off.
+
+{_SHOPS}"""
+
 EVENTS: dict[int, str] = {kind: kind.words for kind in Event if kind < Event.DISCARD_SPECIAL}
-EVENTS_V2 = Event.wordings() | {Event.PROTECT: "{seat} steps in to protect {target}"}
-EVENTS_V1 = {kind: words for kind, words in EVENTS_V2.items() if kind < Event.LOOT_MARKET}
+EVENTS_V1: dict[int, str] = {kind: kind.words for kind in Event if kind < Event.LOOT_MARKET}
+EVENTS_V1[Event.PROTECT] = "{seat} steps in to protect {target}"
+EVENTS_V2 = Event.wordings() | EVENTS_V1
+EVENTS_V2[Event.DIE] += " ({other})"
+EVENTS_V2[Event.STARVE] = "{seat}'s bunny {amount} ({other}) starves"
 
 # Each effect's text, badge and colour. The fields are the table's columns.
 _FACES: dict[int, tuple[str, str, Tone]] = {
