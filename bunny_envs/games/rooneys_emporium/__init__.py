@@ -114,6 +114,7 @@ def _sizes(setup: Setup, supply: Sequence[cards.SupplyCard]) -> dict[str, int]:
         "specials": len(specials),
         "specials_end": setup.specials_end,
         "attachments": sum(kind.effect in (Effect.FEED, Effect.CLOVER) for kind in kinds),
+        "hungry": sum(kind.count for kind in feed),
         "first_attachment": setup.first_attachment,
         "cards": sum(kind.count for kind in kinds),
         "bunnies": sum(kind.count for kind in kinds if kind.effect == Effect.BUNNY),

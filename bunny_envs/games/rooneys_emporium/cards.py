@@ -194,7 +194,7 @@ def check_table_v2(table: CardTable[RowV1]) -> None:
     table.limit("weapons", _has(Effect.WEAPON), MAX_CARDS, OBSERVED_WEAPONS)
     table.limit("bunnies", _has(Effect.BUNNY), OBSERVED_BUNNIES)
     attachments = _has(Effect.FEED, Effect.CLOVER)
-    table.limit("feed and clover cards", attachments, MAX_ATTACHED, OBSERVED_ATTACHMENTS)
+    table.limit("feed and clover cards", attachments, OBSERVED_ATTACHMENTS)
 
 
 def _has(*effects: Effect | SupplyWord) -> Callable[[Columns], bool]:

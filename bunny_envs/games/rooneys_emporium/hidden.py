@@ -80,8 +80,9 @@ def redraw(state: State, setup: Setup, viewer: int) -> None:
                 placed.of[card] += remembered(state.bought, viewer, seat, card)
     for card in range(setup.kinds):
         missing = setup.cards[card].count - placed.of[card]
-        can_be_held = card < setup.held_kinds
-        in_deck = remembered(state.reshuffled, viewer, 0, card) if can_be_held else missing
+        in_deck = missing if card >= setup.held_kinds else 0
+        if card < setup.held_kinds and not setup.forgets_reshuffles:
+            in_deck = remembered(state.reshuffled, viewer, 0, card)
         piles.put_copies(state.deck, card, in_deck)
         piles.put_copies(unseen, card, missing - in_deck)
 

@@ -301,7 +301,7 @@ class StateV2(State):
     """Smaller, and so faster in a batch."""
 
     bought: Annotated[Grid[Int8], 1, MAX_PLAYERS, OBSERVED_WEAPONS]
-    reshuffled: Annotated[Grid[Int8], 1, 1, MAX_KINDS]  # always empty
+    reshuffled: Annotated[Grid[Int8], 1, 1, 1]  # unused
     ring: Annotated[Array[Bunny], OBSERVED_BUNNIES]
     behind: Annotated[Grid[Int8], RUN_CARDS, MAX_PLAYERS, OBSERVED_WEAPONS]
 
@@ -339,11 +339,11 @@ class OptionsV1(Options):
 
 class OptionsV2(OptionsV1):
     carrot_price: Number | None = pydantic.Field(
-        None, description="The first price of a carrot. None means 2, and 5 for each player"
+        None, description="The first price of a carrot. None means 6 for each player"
     )
-    defense_price: Number = pydantic.Field(6, description="The first price of a Defense card")
+    defense_price: Number = pydantic.Field(9, description="The first price of a Defense card")
     loot: bool = pydantic.Field(True, description="Killing a rival's bunny earns a carrot")
 
     def carrots_and_price(self) -> tuple[int, int]:
         carrots, _ = super().carrots_and_price()
-        return carrots, self.carrot_price or 2 + 5 * self.num_players
+        return carrots, self.carrot_price or 6 * self.num_players

@@ -32,13 +32,10 @@ from bunny_envs.games.rooneys_emporium.state import (
     State,
 )
 from bunny_envs.games.rooneys_emporium.view import (
-    EFFECT,
     FEW,
     HELD,
-    IN_PLAY,
     MANY,
     SEAT,
-    SLOT,
     SUPPLY,
     ShopView,
     observe_shops,
@@ -57,6 +54,7 @@ WEAPON = Axis("weapons", OBSERVED_WEAPONS, first_card=0)
 SPECIAL = Axis("specials", OBSERVED_SPECIALS, first_card="weapons")
 BUNNY = Axis("bunnies", OBSERVED_BUNNIES, first_card="specials_end")
 ATTACHED = Axis("attachments", OBSERVED_ATTACHMENTS, first_card="first_attachment")
+HUNGRY = Axis("hungry", OBSERVED_ATTACHMENTS)
 DEFENSE = Axis("defense_faces", DEFENSE_FACES, first_card="kinds")
 
 
@@ -66,10 +64,6 @@ class ViewV2(ShopView):
 
     run: Annotated[Grid[int], Fact("Your Top Run and Bottom Run, one-hot", 1, RUN, HELD)]
     in_play: Annotated[Array[int], Fact("The card in play, one-hot", 1, KIND)]
-    effects: Annotated[Grid[int], Fact("The effects of those three, one-hot", 1, SLOT, EFFECT)]
-    ratings: Annotated[
-        Array[int], Fact("Their level, amount, total food or main price", "rating", SLOT)
-    ]
     hand: Annotated[Array[int], Fact("Your hand", "held_copies", HELD)]
     emporium: Annotated[Array[int], Fact("The used weapons on sale", "weapon_copies", WEAPON)]
     discards: Annotated[Array[int], Fact("The discards, with any set aside", "copies", KIND)]
@@ -78,7 +72,9 @@ class ViewV2(ShopView):
     places: Annotated[Array[int], Fact("Its place, clockwise from 1", "bunnies", BUNNY)]
     clovers: Annotated[Array[int], Fact("Its Clovers", "clovers", BUNNY)]
     debts: Annotated[Grid[int], Fact("The cabbage and water that it needs", "food", FOOD, BUNNY)]
-    starvers: Annotated[Grid[int], Fact("Who loots if it starves, one-hot", 1, SEAT, BUNNY)]
+    starvers: Annotated[
+        Grid[int], Fact("Who loots if each hungry bunny starves, clockwise", 1, SEAT, HUNGRY)
+    ]
     attached: Annotated[Array[int], Fact("The Feed and Clover cards on them", "copies", ATTACHED)]
     place: Annotated[int, Fact("Which of the target's bunnies is in question, from 0", "bunnies")]
     offer_clovers: Annotated[Array[int], Fact("Clovers of the bunnies on offer", "clovers", OFFER)]
@@ -151,17 +147,15 @@ def observe_cards(state: State, setup: Setup, viewer: int, view: ViewV2) -> None
         view.emporium[card] = state.emporium.of[card]
     for slot in range(player.run.count):
         card = player.run.cards[slot]
-        view.run[slot, card] = view.effects[slot, setup.cards[card].effect] = 1
-        view.ratings[slot] = setup.cards[card].rating
+        view.run[slot, card] = 1
         view.matches[slot] = ring.matches(state, setup, viewer, card)
     if state.card != NO_CARD:
-        kind = setup.cards[state.card]
-        view.in_play[state.card] = view.effects[IN_PLAY, kind.effect] = 1
-        view.ratings[IN_PLAY] = kind.rating
+        view.in_play[state.card] = 1
 
 
 @kernel
 def observe_ring(state: State, setup: Setup, viewer: int, view: ViewV2) -> None:
+    hungry = 0
     for place in range(state.bunnies):
         bunny = state.ring[place]
         step, which = steps_to(state, viewer, bunny.owner), bunny.card - setup.specials_end
@@ -170,7 +164,8 @@ def observe_ring(state: State, setup: Setup, viewer: int, view: ViewV2) -> None:
         view.clovers[which] = bunny.clovers
         if ring.is_hungry(bunny):
             view.debts[0, which], view.debts[1, which] = bunny.cabbage, bunny.water
-            view.starvers[steps_to(state, viewer, bunny.starver), which] = setup.loot
+            view.starvers[steps_to(state, viewer, bunny.starver), hungry] = setup.loot
+            hungry += 1
         view.risk[step] += min(max(bunny.strength - bunny.clovers, 0), DIE_SIDES)
     for slot in range(state.attached.count):
         view.attached[state.attached.cards[slot] - setup.first_attachment] += 1
