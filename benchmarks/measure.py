@@ -25,6 +25,7 @@ from bunny_envs._support.files import FileFormat
 from bunny_envs._support.workers import map_jobs
 from bunny_envs.agents.pretrained import SETS, newest_set, pretrained_path
 from bunny_envs.bench.report import machine
+from bunny_envs.games import GAMES, load_game
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score import Task, benchmark_tasks, run_score
 from bunny_training import Job, Summary, run_exploit, train
@@ -55,7 +56,7 @@ EXPLOIT: dict[str, Any] = {
 RELEASED = ("pretrained-1", "pretrained-2", "pretrained-3")
 NEWEST = [*SETS][-1]
 KUHN_SEEDS = (0, 1, 2)
-LEADERBOARD = ("heuristic", NEWEST)
+LEADERBOARD = ("heuristic", "pretrained-3")  # the newest set that plays every task
 LEADERBOARD_FRACTION = 0.1
 
 Row = dict[str, Any]
@@ -64,7 +65,7 @@ Row = dict[str, Any]
 SUITE = list(benchmark_tasks().values())
 _VERSIONS = sorted({(task.variant.game.name, task.variant.game.version) for task in SUITE})
 TASKS = [t for t in SUITE if dict(_VERSIONS)[t.variant.game.name] == t.variant.game.version]
-"""The tasks of each game's newest version."""
+"""The tasks of each game's newest version in the score."""
 SMALLEST = TASKS[::2]
 
 
@@ -99,8 +100,8 @@ def _train_and_ship(trial: Trial) -> Row:
 
 def pretrained(workers: int) -> None:
     """Its results are the weights, each of which records how it was trained."""
-    for stage in (NEWEST, f"{NEWEST}-more"):
-        trials = read_sweep(HERE / f"{stage}.toml")
+    for stage in sorted(HERE.glob(f"{NEWEST}*.toml"), key=lambda file: file.stem):
+        trials = read_sweep(stage)
         in_workers((partial(_train_and_ship, trial) for trial in trials), workers)
 
 
@@ -108,8 +109,14 @@ def policies(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
     return in_workers((job for task in tasks for job in shipped.benchmark_matches(task)), workers)
 
 
+def _task_game(name: str) -> str:
+    game = load_game(name)
+    return game.id if game.version else name
+
+
 def table_sizes(workers: int) -> list[Row]:
-    games = dict.fromkeys(task.game for task in TASKS)
+    """For the score's games, and for a newer version that it has no task for."""
+    games = dict.fromkeys([*(task.game for task in TASKS), *map(_task_game, GAMES)])
     return in_workers((job for game in games for job in shipped.size_matches(game)), workers)
 
 

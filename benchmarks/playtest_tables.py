@@ -46,20 +46,22 @@ CRITERIA = [
 ]
 
 
-def filled(page: str, game: Game, rows: Sequence[Row]) -> str:
+def filled(page: str, game: Game, rows: Sequence[Row], judged: Sequence[Row]) -> str:
     """The page with its measured sections written afresh."""
-    sections = {"play": lambda: play(game, rows), "balance": lambda: balance(rows)}
+    sections = {"play": lambda: play(game, rows), "balance": lambda: balance([*rows, *judged])}
     return fill_sections(page, lambda name, old: sections[name]() if name in sections else old)
 
 
 def balance(rows: Sequence[Row]) -> str:
-    cells = []
+    """A column for each table, whose cells list its policies in the order of `rows`."""
+    sizes = sorted({row["players"] for row in rows})
+    tables, cells = [[row for row in rows if row["players"] == size] for size in sizes], []
     for each in CRITERIA:
         bound = f"{'Over' if each.is_floor else 'Under'} {each.bound:.0%}"
-        if each.most_players < rows[-1]["players"]:
+        if each.most_players < sizes[-1]:
             bound += f", up to {each.most_players} players"
-        cells.append([each.figure, bound, *map(each.cell, rows)])
-    return markdown_table(["Figure", "Balanced", *(f"{r['players']} players" for r in rows)], cells)
+        cells.append([each.figure, bound, *(", ".join(map(each.cell, own)) for own in tables)])
+    return markdown_table(["Figure", "Balanced", *(f"{size} players" for size in sizes)], cells)
 
 
 def play(game: Game, rows: Sequence[Row]) -> str:

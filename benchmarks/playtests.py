@@ -25,6 +25,7 @@ from bunny_envs.games.rooneys_emporium.state import Supply
 SEED = 0
 GAMES_PLAYED = 2000
 RESULTS = Path(__file__).parent / "results" / "playtests.json"
+JUDGED = RESULTS.with_name("balance.json")  # from `benchmarks.balance`
 PAGES = Path(__file__).parents[1] / "docs" / "games"
 DEEDS = {"defense": "buy defense", "weapon": "buy used", "carrot": "buy carrot", "fed": "feed"}
 
@@ -125,6 +126,21 @@ def measured(variant: Variant) -> Row:
     }
 
 
+def save(file: Path, results: Any) -> None:
+    file.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8", newline="\n")
+
+
+def filled_page(name: str) -> str:
+    """A game's page, with the figures of the result files."""
+    rows, judged = (json.loads(file.read_text("utf-8")) for file in (RESULTS, JUDGED))
+    page = (PAGES / f"{name}.md").read_text("utf-8")
+    return playtest_tables.filled(page, load_game(name), rows[name], judged)
+
+
+def rewrite_page(name: str) -> None:
+    (PAGES / f"{name}.md").write_text(filled_page(name), encoding="utf-8", newline="\n")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Measure the figures on the games' pages again.")
     parser.add_argument("games", nargs="*", metavar="GAME", help=f"of {', '.join(GAMES)}")
@@ -137,10 +153,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"Measuring {name}", flush=True)
         with threadpool_limits(1):  # more gain nothing on matrices this small
             results[name] = [measured(variant) for variant in variants(name)]
-        RESULTS.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8", newline="\n")
-        page = PAGES / f"{name}.md"
-        text = playtest_tables.filled(page.read_text("utf-8"), load_game(name), results[name])
-        page.write_text(text, encoding="utf-8", newline="\n")
+        save(RESULTS, results)
+        rewrite_page(name)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ TABLE_GAMES = [
     "kill_the_hippies",
     "rooneys_emporium-v0",
     "rooneys_emporium-v1",
+    "rooneys_emporium-v2",
 ]
 standard = functools.cache(make_variant)
 

@@ -81,7 +81,7 @@ def test_a_part_that_has_no_tasks_refuses_one(published, capsys):
     assert "choose from policies, exploits, lookahead" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("released", "written"), [(1, ["dumb_bunny-v0-3.safetensors"]), (3, [])])
+@pytest.mark.parametrize(("released", "written"), [(3, ["dumb_bunny-v0-4.safetensors"]), (4, [])])
 def test_new_weights_never_reach_a_released_set(released, written, tmp_path, monkeypatch):
     folder = shutil.copytree(pretrained.FOLDER, tmp_path / "sets")
     monkeypatch.setattr(pretrained, "FOLDER", folder)

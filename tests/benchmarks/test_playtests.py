@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from benchmarks import playtest_tables, playtests
+from benchmarks import balance, playtest_tables, playtests
 from bunny_envs import Agent
 from bunny_envs.conformance import playtest
 from bunny_envs.games import GAMES, load_game, make_variant
@@ -34,7 +34,7 @@ def test_a_page_shows_the_figures_of_the_policy_that_users_get(game):
     shipped = [(v.players, playtests.shipped_weights(v)) for v in playtests.variants(game)]
     assert [(row["players"], row["weights"]) for row in rows] == shipped, advice
     page = (playtests.PAGES / f"{game}.md").read_text("utf-8")
-    assert playtest_tables.filled(page, load_game(game), rows) == page, advice
+    assert playtests.filled_page(game) == page, advice
 
 
 def test_self_play_agrees_with_the_playtest_of_bunny_check():
@@ -92,3 +92,29 @@ def test_an_unknown_game_is_refused_before_any_is_measured(capsys):
     printed = capsys.readouterr()
     assert not printed.out
     assert "cannot measure 'poker': choose from badass_bunnies" in printed.err
+
+
+def test_the_judged_runs_are_those_of_the_published_sweep_for_the_newest_version():
+    judged = json.loads(playtests.JUDGED.read_text("utf-8"))
+    jobs = [trial.job for trial in balance.read_sweep(balance.SWEEP)]
+    assert {job.variant.game.id for job in jobs} == {load_game("rooneys_emporium").id}
+    for row, job in zip(judged, jobs, strict=True):
+        run = job.variant.game.id, job.variant.players, job.config.seed
+        assert (row["game"], row["players"], row["seed"]) == run
+        assert row["steps"] >= job.config.steps
+
+
+def test_judging_trains_each_run_and_lists_it_after_the_shipped_policy(tmp_path, monkeypatch):
+    sweep, page = tmp_path / "balance.toml", tmp_path / "rooneys_emporium.md"
+    sweep.write_text(
+        'tasks = ["rooneys_emporium"]\nseeds = [0, 1]\n[settings]\nsteps = 64\nhidden = [8]\n'
+        "num_envs = 8\nhorizon = 8\nevaluations = 0\nevaluation_deals = 2\noptions.max_turns = 2"
+    )
+    shutil.copy(playtests.PAGES / page.name, page)
+    monkeypatch.setattr(balance, "SWEEP", sweep)
+    monkeypatch.setattr(balance, "WORK", tmp_path / "runs")
+    monkeypatch.setattr(playtests, "JUDGED", tmp_path / "balance.json")
+    monkeypatch.setattr(playtests, "PAGES", tmp_path)
+    monkeypatch.setattr(playtests, "GAMES_PLAYED", 4)
+    balance.main()
+    assert "%, **100.0%**, **100.0%** |" in page.read_text("utf-8")  # two turns end no game

@@ -58,6 +58,7 @@ def test_the_window_check_finds_passes_both_forced_and_chosen(game):
         ("kill_the_hippies", {}, set()),
         ("rooneys_emporium-v0", {}, set()),
         ("rooneys_emporium-v1", {}, set()),
+        ("rooneys_emporium-v2", {}, set()),
     ],
 )
 def test_a_short_soak_reaches_every_action_and_event(game, options, too_rare):
@@ -73,6 +74,7 @@ def test_a_short_soak_reaches_every_action_and_event(game, options, too_rare):
         ("kill_the_hippies", {"PLAY", "HAPPEN", "CONVERT"}),
         ("rooneys_emporium-v0", {"PLAY", "SAVE", "DOLLA", "MISFORTUNE"}),
         ("rooneys_emporium-v1", {"PLAY", "SAVE", "DOLLA", "MISFORTUNE", "BUY"}),
+        ("rooneys_emporium-v2", {"PLAY", "SAVE", "DOLLA", "MISFORTUNE", "BUY"}),
     ],
 )
 def test_a_short_soak_brings_every_card_of_a_table_into_play(game, in_effect):

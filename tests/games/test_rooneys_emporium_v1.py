@@ -1,14 +1,20 @@
-"""Version 1: one test for each sentence of the Emporium's rulebook, in its order, then rulings."""
+"""Versions 1 and 2: a test for each sentence of the Emporium's rulebook, in order, then rulings."""
 
 import pytest
 from positions import Position
-from rooney_positions import LEVEL, V1, Player
+from rooney_positions import LEVEL, V1, V2, Player
 from rooney_positions import TableV1 as Table
 
 from bunny_envs.games.rooneys_emporium.state import Phase, Supply
 
 PAID_UP = ("protect self", "pay 11", "pay 1")
 PIANO, BUY_PIANO = LEVEL[9], f"buy used {LEVEL[9]}"
+
+
+@pytest.fixture(autouse=True, params=[V1, V2])
+def version(request, monkeypatch):
+    monkeypatch.setattr(Table, "game", request.param)
+    return request.param
 
 
 def attack(level, *others, **attacker):
@@ -53,8 +59,8 @@ def test_a_buyer_needs_no_bunny():
     assert PIANO in game.hand()
 
 
-def test_it_is_open_when_the_game_begins():
-    game = Position(V1)
+def test_it_is_open_when_the_game_begins(version):
+    game = Position(version)
     game.state.seats[0].dolla = 20
     while game.state.phase == Phase.SET_UP:
         assert not [name for name in game.legal() if name.startswith("buy")]
@@ -75,16 +81,17 @@ def test_prices_can_change_while_it_is_open():
 
 
 @pytest.mark.parametrize(
-    ("card", "defense", "text"),
+    ("card", "defense", "weapons"),
     [
-        ("Rooney's Markup", 15, "Defense 15 Dolla, weapons 100% of level plus 2"),
-        ("Rooney's Sale", 9, "Defense 9 Dolla, weapons 50% of level"),
+        ("Rooney's Markup", {V1: 15, V2: 11}, "100% of level plus 2"),
+        ("Rooney's Sale", {V1: 9, V2: 7}, "50% of level"),
     ],
 )
-def test_the_new_prices_are_those_on_the_card(card, defense, text):
+def test_the_new_prices_are_those_on_the_card(version, card, defense, weapons):
     game = Table(Player(card, dolla=50)).play("play top run")
+    text = f"Defense {defense[version]} Dolla, weapons {weapons}"
     assert text in game.variant.game_spec.cards[game.names.index(card)].text
-    assert spent_on(game, "buy defense") == defense
+    assert spent_on(game, "buy defense") == defense[version]
 
 
 # Used weapons

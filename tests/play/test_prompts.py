@@ -34,6 +34,7 @@ REDUNDANT = {
     },
 }
 REDUNDANT["rooneys_emporium-v1"] = REDUNDANT["rooneys_emporium-v0"] | {"traits", "seats.behind"}
+REDUNDANT["rooneys_emporium-v2"] = REDUNDANT["rooneys_emporium-v1"]
 
 
 def listed_events(prompt):

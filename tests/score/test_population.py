@@ -18,8 +18,9 @@ LISTED = tomllib.loads((protocol.FOLDER / "protocol.toml").read_text())
 PACKAGE = Path(bunny_envs.__file__).parent
 
 
-def test_every_version_of_every_game_has_its_two_tasks():
-    games = map(bunny_envs.games.load_game, bunny_envs.games.VERSIONS)
+def test_every_game_that_is_as_old_as_the_protocol_has_its_two_tasks():
+    later = {"rooneys_emporium-v2"}
+    games = map(bunny_envs.games.load_game, bunny_envs.games.VERSIONS.keys() - later)
     assert {task.key for task in TASKS.values()} == {
         f"{g.id}-{n}p".replace("-v0", "") for g in games for n in g.benchmark_players
     }

@@ -20,7 +20,7 @@ from bunny_envs.games.rooneys_emporium.state import (
     Supply,
 )
 
-GAME, V1 = "rooneys_emporium-v0", "rooneys_emporium-v1"
+GAME, V1, V2 = "rooneys_emporium-v0", "rooneys_emporium-v1", "rooneys_emporium-v2"
 LEVEL = {
     1: "Stern Look",
     2: "Wet Noodle",
@@ -222,6 +222,10 @@ class Table(Position):
 
 class TableV1(Table):
     game = V1
+
+
+class TableV2(Table):
+    game = V2
 
 
 @cache
