@@ -97,3 +97,4 @@ benchmark:
 	$(MAKE) bench OUT=benchmarks/results
 	$(BIN)/python -m benchmarks.measure
 	$(BIN)/python -m benchmarks.playtests
+	$(BIN)/python -m benchmarks.balance

@@ -83,9 +83,9 @@ def play(game: Game, rows: Sequence[Row]) -> str:
     margin = max(figures["margin"] for _, _, figures in plays)
     return (
         f"{markdown_table(headings, cells)}\n"
-        f"These are means over {rows[0]['trained']['games']:,} games with one agent in every "
-        f"seat{options}, from `python -m benchmarks.playtests {game.name}`. Nine games in ten have "
-        "their turns in the range shown. Decisions leave out forced moves. Wins start from seat 0, "
+        f"These are means over {rows[0]['trained']['games']:,} games of self-play{options}, from "
+        f"`python -m benchmarks.playtests {game.name}`. The range of turns covers nine games in "
+        "ten. Decisions exclude forced moves. Wins start from seat 0, "
         f"and are within {100 * margin:.1f} points (95%).\n{_passed_over(rows)}"
     )
 
@@ -111,6 +111,6 @@ def _passed_over(rows: Sequence[Row]) -> str:
             lines.append(f"- With {row['players']} players: {', '.join(parts)}\n")
     lead = (
         f"\nThe policy plays these actions in under {SELDOM_PLAYED:.0%} of the games in which they "
-        "are legal, so an agent that trains against it will seldom meet them:\n\n"
+        "are legal:\n\n"
     )
     return lead + "".join(lines) if lines else ""

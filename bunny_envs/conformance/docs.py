@@ -93,9 +93,9 @@ def actions(game: Game) -> str:
 def observation(game: Game) -> str:
     variant = _usual(game)
     return (
-        f"The vector holds these fields in order, shown for {variant.players} players. Each number "
-        "is a count divided by its High. `players` lists the seats in order of play from the "
-        f"viewer's own, and `others` leaves that one out.\n\n{_fields(variant.view)}\n"
+        f"The vector's fields for {variant.players} players, in order. Each number is a count "
+        "divided by its High. `players` runs in order of play from the viewer, whom `others` "
+        f"omits.\n\n{_fields(variant.view)}\n"
         "`state()` is the mover's observation, then these fields, then its seat one-hot.\n\n"
         f"{_fields(variant.secrets)}"
     )

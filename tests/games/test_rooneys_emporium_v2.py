@@ -210,7 +210,7 @@ def test_a_purse_is_observed_up_to_the_price_of_all_the_carrots():
     ],
 )
 def test_a_table_that_the_observation_has_no_room_for_is_refused(row, copies, words, tmp_path):
-    ours = make_variant(V2).table.text.rstrip()
+    ours = make_variant(V2).spec()["cards"]["csv"].rstrip()
     file = tmp_path / "cards.csv"
     file.write_text("\n".join([ours, *(row.format(number) for number in range(copies))]))
     make_variant(V1, cards=file)
