@@ -98,7 +98,7 @@ def test_a_table_reads_the_same_however_it_was_saved(rows, load, way):
 
 def test_another_number_gives_another_fingerprint(rows, load):
     before = load(text(rows)).fingerprint
-    rows[1][1] = str(int(rows[1][1]) + 1)
+    rows[-1][1] = str(int(rows[-1][1]) + 1)
     assert load(text(rows)).fingerprint != before
 
 

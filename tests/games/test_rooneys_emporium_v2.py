@@ -203,10 +203,10 @@ def test_a_purse_is_observed_up_to_the_price_of_all_the_carrots():
     ("row", "copies", "words"),
     [
         ("Twin {},2,bunny,,,,,,,,,,,blue,lop", 1, "each bunny needs a row of its own"),
-        ("Bunny {},1,bunny,,,,,,,,,,,blue,lop", 9, "bunnies.* 24"),
-        ("Weapon {},1,weapon,,3,,,,,,,,,,", 5, "weapons.* 16"),
-        ("Special {},1,free_defense,1,,,,,,,,,,,", 5, "Specials.* 8"),
-        ("Clover {},7,clover,1,,,,,,,,,,,", 1, "feed and clover cards.* 16"),
+        ("Bunny {},1,bunny,,,,,,,,,,,blue,lop", 9, "24 bunnies"),
+        ("Weapon {},1,weapon,,3,,,,,,,,,,", 5, "16 kinds of weapons"),
+        ("Special {},1,free_defense,1,,,,,,,,,,,", 5, "8 kinds of Specials"),
+        ("Clover {},7,clover,1,,,,,,,,,,,", 1, "16 feed and clover cards"),
     ],
 )
 def test_a_table_that_the_observation_has_no_room_for_is_refused(row, copies, words, tmp_path):

@@ -149,7 +149,7 @@ class Event(Worded):
     DISCARD_SPECIAL = 28, "{seat} discards {card} from the hand"
     JOIN = 29, "{seat} puts {card} in the ring, after {target}'s bunny {amount}"
     # from v2 on
-    LOOT_MARKET = 30, "{seat} loots a carrot from the market, as {target} has none"
+    LOOT_MARKET = 30, "{seat} loots a carrot from the market for {target}'s bunny"
 
 
 class Kind(Record):

@@ -75,7 +75,9 @@ class ViewV2(ShopView):
     starvers: Annotated[
         Grid[int], Fact("Who loots if each hungry bunny starves, clockwise", 1, SEAT, HUNGRY)
     ]
-    attached: Annotated[Array[int], Fact("The Feed and Clover cards on them", "copies", ATTACHED)]
+    attached: Annotated[
+        Array[int], Fact("The Feed and Clover cards in the ring", "copies", ATTACHED, told=True)
+    ]
     place: Annotated[int, Fact("Which of the target's bunnies is in question, from 0", "bunnies")]
     offer_clovers: Annotated[Array[int], Fact("Clovers of the bunnies on offer", "clovers", OFFER)]
     offer_hunger: Annotated[Array[int], Fact("All the food that they need (capped)", MANY, OFFER)]
@@ -111,7 +113,8 @@ class ViewV2(ShopView):
     defense: Annotated[Grid[int], Fact("Defense cards", "defense_copies", SEAT, DEFENSE)]
     saved: Annotated[Grid[int], Fact("Saved Specials", "special_copies", SEAT, SPECIAL)]
     bought: Annotated[
-        Grid[int], Fact("Bought weapons not yet seen to leave", "weapon_copies", SEAT, WEAPON)
+        Grid[int],
+        Fact("Bought weapons not yet seen to leave", "weapon_copies", SEAT, WEAPON, told=True),
     ]
     behind: Annotated[
         Grid[int],

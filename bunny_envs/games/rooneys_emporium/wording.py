@@ -79,6 +79,7 @@ EVENTS: dict[int, str] = {kind: kind.words for kind in Event if kind < Event.DIS
 EVENTS_V1: dict[int, str] = {kind: kind.words for kind in Event if kind < Event.LOOT_MARKET}
 EVENTS_V1[Event.PROTECT] = "{seat} steps in to protect {target}"
 EVENTS_V2 = Event.wordings() | EVENTS_V1
+del EVENTS_V2[Event.HAND_OVER]
 EVENTS_V2[Event.DIE] += " ({other})"
 EVENTS_V2[Event.STARVE] = "{seat}'s bunny {amount} ({other}) starves"
 
