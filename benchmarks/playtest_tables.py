@@ -34,13 +34,13 @@ class Criterion(NamedTuple):
 
 
 CRITERIA = [
-    Criterion("first_carrot", "Share of the median game before a carrot is taken", 0.25),
-    Criterion("half_gone", "Share of it before half the carrots are taken", 0.75),
-    Criterion("empty_ring", "Turns with no bunny in the ring", 0.3),
-    Criterion("defense", "Games in which Defense is bought", 0.5, is_floor=True),
-    Criterion("on_sale", "Games in which it is still on sale at halfway", 0.5, is_floor=True),
-    Criterion("weapon", "Games in which a used weapon is bought", 0.5, is_floor=True),
-    Criterion("fed", "Games in which a bunny is fed", 0.25, is_floor=True, most_players=4),
+    Criterion("first_carrot", "Share of the median game before the first carrot", 0.25),
+    Criterion("half_gone", "Before half the carrots", 0.75),
+    Criterion("empty_ring", "Turns with an empty ring", 0.3),
+    Criterion("defense", "Games with Defense bought", 0.5, is_floor=True),
+    Criterion("on_sale", "With Defense on sale at halfway", 0.5, is_floor=True),
+    Criterion("weapon", "With a used weapon bought", 0.5, is_floor=True),
+    Criterion("fed", "With a bunny fed", 0.25, is_floor=True, most_players=4),
     Criterion("gap", "Widest gap between a seat's wins and par", 0.03),
     Criterion("no_winner", "Games with no winner", 0.01),
 ]
