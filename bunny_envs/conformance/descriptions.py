@@ -21,7 +21,7 @@ _ALIKE = 3  # descriptions are slow, so only a few pairs that differ in the same
 def descriptions(sample: Sample) -> None:
     """Two positions whose descriptions differ for a seat differ in its observation."""
     declared = set(sample.variant.game.unobserved)
-    read: Counter[tuple[bool | str, ...]] = Counter()
+    read: Counter[tuple[object, ...]] = Counter()
     for states, lines in _relatives(sample):
         for seat in range(sample.variant.players):
             first, second = _observed_alike(states, seat)

@@ -1,6 +1,6 @@
 """What a seat observes in v1: v0's fields, and those that its further rules need."""
 
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from bunny_envs.engine import NO_CARD, Array, Axis, Fact, Grid, kernel, seat_after, steps_to
 from bunny_envs.games.rooneys_emporium import ring
@@ -33,6 +33,15 @@ PHASE = Axis("phases", len(Phase))
 TRAIT = Axis("traits", TRAITS)
 FOOD = Axis("foods", 2)
 OFFER = Axis("offers", BUNNIES_ON_OFFER)
+
+
+class Summaries(Protocol):
+    """The fields that the views of v1 and v2 fill alike."""
+
+    lacks: Array[int]
+    offer_clovers: Array[int]
+    offer_hunger: Array[int]
+    offer_matches: Array[int]
 
 
 class ViewV1(View):
@@ -117,7 +126,7 @@ def observe(state: State, setup: Setup, viewer: int, view: ViewV1) -> None:
 
 
 @kernel
-def observe_lacks(state: State, viewer: int, view: ViewV1) -> None:
+def observe_lacks(state: State, viewer: int, view: Summaries) -> None:
     cabbage = water = 0
     for place in range(state.bunnies):
         if state.ring[place].owner == viewer:
@@ -128,7 +137,7 @@ def observe_lacks(state: State, viewer: int, view: ViewV1) -> None:
 
 
 @kernel
-def observe_offers(state: State, setup: Setup, view: ViewV1) -> None:
+def observe_offers(state: State, setup: Setup, view: Summaries) -> None:
     left = state.seats[state.target].bunnies - ring.number_at(state, state.place)
     for offer in range(min(left, BUNNIES_ON_OFFER)):
         bunny = state.ring[on_offer(state, offer)]
