@@ -158,24 +158,32 @@ def observe_cards(state: State, setup: Setup, viewer: int, view: ViewV2) -> None
 
 @kernel
 def observe_ring(state: State, setup: Setup, viewer: int, view: ViewV2) -> None:
-    hungry = 0
     for place in range(state.bunnies):
         bunny = state.ring[place]
         step, which = steps_to(state, viewer, bunny.owner), bunny.card - setup.specials_end
         view.owners[step, which] = 1
         view.places[which] = place + 1
-        view.clovers[which] = bunny.clovers
-        if ring.is_hungry(bunny):
-            view.debts[0, which], view.debts[1, which] = bunny.cabbage, bunny.water
-            view.starvers[steps_to(state, viewer, bunny.starver), hungry] = setup.loot
-            hungry += 1
         view.risk[step] += min(max(bunny.strength - bunny.clovers, 0), DIE_SIDES)
-    for slot in range(state.attached.count):
-        view.attached[state.attached.cards[slot] - setup.first_attachment] += 1
     if state.attached.count > 0:
+        observe_attached(state, setup, viewer, view)
         observe_lacks(state, viewer, view)
     if state.phase == Phase.PICK_BUNNY:
         observe_offers(state, setup, view)
+
+
+@kernel
+def observe_attached(state: State, setup: Setup, viewer: int, view: ViewV2) -> None:
+    hungry = 0
+    for place in range(state.bunnies):
+        bunny = state.ring[place]
+        which = bunny.card - setup.specials_end
+        view.clovers[which] = bunny.clovers
+        view.debts[0, which], view.debts[1, which] = bunny.cabbage, bunny.water
+        if ring.is_hungry(bunny):
+            view.starvers[steps_to(state, viewer, bunny.starver), hungry] = setup.loot
+            hungry += 1
+    for slot in range(state.attached.count):
+        view.attached[state.attached.cards[slot] - setup.first_attachment] += 1
 
 
 @kernel
@@ -186,19 +194,14 @@ def observe_seat(state: State, setup: Setup, seat: int, step: int, view: ViewV2)
         view.owed[step] = owed_for(state, setup, seat) * is_exposed(player)
     view.carrots[step], view.dolla[step] = player.carrots, min(player.dolla, 2**15 - 1)
     view.alive[step] = player.bunnies
-    view.triplet[step] = player.bunnies >= TRIPLET and ring.has_triplet(state, seat)
+    view.triplet[step] = ring.has_triplet(state, seat)
     view.hand_sizes[step], view.run_sizes[step] = player.hand.count, player.run.count
     for supply in range(SUPPLIES):
         view.units[step, supply] = player.units[supply]
     for face in range(DEFENSE_FACES):
         view.defense[step, face] = player.defense[face]
-    if player.saved.count > 0:
-        for card in range(setup.weapons, setup.specials_end):
-            view.saved[step, card - setup.weapons] = player.saved.of[card]
+    for special in range(OBSERVED_SPECIALS):  # mostly zeros, but a copy is quicker than a branch
+        view.saved[step, special] = player.saved.of[setup.weapons + special]
     for card in range(OBSERVED_WEAPONS):
         view.bought[step, card] = state.bought[0, seat, card]
-    if player.behind[TOP] > 0:
-        for card in range(OBSERVED_WEAPONS):
-            view.behind[step, card] = (
-                state.behind[TOP, seat, card] + state.behind[BOTTOM, seat, card]
-            )
+        view.behind[step, card] = state.behind[TOP, seat, card] + state.behind[BOTTOM, seat, card]
