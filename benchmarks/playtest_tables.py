@@ -79,7 +79,7 @@ def play(game: Game, rows: Sequence[Row]) -> str:
         for row, agent, figures in plays
     )
     headings = ("Agent", "Players", "Turns", "Decisions", "Stalls", "Wins by seat (%)")
-    options = "".join(f" and `{key}={value}`" for key, value in game.benchmark_options.items())
+    options = "".join(f" with `{key}={value}`" for key, value in game.benchmark_options.items())
     margin = max(figures["margin"] for _, _, figures in plays)
     return (
         f"{markdown_table(headings, cells)}\n"

@@ -6,6 +6,7 @@ from rooney_positions import LEVEL, V1, V2, Player, TableV1
 from rooney_positions import TableV2 as Table
 
 import bunny_envs
+from bunny_envs.arena import duel
 from bunny_envs.games import load_game, make_variant
 from bunny_envs.runtime.state.frames import move_labels
 
@@ -229,3 +230,10 @@ def test_the_heuristic_buys_a_dear_meal_to_save_a_carrot():
 def test_the_heuristic_buys_the_last_carrot_without_a_bunny():
     game = Table(Player(bunnies=0, dolla=12, defense=(11, 1), carrots=11)).play("discard top run")
     assert game.play(min(game.options("lay"))).heuristic() == "buy carrot"
+
+
+@pytest.mark.parametrize("players", [2, 4, 6])
+def test_the_shipped_policy_beats_the_heuristic(players):
+    table = make_variant(V2, num_players=players, magic_carrot=False)
+    score = duel(table, "pretrained", "heuristic", deals=600 // players, seed=1)
+    assert score.win_rate.low > score.par
