@@ -7,7 +7,7 @@ PEERS := .venv-peers
 PGX_GPU := .venv-pgx-gpu
 OUT ?= runs/bench
 
-.PHONY: setup train test test-wheel test-extended test-slow test-install test-integrations test-floors lint docs bench benchmark gpu
+.PHONY: setup train test test-wheel test-extended test-slow test-install test-integrations test-floors lint docs bench benchmark gpu gpu-pack
 
 setup: $(READY)
 
@@ -91,6 +91,10 @@ gpu: setup $(PGX_GPU)/ready
 	$(BIN)/python -c "import torch; torch.zeros(1, device='cuda')"
 	NUMBA_BOUNDSCHECK=0 $(BIN)/pytest -q -m gpu
 	$(BIN)/python -m benchmarks.gpu --pgx $(PGX_GPU)/bin/python --out $(OUT)
+
+# What a GPU machine with no network lacks. docs/gpu.md says how to use it there.
+gpu-pack: setup
+	$(BIN)/python benchmarks/gpu_node.py pack dist/gpu-node.tar.xz
 
 # Every published result, and the shipped policies. It takes hours.
 benchmark:

@@ -17,13 +17,13 @@ from bunny_envs.arena import duel
 from bunny_envs.bench import peers
 from bunny_envs.bench.meter import Contender, best_rates
 from bunny_envs.bench.report import machine
-from bunny_envs.games import VERSIONS
+from bunny_envs.games import GAMES, load_game
 from bunny_training import train
 from bunny_training.runs.train import finished_results
 
-RECIPE = Path(__file__).with_suffix(".toml")
 PGX_GAMES = ("kuhn_poker", "leduc_holdem", "sparrow_mahjong")  # bridge needs a large download
 PLAYERS = 4
+RIVAL = "pretrained-3"
 STEPS = 50  # between waits for the GPU, as for Pgx
 OPENING = 4  # times `STEPS`: at first all games play in step, which flatters a GPU
 
@@ -53,7 +53,7 @@ def _row(name: str, contender: Contender, seconds: float) -> dict[str, Any]:
 
 def environments(games: int, seconds: float, pgx: str | None) -> list[dict[str, Any]]:
     """One at a time, so that each has the GPU's memory to itself."""
-    rows = [_row(game, random_play(game, games), seconds) for game in VERSIONS]
+    rows = [_row(load_game(game).id, random_play(game, games), seconds) for game in GAMES]
     if pgx:
         torch.cuda.empty_cache()
         os.environ["JAX_PLATFORMS"] = "cuda"  # or JAX may fall back to the CPU in silence
@@ -64,13 +64,14 @@ def environments(games: int, seconds: float, pgx: str | None) -> list[dict[str, 
 
 
 def training(deals: int = 10_000, **settings: Any) -> dict[str, Any]:
-    """Two-player Dumb Bunny, and then its win rate against the first shipped policy."""
+    """PPO on two-player Dumb Bunny, all on the GPU, and its win rate against a shipped policy."""
     with tempfile.TemporaryDirectory() as out:
-        run = train("dumb_bunny", out=out, config=RECIPE, **settings)
+        there = {"device": "cuda", "games_on_device": True, "evaluations": 0}
+        run = train("dumb_bunny", out=out, **there, **settings)
     results = finished_results(run)
     rate = round(results["steps"] / results["seconds"])
-    wins = duel(run.policy.variant, run.policy, "pretrained-1", deals=deals).win_rate
-    print(f"PPO made {rate:,} steps/s, and wins {wins.mean:.1%} against pretrained-1")
+    wins = duel(run.policy.variant, run.policy, RIVAL, deals=deals).win_rate
+    print(f"PPO made {rate:,} steps/s, and wins {wins.mean:.1%} against {RIVAL}")
     return {"steps_per_second": rate, "seconds": results["seconds"], "win_rate": wins}
 
 

@@ -7,6 +7,7 @@ from training_helpers import KUHN, LEAGUE, SETUPS, UPDATE, ctrl_c_after, tiny, t
 
 from bunny_envs import IllegalActionError, InputError, make_agent, make_vec
 from bunny_training import ActorOutput, train
+from bunny_training.runs.prepare import make_job
 
 GAME, SHORT = "dumb_bunny", {"options": {"num_players": 3, "max_turns": 6}}
 ALL_THERE = {"device": "cuda", "games_on_device": True}
@@ -19,6 +20,7 @@ CASES = {
     "nfsp": {"algo": "nfsp"},
     "gru": {"network": "gru", "encoder": "history:2", "unroll": 3, "ppo": OPPONENTS},
     "shared": {"algo": "shared", "shared": {"minibatch": 32, "teacher": None}},
+    "gated": {"network": "gated", "hidden": [8, 8]},
     "shaped": {"reward": "own_training:per_step"},
     "nashpg": {"algo": "examples.nashpg:NashPG", "nashpg": {"minibatch": 32}},
 }
@@ -43,6 +45,14 @@ def test_updates_match_those_on_the_cpu(gpu, settings):
 def test_games_stay_on_the_cpu_unless_asked(gpu):
     for settings, kind in (({"device": "cuda"}, "cpu"), (ALL_THERE, "cuda")):
         assert tiny_trainer(GAME, **settings).collector.envs.batch.seat.device.type == kind
+
+
+def test_a_gpu_gets_larger_batches_unless_the_run_began_elsewhere():
+    here, there = (make_job(GAME, {"device": name}) for name in ("cpu", "cuda"))
+    assert there.config.num_envs > 10 * here.config.num_envs
+    assert there.hparams.minibatch > here.hparams.minibatch
+    moved = make_job(GAME, {"device": "cuda"}, {"seed": 0}, begun=here.settings())
+    assert (moved.config.num_envs, moved.hparams) == (here.config.num_envs, here.hparams)
 
 
 @pytest.mark.parametrize("settings", [{}, {"algo": "dmc"}, {"network": "gru"}], ids=str)

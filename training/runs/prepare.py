@@ -32,7 +32,7 @@ from .code import (
     name_of,
 )
 from .identities import agent_identities, code_identities
-from .resolve import Layer, merged, resolve, table_in
+from .resolve import GPU_SIZES, Layer, merged, resolve, table_in
 from .upgrade import kept_settings
 
 MAX_ROLLOUT_NUMBERS = 1_000_000_000
@@ -67,7 +67,7 @@ def make_job(
     objects = {k: next((x for x in named[k] if name_of(x) == names[k]), names[k]) for k in names}
     algorithm = find_algorithm(objects.get("algo", "ppo"))
 
-    kept = kept_settings(begun, algorithm.table())
+    kept = merged(_sizes_in(begun, algorithm.table()), kept_settings(begun, algorithm.table()))
     config, hparams = resolve(game, algorithm, kept, chosen, names)
     named_device(config.device)
     job = Job(
@@ -86,6 +86,12 @@ def make_job(
         fingerprints |= agent_identities(Entrant(name, name, job.variant))
     job, opponents = replace(job, fingerprints=fingerprints), getattr(job.hparams, "opponents", ())
     return with_opponents(job, [Entrant(name, name, job.variant) for name in opponents])
+
+
+def _sizes_in(begun: Layer, table: str) -> Layer:
+    """The batch sizes that suited a run's first device, which it keeps on any other."""
+    own = {key: value for key, value in table_in(begun, table).items() if key == "minibatch"}
+    return {key: begun[key] for key in GPU_SIZES if key in begun} | {table: own}
 
 
 def names_game(name: object, game: Game) -> bool:

@@ -12,12 +12,14 @@ from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
 
 from ..algorithms import ALGORITHMS, Algorithm
+from ..algorithms.ppo import PPOConfig
 from ..config import Config, Hyperparameters
 from .code import find_algorithm, is_code
 from .upgrade import upgraded_settings
 
 RECIPES = resources.files("bunny_training.configs")
 BUDGETS = {"minutes", "steps"}
+GPU_SIZES, GPU_MINIBATCH = {"num_envs": 16_384, "horizon": 32}, 8192
 
 Layer = Mapping[str, Any]
 
@@ -26,7 +28,9 @@ def resolve(
     game: Game, algorithm: type[Algorithm], *given: Layer
 ) -> tuple[Config, Hyperparameters]:
     """The shared settings and the algorithm's own. Of the `given` layers, later ones win."""
-    values = merged({"minutes": 2}, recipe(game, algorithm), *given, {"game": game.id})
+    on_gpu = str(merged(*given).get("device")).startswith("cuda")
+    ours = [{"minutes": 2}, recipe(game, algorithm), gpu_recipe(algorithm) if on_gpu else {}]
+    values = merged(*ours, *given, {"game": game.id})
     table = algorithm.table()
     shared = {key: value for key, value in values.items() if key != table}
     for key in shared.keys() & ALGORITHMS:
@@ -55,6 +59,13 @@ def recipe(game: Game, algorithm: type[Algorithm]) -> dict[str, Any]:
     if algorithm not in ALGORITHMS.values():
         own.pop("keep", None)  # it biases any average but `batch.mean`, so users must ask for it
     return tuned | {algorithm.table(): own}
+
+
+def gpu_recipe(algorithm: type[Algorithm]) -> dict[str, Any]:
+    """On a GPU, PPO's family plays far more games, and takes larger minibatches."""
+    if not issubclass(algorithm.hparams_class(), PPOConfig):
+        return {}
+    return {**GPU_SIZES, algorithm.table(): {"minibatch": GPU_MINIBATCH}}
 
 
 def merged(*layers: Layer) -> dict[str, Any]:
