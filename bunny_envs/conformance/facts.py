@@ -6,10 +6,9 @@ import numpy as np
 
 from bunny_envs.conformance.faults import Fault, first_alike, require, rows_that_differ
 from bunny_envs.conformance.sample import Sample, resampled
-from bunny_envs.engine.jit import driver
 from bunny_envs.engine.play import BaseState
 from bunny_envs.engine.records import dtype_of, field_notes, leaves
-from bunny_envs.runtime.state.drivers import fill_views
+from bunny_envs.runtime.state.drivers import observe_unscaled
 from bunny_envs.runtime.state.states import States
 
 UNOBSERVED = "State fields that a seat's resample keeps, but that it never observes"
@@ -20,14 +19,13 @@ _TRIALS = 256
 _RESAMPLES = 3
 _EVIDENCE = 8
 _SCENES_FOR_EACH_GAME = 2
-_fill_views = driver(fill_views)
 
 
 def _unscaled(states: States, seats: np.ndarray) -> np.ndarray:
     """View records, before they are scaled and clipped."""
     dtype = dtype_of(states.variant.game.view)
     out = np.zeros((len(states), dtype.itemsize // 2), np.int16)
-    _fill_views(0, len(states), states.address, states.all_rows, seats, out)
+    observe_unscaled(states, states.all_rows, seats, out)
     return out.view(dtype)[:, 0]
 
 

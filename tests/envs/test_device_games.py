@@ -12,7 +12,7 @@ from device_helpers import assert_same, on_host
 
 from bunny_envs import make_agent, make_vec
 from bunny_envs.games import VERSIONS, load_game
-from bunny_envs.runtime.device import kernels
+from bunny_envs.runtime.device import kernels, views
 
 OUTSIDE = ["examples.high_card:GAME", "examples.kuhn_poker:GAME", "examples.pickpocket:GAME"]
 GAMES = 12
@@ -75,8 +75,8 @@ def test_a_game_plays_as_on_the_cpu_with_every_encoder(name, gpu, tmp_path):
             assert_same(there.state(), here.state())
     assert won
 
-    used = [kernels.play_games, kernels.fill_views]
-    used += [kernels.fill_secrets] * game.has("secrets")
+    used = [kernels.play_games, views.view_filler(game.view, "observe")]
+    used += [views.view_filler(game.secrets, "expose")] * game.has("secrets")
     used += [kernels.heuristic_actions] * game.has("heuristic")
     for kernel in used:
         check_ptx(kernel.code(here.variant).ptx, tmp_path)
@@ -89,7 +89,7 @@ def test_the_kernels_that_serve_every_game_assemble(tmp_path):
 
     found = [
         each
-        for module in (kernels, tensors, buffer)
+        for module in (kernels, views, tensors, buffer)
         for each in vars(module).values()
         if isinstance(each, type(kernels.play_games)) and not each.rules
     ]

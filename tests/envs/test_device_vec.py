@@ -22,7 +22,7 @@ from bunny_envs import (
 from bunny_envs.agents.baselines import RandomAgent
 from bunny_envs.engine import kernel
 from bunny_envs.games import make_variant
-from bunny_envs.runtime.device import kernels
+from bunny_envs.runtime.device import kernels, views
 from examples import high_card
 
 SHORT = make_variant("dumb_bunny", num_players=3, max_turns=6)
@@ -213,7 +213,8 @@ def test_an_error_in_the_rules_is_reported_at_the_next_wait(gpu):
 
 def test_a_game_whose_code_is_edited_gets_new_code():
     edited = dataclasses.replace(high_card.GAME, observe=fragile_observe)
-    codes = {kernels.fill_views.code(make_variant(game)) for game in (high_card.GAME, edited)}
+    filler = views.view_filler(edited.view, "observe")
+    codes = {filler.code(make_variant(game)) for game in (high_card.GAME, edited)}
     assert len(codes) == 2
 
 

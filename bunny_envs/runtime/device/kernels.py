@@ -1,16 +1,14 @@
 """What one GPU thread does for one game. All of it is built from the CPU's own row kernels."""
 
-import numpy as np
-
-from bunny_envs.engine.jit import address_of, call_void
-from bunny_envs.engine.jit.arrays import Flags, FloatRows, Floats, Ints, Masks, ShortRows
+from bunny_envs.engine.jit import address_of
+from bunny_envs.engine.jit.arrays import Flags, FloatRows, Floats, Ints, Masks
 from bunny_envs.engine.play import random_move
 from bunny_envs.engine.rng import Rng, seed_rng, skip_draws
 from bunny_envs.runtime.device.parallel import parallel
 from bunny_envs.runtime.search.rollouts import move_draw
 from bunny_envs.runtime.state import drivers
-from bunny_envs.runtime.state.history import History, write_history
-from bunny_envs.runtime.state.program import Opaque, payoff, rules_of
+from bunny_envs.runtime.state.history import History, mark_history
+from bunny_envs.runtime.state.program import payoff
 from bunny_envs.runtime.state.store import (
     Store,
     forfeit,
@@ -23,9 +21,7 @@ from bunny_envs.runtime.state.store import (
     state_at,
 )
 
-WARP = 32  # threads that run in step
 _DRAWS_APART = 2**32  # far more than one move of a heuristic takes
-_ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 @parallel("deal", "legal", "apply", "payoff")
@@ -63,34 +59,13 @@ def play_games(
             start_episode(store, row)
 
 
-@parallel("expose")
-def fill_secrets(
-    start: int, stop: int, address: int, rows: Ints, seats: Ints, views: ShortRows
-) -> None:
-    store = Store.at(address)
-    program = program_of(store)
-    for place in range(start, stop):
-        state, view = state_at(store, rows[place]), Opaque.at(address_of(views[place]))
-        call_void(rules_of(program).expose, (state, Opaque.at(program.setup), seats[place], view))
-
-
-@parallel()
-def pack_views(
-    start: int, stop: int, views: ShortRows, sources: Ints, scales: Floats, out: FloatRows
-) -> None:
-    """Scale and clip views into flat vectors. A warp shares each, so its writes lie together."""
-    for thread in range(start, stop):
-        row = thread // WARP
-        for place in range(thread % WARP, len(sources), WARP):
-            out[row, place] = min(max(views[row, sources[place]] * scales[place], _ZERO), _ONE)
-
-
 @parallel()
 def add_history(
     start: int, stop: int, address: int, history: int, rows: Ints, seats: Ints, out: FloatRows
 ) -> None:
+    """Mark the events in vectors that hold zeros for them."""
     for place in range(start, stop):
-        write_history(Store.at(address), History.at(history), rows[place], seats[place], out[place])
+        mark_history(Store.at(address), History.at(history), rows[place], seats[place], out[place])
 
 
 @parallel()
@@ -100,7 +75,6 @@ def mark_masks(start: int, stop: int, address: int, rows: Ints, masks: Masks) ->
         mark_moves(Store.at(address), rows[place], address_of(masks[place]))
 
 
-fill_views = parallel("observe")(drivers.fill_views)
 draw_uniforms = parallel()(drivers.draw_uniforms)
 
 

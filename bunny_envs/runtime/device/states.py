@@ -12,9 +12,9 @@ from bunny_envs.errors import DeviceError, IllegalActionError, InputError, Reset
 from bunny_envs.runtime.device import kernels
 from bunny_envs.runtime.device.names import usable_device
 from bunny_envs.runtime.device.parallel import ParallelKernel
+from bunny_envs.runtime.device.views import ViewWriter, view_filler
 from bunny_envs.runtime.state.arguments import row_numbers, whole_actions
 from bunny_envs.runtime.state.history import VectorEncoder
-from bunny_envs.runtime.state.layout import Layout
 from bunny_envs.runtime.state.program import Program
 from bunny_envs.runtime.state.rows import EVENTS_LOST, Rows, StateRows
 from bunny_envs.runtime.state.states import States
@@ -37,9 +37,9 @@ class DeviceStates:
         self._failed = torch.zeros(1, dtype=torch.int64, device=self.device)
         self._setup = self._upload(self.variant.game_spec.setup)
         self._program = self._upload(self.variant.program, Program, setup=self._setup.data_ptr())
-        self._packings = {
-            layout: [torch.from_numpy(each).to(self.device) for each in layout.gathering()]
-            for layout in (self.variant.view, self.variant.secrets)
+        self._writers = {
+            "observe": ViewWriter(self.variant.view, self.device),
+            "expose": ViewWriter(self.variant.secrets, self.device),
         }
         self._histories: dict[int, Tensor] = {}
         self.load(states)
@@ -176,7 +176,7 @@ class DeviceStates:
         """A vector for each of these rows, as the seat beside it, or its mover, sees it."""
         seats = self.movers[rows].long() if seats is None else seats
         out = self._floats(len(rows), encoder.size) if out is None else out
-        self._pack(kernels.fill_views, self.variant.view, rows, seats, out)
+        self._write("observe", self.variant.game.view, rows, seats, out)
         if encoder.events:
             self._require_log(rows)
             if encoder.events not in self._histories:
@@ -189,7 +189,7 @@ class DeviceStates:
         """The flat secrets that each mover does not know."""
         self.variant.game.require("secrets", purpose="the state of the whole table")
         out = self._floats(len(rows), self.variant.secrets.size)
-        self._pack(kernels.fill_secrets, self.variant.secrets, rows, self.movers[rows].long(), out)
+        self._write("expose", self.variant.game.secrets, rows, self.movers[rows].long(), out)
         return out
 
     def masks(self, rows: Tensor, out: Tensor | None = None) -> Tensor:
@@ -226,13 +226,12 @@ class DeviceStates:
         address = self._tensors["store"].data_ptr()
         kernel(count, address, *arguments, variant=self.variant, failed=self._failed)
 
-    def _pack(
-        self, fill: ParallelKernel, layout: Layout, rows: Tensor, seats: Tensor, out: Tensor
-    ) -> None:
+    def _write(self, rule: str, view: Any, rows: Tensor, seats: Tensor, out: Tensor) -> None:
         """Have the game fill in a record for each row, and flatten them."""
-        views = rows.new_zeros(len(rows), layout.numbers, dtype=torch.int16)
-        self._run(fill, len(rows), rows, seats, views)
-        kernels.pack_views(len(rows) * kernels.WARP, views, *self._packings[layout], out)
+        writer = self._writers[rule]
+        words = writer.room(len(rows))
+        self._run(view_filler(view, rule), len(rows), rows, seats, writer.sources, words)
+        writer.pack(words, out)
 
     def _require_log(self, rows: Tensor) -> None:
         self.keep_log()

@@ -173,13 +173,11 @@ def draw_uniforms(start: int, stop: int, address: int, out: FloatRows) -> None:
             out[row, place] = min(random_unit(rng), 1 - 2.0**-24)
 
 
-@kernel
-def fill_views(
-    start: int, stop: int, address: int, rows: Ints, seats: Ints, views: ShortRows
-) -> None:
+@StoreDriver
+def observe_unscaled(address: int, rows: Ints, seats: Ints, views: ShortRows) -> None:
     """Fill in zeroed view records, which are not yet scaled or clipped."""
     store = Store.at(address)
     program = program_of(store)
-    for place in range(start, stop):
+    for place in range(len(rows)):
         state, view = state_at(store, rows[place]), Opaque.at(address_of(views[place]))
         call_void(rules_of(program).observe, (state, Opaque.at(program.setup), seats[place], view))

@@ -66,9 +66,14 @@ def plan_history(variant: Variant, events: int) -> History:
 
 @kernel
 def write_history(store: Store, history: History, row: int, viewer: int, out: Floats) -> None:
+    clear(out[history.start :])
+    mark_history(store, history, row, viewer, out)
+
+
+@kernel
+def mark_history(store: Store, history: History, row: int, viewer: int, out: Floats) -> None:
     """The newest event comes first. Seats count from the viewer; unseen cards stay zero."""
     state, log = state_at(store, row), Log.at(log_address(store, row))
-    clear(out[history.start :])
     for age in range(min(history.events, log.count)):
         entry = log.entries[(log.count - 1 - age) % LOG_LENGTH]
         parts, start = history.parts[entry.kind], history.start + age * history.width

@@ -15,6 +15,42 @@ _EXACT = re.compile(
     r"|fabs|copysign|sqrt|floor|ceil|trunc|rint|nearbyint|round(even)?|(min|max)(num|imum)"
     r"|is\.fpclass)\b"
 )
+# For a GPU, LLVM zeroes memory a byte at a time. This takes the widest store that fits.
+_ZEROING = re.compile(
+    r"(?:tail )?call void @llvm\.memset\.p0\.i64\(ptr [^%]*(%\S+), i8 0, i64 (%\S+|\d\d+), .*"
+)
+_ZERO_STEP = """
+try{0}:
+  %low{0} = urem i64 %address, {0}
+  %aligned{0} = icmp eq i64 %low{0}, 0
+  %room{0} = icmp uge i64 %left, {0}
+  %fits{0} = and i1 %aligned{0}, %room{0}
+  br i1 %fits{0}, label %store{0}, label %{1}
+store{0}:
+  store {2} zeroinitializer, ptr %place, align {0}
+  br label %stored
+"""
+_ZERO = f"""
+define internal void @zero(ptr %start, i64 %length) {{
+entry:
+  br label %next
+next:
+  %done = phi i64 [0, %entry], [%more, %stored]
+  %place = getelementptr i8, ptr %start, i64 %done
+  %address = ptrtoint ptr %place to i64
+  %left = sub i64 %length, %done
+  br label %try16
+{_ZERO_STEP.format(16, "try4", "<2 x i64>")}
+{_ZERO_STEP.format(4, "try1", "i32")}
+{_ZERO_STEP.format(1, "end", "i8")}
+stored:
+  %width = phi i64 [16, %store16], [4, %store4], [1, %store1]
+  %more = add i64 %done, %width
+  br label %next
+end:
+  ret void
+}}
+"""
 
 
 @cache
@@ -30,14 +66,16 @@ def _machine() -> llvm.TargetMachine:
 
 
 def optimised(module: llvm.ModuleRef) -> llvm.ModuleRef:
-    """Optimise a module for the GPU, in place."""
+    """The module, optimised for the GPU. This uses the given one up."""
     module.triple, module.data_layout = _TRIPLE, str(_machine().target_data)
     module.verify()
     options = llvm.create_pipeline_tuning_options(speed_level=3)
     options.loop_unrolling = False  # the driver's assembler does that where it pays
     builder = llvm.create_pass_builder(_machine(), options)
     builder.getModulePassManager().run(module, builder)
-    return module
+    return llvm.parse_assembly(
+        _ZEROING.sub(r"call void @zero(ptr \1, i64 \2)", str(module)) + _ZERO
+    )
 
 
 def to_ptx(module: llvm.ModuleRef) -> str:
