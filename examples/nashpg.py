@@ -24,6 +24,7 @@ class NashPG(PPO):
     hparams: NashPGConfig
     checkpointed = (*PPO.checkpointed, "reference")
     recurrent = False  # the reference would need a memory of its own
+    data_parallel = True  # every process makes the same copies
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

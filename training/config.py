@@ -81,7 +81,10 @@ class Config(Settings):
         False, description="Whether the games and their rollouts are on a `cuda` device too"
     )
     threads: Annotated[Whole, Field(ge=1, le=256)] | None = Field(
-        None, description="How many CPU threads to use. By default, the cores that it is given"
+        None, description="How many cores to use in all. By default, one for each process"
+    )
+    processes: Annotated[Whole, Field(ge=1, le=256)] | None = Field(
+        None, description="How many processes share the games. By default, one for each core"
     )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         "auto",

@@ -37,9 +37,11 @@ class ProcessGroup:
         if self.size > 1:
             gradients = [each.grad for each in parameters if each.grad is not None]
             flat = torch.nn.utils.parameters_to_vector(gradients)  # one message, not one for each
-            group = _gradient_group(distributed.group.WORLD, flat.device)
-            distributed.all_reduce(flat, group=group)
-            torch.nn.utils.vector_to_parameters(flat / self.size, gradients)
+            torch.nn.utils.vector_to_parameters(self._average(flat), gradients)
+
+    def _average(self, flat: torch.Tensor) -> torch.Tensor:
+        distributed.all_reduce(flat, group=_gradient_group(distributed.group.WORLD, flat.device))
+        return flat / self.size
 
     def gather(self, value: Any) -> list[Any]:
         """Every process's value, in order of rank."""

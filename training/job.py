@@ -21,7 +21,6 @@ from bunny_envs.runtime.state.variant import Variant
 from .config import VERSION, Config, Hyperparameters
 from .distributed import ProcessGroup
 
-_UNITS_A_THREAD = 32  # of a hidden layer
 _OTHER_COLUMNS_BYTES = 32  # of a decision in the rollout buffer
 
 
@@ -35,6 +34,7 @@ class AlgorithmClass(Protocol):
     @property
     def wants_extras(self) -> tuple[str, ...]: ...
     def table(self) -> str: ...
+    def mro(self) -> list[type]: ...
     def __call__(self, job: "Job") -> Any: ...
 
 
@@ -68,6 +68,7 @@ class Job:
     """Under `steps`, each collector in this process counts the decisions that it has played."""
     takes_fields: bool = False
     """Whether the network takes whole numbers by field. Its inputs are then not standardised."""
+    team: ProcessGroup | None = None  # the processes that the run has started, while it trains
 
     @property
     def inputs(self) -> int:
@@ -93,20 +94,26 @@ class Job:
 
     @property
     def group(self) -> ProcessGroup:
-        """Not a field, since a job may be sent to another process."""
-        return ProcessGroup()
+        """The processes that train together: the run's own, `torchrun`'s, or this one alone."""
+        return self.team or ProcessGroup()
 
     @property
     def envs_per_process(self) -> int:
         return max(self.config.num_envs // self.group.size, 1)
 
     @property
-    def threads(self) -> int:
-        """The setting, or else this process's cores, as far as the network can keep them busy."""
+    def cores(self) -> int:
+        """How many cores this process is given."""
         # PyTorch's count follows OMP_NUM_THREADS, and loky's follows affinity and container limits.
-        cores = min(torch.get_num_threads(), loky.cpu_count() // self.group.local_size)
-        useful = max(self.config.hidden) // _UNITS_A_THREAD if self.device.type == "cpu" else cores
-        return self.config.threads or max(min(cores, useful), 1)
+        return max(min(torch.get_num_threads(), loky.cpu_count() // self.group.local_size), 1)
+
+    @property
+    def threads(self) -> int:
+        """How many threads this process uses."""
+        if self.config.threads:
+            return max(self.config.threads // (self.team.size if self.team else 1), 1)
+        # PyTorch's threads spin while they wait, so one busy core slows them all severalfold.
+        return 1 if self.device.type == "cpu" else self.cores
 
     @property
     def device(self) -> torch.device:
@@ -126,7 +133,8 @@ class Job:
         """The job with its device tried, and with the threads and the precision that suit it."""
         name = self.group.own_device(self.config.device)
         device = usable_device(name, for_games=self.config.games_on_device)
-        chosen: dict[str, Any] = {"device": name, "threads": self.threads}
+        threads = self.threads * (self.team.size if self.team else 1)
+        chosen: dict[str, Any] = {"device": name, "threads": threads, "processes": self.group.size}
         if self.config.algo == "sb3" or self.factory:
             chosen["precision"] = "float32"
         elif self.config.precision == "auto":

@@ -1,5 +1,6 @@
-"""For `bunny bench`: PPO's samples a second, beside MaskablePPO and the bare network."""
+"""For `bunny bench`: PPO's speed beside MaskablePPO's, and its use of the processor."""
 
+import tempfile
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from .algorithms.ppo import PPO
 from .job import Job
 from .networks import make_network
 from .runs.prepare import make_job
+from .runs.train import finished_results, train
 
 HIDDEN = (128, 128)
 GAMES, HORIZON, EPOCHS, MINIBATCH = 256, 64, 2, 4096
+SIDE = 2048  # of a large matrix
 
 
 def contenders(variant: Variant) -> dict[str, Contender]:
@@ -92,3 +95,30 @@ def _maskable_ppo(variant: Variant) -> Contender:
         return GAMES * HORIZON
 
     return Contender(work)
+
+
+def default_rate(variant: Variant, threads: int, seconds: float) -> float:
+    """The steps a second of the default recipe, under the real rules, on this many cores."""
+    short: dict[str, Any] = {"minutes": seconds / 60} if seconds else {"steps": 1}
+    short |= {"curriculum": (), "evaluations": 0, "evaluation_deals": 2}
+    with tempfile.TemporaryDirectory(prefix="bunny-") as out:
+        rules = variant.keywords()
+        run = train(variant.game, out=out, quiet=True, threads=threads, options=rules, **short)
+    results = finished_results(run)
+    return float(results["steps"] / results["seconds"])
+
+
+def default_operations(variant: Variant) -> float:
+    """The multiplications and additions of the default network, for each step that is played."""
+    ppo = PPO(make_job(variant.game, {"options": variant.keywords()}))
+    first, *rest = (2 * each.numel() for each in ppo.network.parameters if each.ndim == 2)
+    # A backward pass costs two forward passes, but the observations need no gradient.
+    learnt = ppo.hparams.epochs * ppo.hparams.keep
+    return first + sum(rest) + learnt * (2 * first + 3 * sum(rest))
+
+
+def matrix_product() -> Contender:
+    """A large `float32` product on one thread, counted in multiplications and additions."""
+    torch.set_num_threads(1)
+    matrix = torch.rand(SIDE, SIDE)
+    return Contender(lambda: 2 * SIDE * (matrix @ matrix).numel())

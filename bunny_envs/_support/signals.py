@@ -10,7 +10,7 @@ _STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", 
 
 
 @contextmanager
-def handling_stops(handler: Callable[[int, Any], object]) -> Iterator[None]:
+def handling_stops(handler: Callable[[int, Any], object] | signal.Handlers) -> Iterator[None]:
     """Meanwhile, this handles each that is not ignored. Only the main thread gets signals."""
     with ExitStack() as undo:
         for number in _STOPS if threading.current_thread() is threading.main_thread() else ():

@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 MAX_WORKERS = 1024
 RETRIES = 3
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_ADVICE = "Name such an agent as module:factory, or use one worker."
 
 _work: Callable[[Any], Any]  # in a worker process
 
@@ -54,20 +55,23 @@ def map_jobs(
         )
     if ray is not None:
         check_address(ray)
-        return map_on_ray(_pickled(work), iter(jobs), ray, workers, modules, needs, RETRIES)
+        return map_on_ray(pickled(work), iter(jobs), ray, workers, modules, needs, RETRIES)
     if workers is None or workers == 1:
         return ((job, work(job)) for job in jobs)
-    return _map_on_processes(_pickled(work), iter(jobs), workers)
+    return _map_on_processes(pickled(work), iter(jobs), workers)
 
 
-def _pickled(work: object) -> bytes:
+def pickled(work: object, advice: str = _ADVICE) -> bytes:
+    """Work as bytes for another process, or an error with this advice."""
     try:
         return bytes(cloudpickle.dumps(work))
     except (pickle.PicklingError, TypeError, AttributeError, RuntimeError) as error:
-        raise InputError(
-            f"Cannot send the work to other processes: {error}. "
-            "Name such an agent as module:factory, or use one worker."
-        ) from error
+        raise InputError(f"Cannot send the work to other processes: {error}. {advice}") from error
+
+
+def worker_environment() -> dict[str, str]:
+    """Each worker's libraries get one thread, unless the user has said otherwise."""
+    return {name: os.environ.get(name, "1") for name in _THREAD_LIMITS}
 
 
 def _map_on_processes(
@@ -108,7 +112,7 @@ def _pool(work: bytes, workers: int) -> Iterator[Executor]:
         workers,
         initializer=_start_worker,
         initargs=(work, lifeline),
-        env={name: os.environ.get(name, "1") for name in _THREAD_LIMITS},
+        env=worker_environment(),
     )
     with lifeline, held, pool:
         try:

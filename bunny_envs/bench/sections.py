@@ -7,8 +7,8 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -36,6 +36,7 @@ _RIVALS = {
 BATCH_SIZES = (1000, 10_000, 100_000)
 THREADED_BATCH = 8192
 SIMULATIONS = 1000
+_RUN_ROUNDS = 8  # a training run lasts as long as this many rounds
 _SEARCHED = ("simulations", "playouts", "batch")
 
 
@@ -166,6 +167,30 @@ def training(setting: BenchSettings) -> SpeedTable:
     return SpeedTable(f"Training on {variant.game.id} on one core", columns, rows)
 
 
+def cores(setting: BenchSettings) -> SpeedTable:
+    speed = import_extra("bunny_training.speed", "train")
+    rows, product = [], speed.matrix_product()
+    for variant in setting.games.values():
+        run = partial(speed.default_rate, variant, seconds=_RUN_ROUNDS * setting.seconds)
+        rounds = [(rate(product.work, setting.seconds), run(1), run(2)) for _ in range(ROUNDS)]
+        matrix_rate, one, two = map(max, zip(*rounds, strict=True))
+        with _busy_process():
+            crowded = run(2) / run(1)
+        share = one * speed.default_operations(variant) / matrix_rate
+        rows.append([variant.game.id, round(one), share, two / one, crowded])
+    ratios = ["Share of the matrix rate", "x on two cores", "x beside a busy process"]
+    return SpeedTable("Default training", ["Game", "One core, steps/s", *ratios], rows)
+
+
+@contextmanager
+def _busy_process() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
 _FIRST_STEP = """
 import sys, bunny_envs
 env = bunny_envs.make(sys.argv[1])
@@ -193,5 +218,5 @@ def startup(setting: BenchSettings) -> SpeedTable:
 
 SECTIONS: dict[str, Callable[[BenchSettings], SpeedTable]] = {
     section.__name__: section
-    for section in (environments, threads, sizes, search, copying, training, startup)
+    for section in (environments, threads, sizes, search, copying, training, cores, startup)
 }

@@ -23,8 +23,8 @@ def command(
     part: Annotated[
         list[str] | None,
         typer.Option(
-            help="environments (default), threads, sizes, search, copying, training, startup or "
-            "all; repeatable."
+            help="environments (default), threads, sizes, search, copying, training, cores, "
+            "startup or all; repeatable."
         ),
     ] = None,
     seconds: Annotated[float, typer.Option(min=0, max=60, help="The length of a round.")] = 0.5,
@@ -55,7 +55,7 @@ def command(
 
     tables = {}
     for name in SECTIONS if "all" in parts else parts:
-        with nullcontext() if name in ("threads", "startup") else one_core():
+        with nullcontext() if name in ("threads", "cores", "startup") else one_core():
             found = tables[name] = SECTIONS[name](settings)
         rows = [[*map(report.cell, row)] for row in found.rows]
         console().print(Table(found.columns, rows, found.title))

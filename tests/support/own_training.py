@@ -6,6 +6,8 @@ from torch import nn
 
 import bunny_training as bt
 
+SCALE = 1.0
+
 
 class Net(nn.Module):
     """With dropout, a buffer, and a parameter that no loss reaches."""
@@ -63,6 +65,10 @@ def no_module(inputs, actions):
 
 def failing(*_):
     raise KeyError("oops")
+
+
+def scaled(before, after, payoffs):
+    return payoffs * SCALE
 
 
 def per_step(before, after, payoffs):

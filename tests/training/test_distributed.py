@@ -27,4 +27,5 @@ def test_two_processes_train_one_policy_and_resume_it(tmp_path, bunny):
     assert "not empty" in first["ppo error"]
     assert "Only ppo and mmd" in first["dmc error"]
     assert printed.count("heuristic") == 1
-    assert_refused(bunny("train", KUHN, "--out", tmp_path / "unfinished", "--resume"), "2 process")
+    alone = "--out", tmp_path / "unfinished", "--resume", "--tune", "processes=1"
+    assert_refused(bunny("train", KUHN, *alone), "2 process")

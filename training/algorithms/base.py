@@ -41,7 +41,10 @@ class Algorithm(ABC):
     wants_extras: ClassVar[tuple[str, ...]] = ()
     """The extra outputs that it reads from `network.extras`. A network without them is refused."""
     data_parallel: ClassVar[bool] = False
-    """Whether it runs under torchrun."""
+    """Whether several processes may train it, each on a share of the games.
+
+    That needs every trained part to be a `Network`, and all processes to take the same steps.
+    """
 
     def __init__(self, job: Job) -> None:
         self.job, self.variant, self.hparams = job, job.variant, job.hparams

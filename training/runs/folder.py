@@ -50,6 +50,10 @@ class _StoredResults(Progress):
     scores: dict[str, _StoredScore] = pydantic.Field(min_length=1)
 
 
+class _StoredProcesses(pydantic.BaseModel):
+    processes: int = pydantic.Field(ge=1, strict=True)
+
+
 def score_figures(score: Score) -> dict[str, Any]:
     return _StoredScore.model_validate(score, from_attributes=True).model_dump(mode="json")
 
@@ -142,6 +146,13 @@ class RunFolder:
     def stored_config(self, game: Game) -> dict[str, Any]:
         """The settings that its run was begun with. Empty if it has no run."""
         return read_config(self.config, game) if self.config.is_file() else {}
+
+    def processes(self) -> int | None:
+        """How many processes wrote its checkpoint, if it has one."""
+        if not self.checkpoint.is_file():
+            return None
+        about = read_tensors(self.checkpoint, FORMAT, MAX_BYTES)[0]
+        return validate_stored(_StoredProcesses, about, self.checkpoint).processes
 
     def _read_policy(self, job: Job) -> AnyPolicy:
         return load_policy(self.policy, job.variant, job.factory)  # type: ignore[no-any-return]

@@ -20,6 +20,7 @@ from .code import is_code
 WEIGHTS = "weights:"  # starts the identity of one of our agents, which is only its weights
 _SHARED = "shared weights:"  # the same for a shared network, whose old digests varied by processor
 ALGORITHM, NETWORK = "the algorithm", "the network"
+PLAY = "the play of "  # starts the name of what a user's agent does
 _GAMES = 8
 
 
@@ -27,7 +28,7 @@ def agent_identities(entrant: Entrant) -> dict[str, str]:
     if entrant.is_data:
         return {entrant.name: (_SHARED if entrant.is_slice else WEIGHTS) + entrant.fingerprint()}
     moves = entrant.identity(probe=not entrant.costly)
-    return {entrant.name: entrant.fingerprint(), f"the play of {entrant.name}": moves}
+    return {entrant.name: entrant.fingerprint(), PLAY + entrant.name: moves}
 
 
 def code_identities(job: Job) -> dict[str, str]:

@@ -53,6 +53,7 @@ def run_updates(
         progress = _start(algorithm, folder)
         if group.is_main:
             _forget_later_milestones(job, progress, folder)
+        group.gather(None)  # the clock starts when all are ready
         saved_at, stop, finish = progress.seconds, False, False
         with closing(Monitor(job, folder.path, progress, quiet)) as monitor:
             while progress.spent(config) < 1 and not (stop or finish):

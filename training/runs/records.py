@@ -14,6 +14,7 @@ from ..job import Job
 _MAY_CHANGE = {
     *("version", "device", "games_on_device", "threads"),
     *("milestones", "checkpoint_seconds"),
+    "processes",  # a checkpoint itself asks for as many as wrote it
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from .loop import evaluate, run_updates
 from .prepare import make_job, version_meant
 from .records import record_of
 from .resolve import read_config
+from .workers import with_workers
 
 CLOSING_DEALS = 10  # times `evaluation_deals`
 
@@ -106,9 +108,9 @@ def run_job(
     callbacks: Sequence[Callback] = (),
 ) -> TrainingRun:
     """`opponents` are the closing table's, by name. The last is the learning curve's too."""
-    if job.group.size > 1 and not job.algorithm.data_parallel:
+    if max(job.group.size, job.config.processes or 1) > 1 and not job.algorithm.data_parallel:
         raise InputError(
-            f"Only ppo and mmd train under torchrun, not {job.config.algo}. "
+            f"Only ppo and mmd train in several processes, not {job.config.algo}. "
             "An algorithm of your own can declare `data_parallel = True`."
         )
     opponents = opponents or {name: name for name in job.baselines}
@@ -121,8 +123,10 @@ def run_job(
         folder = wanted
         if folder.results.exists():
             return TrainingRun(folder.path, *folder.read_finished(job))
-        job = job.on_this_machine()  # only now, so that the stored config keeps `auto`
-        policy, progress = run_updates(job, folder, [*opponents.items()][-1], quiet, callbacks)
+        work, curve = partial(_assist, folder, len(callbacks)), [*opponents.items()][-1]
+        # Only now does the job take this machine's choices, so that the stored config has none.
+        with with_workers(job, folder.processes(), work) as job:
+            policy, progress = run_updates(job, folder, curve, quiet, callbacks)
         if progress is None or not job.group.is_main:
             return TrainingRun(folder.path, policy, None)
 
@@ -135,3 +139,9 @@ def run_job(
         RESULTS.write_json(folder.results, about | {"scores": scores})
         folder.checkpoint.unlink(missing_ok=True)
         return TrainingRun(folder.path, policy, folder.latest_record(job))
+
+
+@torch_defaults()
+def _assist(folder: RunFolder, callbacks: int, job: Job) -> None:
+    """A worker's part. The main process alone evaluates, and calls the callbacks."""
+    run_updates(job, folder, ("", None), quiet=True, callbacks=[bool] * callbacks)

@@ -28,6 +28,7 @@ _ALWAYS_STORED = {
 }
 # What a run did if its files lack the key. A new setting needs an entry here.
 _ABSENT = {"network": "mlp", "encoder": "flat", "unroll": 16, "games_on_device": False}
+_ABSENT |= {"processes": 1}
 _ABSENT_IN_PPO = {"keep": 1.0}
 _ABSENT_IN_SB3 = {"restart": True}
 

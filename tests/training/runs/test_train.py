@@ -2,7 +2,6 @@
 
 import json
 import tomllib
-from itertools import permutations
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -133,20 +132,3 @@ def test_a_bad_config_gets_one_line_and_writes_nothing(text, words, tmp_path, bu
     (config := tmp_path / "c.toml").write_text(text)
     assert_refused(bunny("train", "dumb_bunny", "--config", config, "--out", tmp_path / "r"), words)
     assert not (tmp_path / "r").exists()
-
-
-@pytest.mark.parametrize(
-    ("cores", "settings", "threads"),
-    [
-        (1, {"hidden": [64]}, 1),
-        (16, {"hidden": [64]}, 2),
-        (16, {"hidden": [8]}, 1),
-        (16, {"hidden": [1024]}, 16),
-        (16, {"hidden": [1024], "threads": 3}, 3),
-    ],
-)
-def test_a_run_takes_the_cores_that_it_is_given_and_can_use(cores, settings, threads, monkeypatch):
-    for limit, other in permutations(["torch.get_num_threads", "loky.cpu_count"]):
-        monkeypatch.setattr(limit, lambda: cores)
-        monkeypatch.setattr(other, lambda: 64)
-        assert make_job(KUHN, settings).on_this_machine().config.threads == threads
