@@ -1,11 +1,14 @@
 """Handing each game's move to the agent that sits in the mover's seat."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from bunny_envs.agents.base import Agent
+from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import ForfeitError
 from bunny_envs.runtime.state.arguments import whole_actions
 from bunny_envs.runtime.state.states import States
@@ -14,6 +17,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from bunny_envs.runtime.device.states import DeviceStates
+
+_TWIN_STREAM = (1 << 31) + 1  # of an agent's seeds, for its copies in other seats
 
 
 class Chooser(Protocol):
@@ -26,6 +31,39 @@ def seat_agents(states: "States | DeviceStates", agents: Iterable[Agent]) -> Non
     """Before play, have the games keep their events if one of these agents may read them."""
     if any(a.reads_history or a.is_users for a in agents):
         states.keep_log()
+
+
+def seats_apart(agent: Agent, holds: np.ndarray) -> Chooser:
+    """The agent, or a copy for each seat if a user's memory could carry one's cards to another.
+
+    `holds` marks its seats, with a row for each game or one for all.
+    """
+    places = holds.cumsum(axis=1) - 1
+    if agent.sees_hidden_cards or not (agent.is_users and agent.remembers and places.max() > 0):
+        return agent
+    seeds = derive_seeds(agent.seed, int(places.max()), _TWIN_STREAM).tolist()
+    return _Apart([agent, *(_twin(agent, seed) for seed in seeds)], places)
+
+
+class _Apart(NamedTuple):
+    twins: list[Agent]
+    places: np.ndarray  # which twin has each seat
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        seated = self.places[rows % len(self.places), states.movers[rows]]
+        return ask_seated(states, rows, self.twins, seated)
+
+
+def _twin(agent: Agent, seed: int) -> Agent:
+    """It shares networks and functions, and what cannot be copied, such as a server's client."""
+    twin = copy.copy(agent)
+    copies: dict[int, Any] = {id(x): x for x in vars(agent).values() if callable(x)}
+    copies[id(agent)] = twin
+    for name, value in vars(agent).items():
+        with suppress(Exception):
+            vars(twin)[name] = copy.deepcopy(value, copies)
+    twin.reseed(seed)
+    return twin
 
 
 def play_to_end(

@@ -53,13 +53,13 @@ def met():
     return Witness.met
 
 
-def test_in_the_arena_each_side_meets_each_game_once_even_if_one_agent_plays_both(met):
+def test_in_the_arena_each_seat_meets_each_game_once_even_if_one_agent_plays_all(met):
     witness = Witness(VARIANT)
     assert duel(VARIANT, witness, "random", deals=5).forfeits == 0
     assert sorted(met) == sorted([0, *range(15)])  # one more for the move that warms it up
     met.clear()
     assert duel(VARIANT, witness, witness, deals=5).forfeits == 0
-    assert sorted(met) == sorted([0, *range(15)] * 2)
+    assert sorted(met) == sorted([0, 0, *range(15), *range(15), *range(15)])
 
 
 def test_in_a_batch_it_meets_each_restarted_game(met):

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from threading import Barrier, Lock
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ import bunny_envs
 from bunny_envs import Agent, States, make_agent
 from bunny_envs.agents import sees_hidden_cards
 from bunny_envs.agents.baselines import HeuristicAgent
-from bunny_envs.arena import duel
+from bunny_envs.arena import duel, run_arena
 from bunny_envs.games import VERSIONS, make_variant
 from bunny_envs.play import TextAgent, read_transcripts
 from bunny_envs.play.session import Session
@@ -220,6 +220,34 @@ def test_an_opponent_with_a_memory_is_not_shared_between_two_environments():
         env.step(env.action_masks().argmax())
     assert envs[0].opponents == [agent]
     assert [env.opponents[0].games for env in envs] == [1, 1]
+
+
+@pytest.mark.parametrize("where", ["arena", "dataset"])
+def test_a_memory_kept_by_row_never_carries_one_seats_cards_to_another(
+    where, tmp_path, monkeypatch
+):
+    variant, met = make_variant("dumb_bunny", num_players=4, max_turns=10), []
+
+    class ByRow(Agent):
+        def __init__(self):
+            super().__init__(variant)
+            self.seats, self.client, self.network = {}, Lock(), met.append
+
+        def begin(self, rows):
+            self.seats |= {row: set() for row in rows.tolist()}
+
+        def choose(self, states, rows):
+            for row in rows.tolist():
+                self.seats[row].add(int(states.movers[row]))
+                self.network(frozenset(self.seats[row]))
+            return states.masks(rows).argmax(axis=1)
+
+    if where == "arena":
+        run_arena(variant, {"a": ByRow(), "b": "random"}, tables=[[*"aaab"], [*"aabb"]], deals=2)
+    else:
+        monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+        pytest.importorskip("bunny_envs.bridges.minari").record(variant, ByRow(), games=3)
+    assert set(met) == {frozenset([seat]) for seat in range(4)}
 
 
 def test_an_agent_with_a_memory_refuses_to_go_back_to_a_game_that_it_has_forgotten():

@@ -11,7 +11,7 @@ import numpy as np
 from bunny_envs._support.generators import global_generators
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import Agent
-from bunny_envs.agents.seating import ask_on_device, ask_seated, seat_agents
+from bunny_envs.agents.seating import ask_on_device, ask_seated, seat_agents, seats_apart
 from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.arena.matches.plan import Block, Plan
 from bunny_envs.envs.factories import make_vec
@@ -54,8 +54,8 @@ class BlockResult(NamedTuple):
 class _Side:
     """One agent in one block, with its clock."""
 
-    def __init__(self, agent: Agent, reasons: dict[int, str]) -> None:
-        self.agent = agent
+    def __init__(self, agent: Agent, holds: np.ndarray, reasons: dict[int, str]) -> None:
+        self.agent, self._chooser = agent, seats_apart(agent, holds)
         self.reasons = reasons
         self.moves = 0
         self.seconds = 0.0
@@ -90,7 +90,7 @@ class _Side:
     def _choose(self, states: States, rows: np.ndarray) -> np.ndarray:
         started = time.perf_counter()
         try:
-            actions = self.agent.choose(states, rows.copy())
+            actions = self._chooser.choose(states, rows.copy())
         except ForfeitError as error:  # it has answered the other games, so it is not asked again
             actions, kept = np.full(len(rows), _NO_ACTION), ~np.isin(rows, list(error.reasons))
             actions[kept] = states.check(error.actions[kept], rows[kept], in_range_only=True)
@@ -125,7 +125,7 @@ def play_block(
     with global_generators(global_seed):
         agents = [one.seated(seed) for one, seed in zip(playing, seeds, strict=True)]
         seat_agents(states, agents)
-        sides = [_Side(agent, reasons) for agent in agents]
+        sides = [_Side(agent, seatings == side, reasons) for side, agent in enumerate(agents)]
         if device and all(agent.acts_on_device and _is_ours(agent) for agent in agents):
             states, rows, actions = _play_on_device(states, sides, seatings, device)
         else:

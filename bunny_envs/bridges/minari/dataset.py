@@ -22,6 +22,7 @@ from bunny_envs._support.folders import lock_folder
 from bunny_envs._support.generators import global_generators
 from bunny_envs._support.settings import whole_number
 from bunny_envs.agents import sees_hidden_cards
+from bunny_envs.agents.seating import seats_apart
 from bunny_envs.arena.matches.entrants import Entrant, enter
 from bunny_envs.bridges.minari.environment import env_spec, storable
 from bunny_envs.bridges.minari.episodes import Budget, NamedAgent, Recorder
@@ -83,10 +84,11 @@ def record(
         dataset_id = f"{variant.game.id}/{words[-_MAX_ID // 2 :]}-v0"
 
     with _draft(dataset_id) as folder, global_generators(global_seed):
-        players = [
-            NamedAgent(entrant.name, _explicit_name(entrant), entrant.seated(agent_seed))
-            for entrant, agent_seed in zip(entrants, agent_seeds, strict=True)
-        ]
+        players = []
+        for place, entrant in enumerate(entrants):
+            agent = entrant.seated(agent_seeds[place])
+            chooser = seats_apart(agent, np.array([seating]) == place)
+            players.append(NamedAgent(entrant.name, _explicit_name(entrant), agent, chooser))
         block = max(min(entrant.block_games for entrant in entrants), 1)
         recorder = Recorder(
             encoding, players, np.array(seating), seed, budget, block, progress or (lambda *_: None)

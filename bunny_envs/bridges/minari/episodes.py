@@ -9,7 +9,7 @@ import numpy as np
 
 from bunny_envs._support.text import one_line
 from bunny_envs.agents import Agent
-from bunny_envs.agents.seating import ask_seated, play_to_end, seat_agents
+from bunny_envs.agents.seating import Chooser, ask_seated, play_to_end, seat_agents
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.state.states import States
@@ -35,10 +35,11 @@ class NamedAgent(NamedTuple):
     name: str
     explicit_name: str  # with the set in the place of a plain `pretrained`
     agent: Agent
+    chooser: Chooser  # the agent in all its seats
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
         try:
-            return states.check(self.agent.choose(states, rows.copy()), rows)
+            return states.check(self.chooser.choose(states, rows.copy()), rows)
         except (Exception, SystemExit) as error:
             reason = one_line(f"{type(error).__name__}: {error}")
             raise InputError(f"The agent {self.name} failed. {reason}") from error
