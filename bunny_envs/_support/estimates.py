@@ -41,7 +41,7 @@ class Improvement(Settings):
         return _formatted(self.probability, self.low, self.high, form)
 
     def reversed(self) -> "Improvement":
-        """That of the second algorithm over the first."""
+        """The second algorithm's probability of improvement over the first."""
         low, high = (None if end is None else round(1 - end, 8) for end in (self.high, self.low))
         return Improvement(probability=round(1 - self.probability, 8), low=low, high=high)
 

@@ -38,7 +38,7 @@ class DeviceVecEnv(VecEnv):
         self.illegal = self.states.outcomes()[-1]
 
     def reset(self, seed: Seeds = None, states: States | None = None) -> Batch:
-        """As on the CPU, which deals the games. It waits for the device."""
+        """Deal new games as `VecEnv.reset` does. The CPU deals them, so it waits for the device."""
         games = self.states.take()
         self._deal(games, seed, states)
         self.states.load(games)

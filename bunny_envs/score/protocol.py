@@ -43,12 +43,12 @@ class Task:
 
     @property
     def id(self) -> str:
-        """Its name with the game's version, as files store it, such as `dumb_bunny-v0-4p`."""
+        """The task's name with the game's version, as in files, such as `dumb_bunny-v0-4p`."""
         return f"{self.variant.game.id}-{self.players}p"
 
     @property
     def key(self) -> str:
-        """Its name in the protocol, which leaves out `-v0`. Its seeds derive from this."""
+        """The task's name in the protocol, which leaves out `-v0`. Its seeds derive from this."""
         return self.name.replace("-v0-", "-")
 
     @cached_property
@@ -61,7 +61,7 @@ class Task:
         return FOLDER / self.key / f"{member}.safetensors"
 
     def population(self) -> dict[str, Agent]:
-        """Its held-out opponents, by name. Do not train, tune or choose anything against them."""
+        """The task's held-out opponents, by name. Never train, tune or choose against them."""
         variant, listed = self.variant, _protocol()
         members = {name: make_agent(self.weights(name), variant, 0) for name in listed["trained"]}
         for name, style in listed["styles"][self.game.removesuffix("-v0")].items():

@@ -87,7 +87,7 @@ class RunScore(Settings):
 
     @property
     def mean(self) -> Interval:
-        """Its mean win rate over the opponents."""
+        """The run's mean win rate over the opponents."""
         return average([score.win_rate for score in self.opponents.values()])
 
 

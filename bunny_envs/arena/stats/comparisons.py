@@ -39,7 +39,7 @@ class Comparison:
         return self.difference.low > 0
 
     def swapped(self) -> "Comparison":
-        """The same test, from the other agent's side."""
+        """This comparison, from the other agent's side."""
         mean, low, high = (0.0 - value for value in self.difference)
         difference = Interval(mean, high, low)
         return replace(self, agent=self.other, other=self.agent, difference=difference)

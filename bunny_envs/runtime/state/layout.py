@@ -49,7 +49,7 @@ class Field:
 
     @property
     def first_seats(self) -> tuple[int | None, ...]:
-        """Likewise for seats, counted from the observer: 0 is itself, and 1 the next to play."""
+        """For each axis over seats, its first seat: 0 is the observer, and 1 the next to play."""
         return tuple(map(_FIRST_SEATS.get, self.axes))
 
     @property
