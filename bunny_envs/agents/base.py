@@ -1,7 +1,7 @@
 """What an agent is."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -65,6 +65,7 @@ class Agent(ABC, Meter):
     _serials = np.empty(0, np.int64)  # of the game that it last met in each row
     _abandoned = np.empty(0, np.int64)  # of games that another environment's have displaced
     _copy_seed = _copies = 0
+    _values_are_payoffs = True  # if not, its opinions have no value
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -195,7 +196,10 @@ def sees_hidden_cards(agent: Agent) -> bool:
 
 
 def _opine(agent: Agent, method: Method, env: Any, rows: Rows) -> Opinions:
-    return cast(Opinions, answer(agent, method, *to_explain(agent, env, rows)))
+    opinions: Opinions = answer(agent, method, *to_explain(agent, env, rows))
+    if agent._values_are_payoffs:
+        return opinions
+    return opinions._replace(values=np.full_like(opinions.values, np.nan))
 
 
 def _explain_each(agent: Agent, states: States, rows: np.ndarray) -> Opinions:

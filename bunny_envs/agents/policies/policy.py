@@ -53,6 +53,12 @@ class BasePolicy(ABC):
             raise InputError("This policy has no output that estimates a value.")
         return outputs[..., -1].clip(-1, 1)
 
+    @property
+    def learnt_payoffs(self) -> bool:
+        """False if it was trained on shaped rewards, whose sum its values then estimate."""
+        settings = self.training.get("settings")
+        return not (isinstance(settings, Mapping) and settings.get("reward"))
+
     def probabilities(self, observations: Any, masks: np.ndarray, memory: Any = None) -> np.ndarray:
         """Each action's probability under these action `masks`. Otherwise as for `outputs`."""
         return masked_softmax(self.logits(observations, memory), masks)
@@ -173,6 +179,7 @@ class PolicyAgent(Agent):
     def __init__(self, policy: Policy, seed: int | None = None) -> None:
         super().__init__(policy.variant, seed)
         self.policy, self.encoder = policy, policy.encoder
+        self._values_are_payoffs = policy.learnt_payoffs
 
     def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
         outputs = self._outputs(states, rows)

@@ -56,6 +56,7 @@ class LookaheadAgent(Agent):
         super().__init__(player.variant, seed)
         own: Any = copy.copy(player)  # so that its memory is the search's alone
         self.player, self.encoder = own, player.encoder
+        self._values_are_payoffs = own.policy.learnt_payoffs
         self._playouts: Any = Playouts(own.policy)
         self.turns = self._depth() if turns is None else whole_number("turns", turns, 1, MAX_TURNS)
 

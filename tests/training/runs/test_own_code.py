@@ -213,6 +213,18 @@ def test_a_shaped_run_learns_its_reward_and_is_scored_by_the_true_payoff(tmp_pat
     assert run.results["scores"]["random"]["payoff"][2] < 0
 
 
+@pytest.mark.parametrize("network", ["mlp", "gru"])
+@pytest.mark.parametrize("reward", [None, lambda before, after, payoffs: payoffs + 0.5])
+def test_only_a_value_learnt_from_payoffs_is_given_as_one(network, reward, tmp_path):
+    tiny(tmp_path, network=network, steps=1, **({"reward": reward} if reward else {}))
+    env = make(KUHN)
+    env.reset(seed=0)
+    for name in str(tmp_path), f"lookahead:8:{tmp_path}":
+        agent = make_agent(name, env, seed=0)
+        assert (agent.explain(env.states).value is None) == bool(reward)
+        assert np.isnan(agent.explain_batch(env.states).values).all() == bool(reward)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
