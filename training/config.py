@@ -91,7 +91,7 @@ class Config(Settings):
         description="The number type of `mlp`'s matrix products. `sb3` always uses `float32`",
     )
     hidden: Widths = Field(
-        (160, 96, 96), description="The width of each hidden layer of `mlp` and `gru`"
+        (160, 96, 96), description="The width of each hidden layer of a built-in network"
     )
     unroll: Whole = Field(
         16,

@@ -15,6 +15,7 @@ from bunny_envs.errors import InputError
 from ..algorithms.base import Algorithm
 from ..config import Config
 from ..rollout import Collector
+from .data_files import changed_files
 from .records import check_record, record_of
 from .upgrade import upgraded_record
 
@@ -44,6 +45,7 @@ class Progress(pydantic.BaseModel):
     curve: list[CurvePoint]
     simulated_steps: _Count = 0  # by searches in its updates. They are no part of `steps`.
     unverified: list[str] = []  # code and agents that may have changed while the run was stopped
+    files: dict[str, str] = {}  # a digest of each data file that the user's algorithm has read
 
     def spent(self, config: Config) -> float:
         """The share of the budget that is gone."""
@@ -96,7 +98,7 @@ def load_checkpoint(path: Path, algorithm: Algorithm) -> Progress:
         raise InputError(f"{path} does not fit this run's config: {reason}") from None
     unknown = check_record(job, upgraded_record(about, job), path)
     progress = validate_stored(Progress, about.get("progress"), path)
-    progress.unverified = sorted(unknown.union(progress.unverified))
+    progress.unverified = sorted(unknown.union(progress.unverified, changed_files(progress.files)))
     return progress
 
 

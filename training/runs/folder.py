@@ -14,6 +14,7 @@ from bunny_envs._support.folders import check_folder, claim_folder
 from bunny_envs._support.intervals import in_order
 from bunny_envs._support.settings import validate_stored
 from bunny_envs._support.tensors import read_tensors
+from bunny_envs._support.text import one_line
 from bunny_envs.agents.policies.policy import POLICY_FILE
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.arena import Score
@@ -24,6 +25,7 @@ from bunny_envs.games import shortest_name
 from ..job import Job
 from ..networks import AnyPolicy
 from .checkpoint import FORMAT, MAX_BYTES, Progress, Rate
+from .data_files import changed_files
 from .records import cannot_tell, check_record, check_settings, unknown_parts
 from .resolve import read_config
 from .upgrade import is_old, upgraded_record, upgraded_settings
@@ -52,6 +54,10 @@ class _StoredResults(Progress):
 
 class _StoredProcesses(pydantic.BaseModel):
     processes: int = pydantic.Field(ge=1, strict=True)
+
+
+class _StoredFiles(pydantic.BaseModel):
+    files: dict[str, str] = pydantic.Field(default_factory=dict)
 
 
 def score_figures(score: Score) -> dict[str, Any]:
@@ -116,6 +122,18 @@ class RunFolder:
                 "they are, add --assume-same (assume_same=True)."
             )
 
+    def check_files(self, job: Job) -> None:
+        """Refuse to go on if a file that its algorithm has read now holds other data."""
+        record = self.latest_record(job)
+        source = self.results if self.results.is_file() else self.checkpoint
+        stored = validate_stored(_StoredFiles, record.get("progress", record), source)
+        if changed := changed_files(stored.files):
+            raise InputError(
+                f"The algorithm of the run in {self.path} read {one_line(changed[0])}, which has "
+                "changed since. Restore it, or choose another --out. If it does not affect "
+                "training, add --assume-same (assume_same=True)."
+            )
+
     def _leftovers(self, job: Job) -> list[str]:
         """What a start of this job leaves if it is killed before it writes the config."""
         table = job.variant.table
@@ -130,8 +148,10 @@ class RunFolder:
         with nullcontext(True) if self.results.exists() else held as begun:
             if begun:
                 self.check(job, resume)  # another may have come and gone since the first look
-                if not (assume_same or self.results.exists()):
-                    self.check_known(job)
+                if not assume_same:
+                    self.check_files(job)
+                    if not self.results.exists():
+                        self.check_known(job)
             else:
                 self._start(job)
             yield

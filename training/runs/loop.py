@@ -32,6 +32,7 @@ from ..networks import AnyPolicy
 from .callbacks import Callback, Update, call_back
 from .checkpoint import CurvePoint, Progress, check_parts, load_checkpoint, save_checkpoint
 from .code import is_code
+from .data_files import noting_files
 from .folder import RunFolder
 from .monitor import Monitor
 
@@ -49,8 +50,10 @@ def run_updates(
     """
     config, group = job.config, job.group
     with _threads(job.threads), _stop_requests() as asked_to_stop:
-        algorithm = _build(job)
+        files: dict[str, str] = {}
+        algorithm = _build(job, files)
         progress = _start(algorithm, folder)
+        progress.files = files | progress.files
         if group.is_main:
             _forget_later_milestones(job, progress, folder)
         group.gather(None)  # the clock starts when all are ready
@@ -90,9 +93,9 @@ def run_updates(
     return _labelled_policy(algorithm, progress), None if stop else progress
 
 
-def _build(job: Job) -> Algorithm:
+def _build(job: Job, files: dict[str, str]) -> Algorithm:
     config, kind = job.config, NetworkPolicy if job.factory else Policy
-    with _guarded(job, (0,)):
+    with _guarded(job, (0,), files):
         algorithm: Algorithm = job.algorithm(job)
         check_parts(algorithm)
         policy = algorithm.policy()
@@ -106,7 +109,7 @@ def _build(job: Job) -> Algorithm:
 
 def _update(algorithm: Algorithm, progress: Progress, rng: np.random.Generator) -> dict[str, float]:
     job = algorithm.job
-    with _guarded(job, (1, job.group.rank, progress.updates)):
+    with _guarded(job, (1, job.group.rank, progress.updates), progress.files):
         metrics = algorithm.update(progress.updates, progress.spent(job.config), rng)
         if not isinstance(metrics, Mapping):
             raise InputError(
@@ -117,13 +120,17 @@ def _update(algorithm: Algorithm, progress: Progress, rng: np.random.Generator) 
 
 
 @contextmanager
-def _guarded(job: Job, stream: Sequence[int]) -> Iterator[None]:
-    """Seed the global generators, so that dropout resumes exactly, and word a user's errors."""
+def _guarded(job: Job, stream: Sequence[int], files: dict[str, str]) -> Iterator[None]:
+    """Seed the global generators, so that dropout resumes exactly, and word a user's errors.
+
+    The data that a user's algorithm reads is added to `files`.
+    """
     config = job.config
     seed = int(np.random.default_rng([config.seed, *stream]).integers(2**63))
     is_users = is_code(config.algo) or is_code(config.network)
     worded = users_code(f"The algorithm {config.algo}") if is_users else nullcontext()
-    with seeded(seed, job.device), worded:
+    noted = noting_files(files) if is_code(config.algo) else nullcontext()
+    with seeded(seed, job.device), noted, worded:
         yield
 
 
@@ -135,7 +142,7 @@ def _call_back(
     folder: RunFolder,
 ) -> bool:
     """The main process calls them, and tells the others whether to finish."""
-    figures = {**metrics, **progress.model_dump(exclude={"curve", "unverified"})}
+    figures = {**metrics, **progress.model_dump(exclude={"curve", "unverified", "files"})}
     export = partial(_labelled_policy, algorithm, progress)
     update = partial(Update, figures, export, folder.name, algorithm.job.settings())
     try:

@@ -19,6 +19,7 @@ from bunny_envs.games import GAMES, VERSIONS, load_game, make_variant
 from bunny_envs.runtime.device.names import named_device
 from bunny_envs.runtime.state.variant import Variant
 
+from ..algorithms.ppo import PPOConfig
 from ..config import AGENT_KEYS, PERCEPTRONS, Config
 from ..job import Job
 from ..networks.trial import try_network
@@ -81,6 +82,8 @@ def make_job(
     with users_code(f"The algorithm {config.algo}"):
         algorithm.check(job)
     _check(job, table_in(chosen, algorithm.table()))
+    if not begun:
+        _check_used(job, flags)
     fingerprints = {**job.fingerprints, **code_identities(job)}
     for name in agents_in(dict(job.hparams), "teacher"):
         fingerprints |= agent_identities(Entrant(name, name, job.variant))
@@ -195,6 +198,19 @@ def with_opponents(job: Job, opponents: Sequence[Entrant]) -> Job:
         fingerprints |= agent_identities(each)
     agents = tuple(each.seated(0) for each in opponents)
     return replace(job, opponents=agents, fingerprints=fingerprints)
+
+
+def _check_used(job: Job, flags: Layer) -> None:
+    """Files are spared, since a stored config lists every setting and a sweep's serve all arms."""
+    network, table = job.config.network, job.algorithm.table()
+    if "unroll" in flags and not job.memory_size:
+        raise InputError(f"unroll needs a network with memory, such as gru; {network} has none.")
+    is_thinned = isinstance(job.hparams, PPOConfig) and job.hparams.keep < 1
+    if "keep" in table_in(flags, table) and is_thinned and job.memory_size:
+        raise InputError(
+            f"The network {network} has a memory, so it learns from every decision: "
+            f"leave out {table}.keep."
+        )
 
 
 def _check(job: Job, asked: Layer) -> None:

@@ -7,7 +7,9 @@ from bunny_envs._support.settings import dotted
 from bunny_envs._support.tables import Table
 from bunny_envs._support.text import one_line
 
+from ..algorithms.ppo import PPOConfig
 from ..job import Job
+from ..runs.code import is_code
 from .file import Trial
 
 _COLUMNS = 4
@@ -38,9 +40,19 @@ def _rows(jobs: Sequence[Job]) -> Iterator[tuple[str, ...]]:
 
 
 def _settings(job: Job) -> dict[str, str]:
-    """Each algorithm's table has one name here, so that their settings line up."""
+    """Each algorithm's table has one name here, so that their settings line up.
+
+    They are those in effect, which depends on the network.
+    """
     settings = job.settings()
     settings["ALGO"] = settings.pop(job.algorithm.table())
+    if not job.memory_size:
+        del settings["unroll"]
+    elif isinstance(job.hparams, PPOConfig):
+        settings["ALGO"]["keep"] = 1.0
+    has_critic = settings["ALGO"].get("central_critic")
+    if is_code(job.config.network) and not (is_code(job.config.algo) or has_critic):
+        del settings["hidden"]
     if table := job.variant.table:
         settings["options"]["cards"] = table.fingerprint
     return {key: x if isinstance(x, str) else json.dumps(x) for key, x in dotted(settings)}

@@ -87,6 +87,7 @@ def run_sweep(
         folder.check(trial.job, resume=True)
         if not assume_same:
             folder.check_known(trial.job)
+            folder.check_files(trial.job)
         if folder.results.exists():
             folder.read_finished(trial.job)  # a damaged one is refused now, not after hours
         else:

@@ -14,6 +14,7 @@ from training_helpers import KUHN, TINY, assert_refused, contents, ctrl_c_after,
 from bunny_envs import InputError, make, make_agent
 from bunny_envs.engine import kernel
 from bunny_training import PPO, run_exploit, run_sweep, train
+from bunny_training.runs.code import name_of
 from bunny_training.runs.prepare import make_job
 from examples.high_card import GAME as OTHER
 from examples.kuhn_poker import GAME
@@ -85,6 +86,52 @@ def test_a_changed_helper_or_data_file_is_refused_and_a_comment_is_not(part, wri
     assert contents(out) == before
     write(comment="# tidied\n")
     assert tiny(out, resume=True, **USES[part]).results["unverified"] == []
+
+
+@pytest.mark.parametrize("method", ["__init__", "update"])
+def test_an_algorithm_whose_data_file_has_changed_is_refused(method, tmp_path):
+    data, log, out = tmp_path / "targets.npy", tmp_path / "log.txt", tmp_path / "run"
+
+    def reading(self, *arguments):
+        self.targets = np.load(data)
+        log.write_text(log.read_text() + ".")
+        return getattr(PPO, method)(self, *arguments)
+
+    mine = type("Mine", (PPO,), {method: reading})
+    np.save(data, [1])
+    log.touch()
+    with ctrl_c_after(2):
+        tiny(out, algo=mine)
+    shutil.copytree(out, tmp_path / "twin")
+    np.save(data, [2])
+    with pytest.raises(InputError, match=r"targets\.npy, which has changed"):
+        tiny(out, algo=mine, resume=True)
+    assumed = tiny(tmp_path / "twin", algo=mine, resume=True, assume_same=True)
+    assert assumed.results["unverified"] == [str(data)]
+
+    np.save(data, [1])
+    results = tiny(out, algo=mine, resume=True).results
+    assert (results["unverified"], list(results["files"])) == ([], [str(data)])
+    np.save(data, [2])
+    with pytest.raises(InputError, match="has changed"):
+        tiny(out, algo=mine, resume=True)
+
+
+def test_a_finished_sweep_does_not_answer_for_an_algorithms_other_data(tmp_path):
+    data = tmp_path / "weight.txt"
+
+    class Mine(PPO):
+        def penalty(self, batch, outputs):
+            return float(data.read_text()) * batch.mean(outputs[:, -1].square())
+
+    file = {"tasks": ["kuhn_poker"], "algorithms": [name_of(Mine)], "seeds": [0], "settings": TINY}
+    (tmp_path / "s.toml").write_text(tomli_w.dumps(file))
+    given = {"out": tmp_path / "out", "games": [KUHN], "algos": [Mine]}
+    data.write_text("1")
+    run_sweep(tmp_path / "s.toml", **given)
+    data.write_text("2")
+    with pytest.raises(InputError, match=r"weight\.txt, which has changed"):
+        run_sweep(tmp_path / "s.toml", **given)
 
 
 def test_a_loss_whose_weight_is_in_a_dict_is_refused_once_that_changes(tmp_path):

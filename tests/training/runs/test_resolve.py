@@ -70,6 +70,17 @@ def test_a_setting_for_another_algorithm_is_refused(algo, table):
         settings(algo=algo, ppo={"learning_rate": 1e-4})
 
 
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [({"unroll": 4}, "mlp has none"), ({"network": "gru", "ppo": {"keep": 0.5}}, "out ppo.keep")],
+)
+def test_a_setting_that_the_network_would_ignore_is_refused_but_may_be_stored(given, words):
+    with pytest.raises(InputError, match=words):
+        settings(**given)
+    stored = make_job(GAME, {}, given).settings()
+    assert make_job(GAME, given, stored, begun=stored).settings() == stored
+
+
 def test_a_run_stores_explicit_names():
     found = settings(ppo={"opponents": ["pretrained", "lookahead:2"], "league": 1})
     newest = spec.newest_set(make_job(GAME, {}).variant)

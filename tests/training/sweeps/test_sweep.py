@@ -25,6 +25,7 @@ from bunny_envs._support.folders import lock_folder
 from bunny_envs.errors import BunnyError
 from bunny_training import Summary, run_sweep, train
 from bunny_training.sweeps import run as sweeps
+from bunny_training.sweeps.differences import differences
 from bunny_training.sweeps.file import read_sweep
 
 SWEEP = {"tasks": ["kuhn_poker"], "algorithms": ["ppo", "dmc"], "seeds": [0, 1], "settings": TINY}
@@ -134,6 +135,22 @@ def test_it_first_prints_the_settings_in_which_its_algorithms_differ(tmp_path, c
     assert (rows["Setting"], rows["horizon"]) == (["ppo", "mmd"], ["8", "4"])
     assert rows["ALGO.clip"][1] == "0.35"
     assert not rows.keys() & {"steps", "seed", "ALGO.minibatch"}
+
+
+def test_the_differences_are_those_in_effect_with_each_network(tmp_path):
+    arms = [
+        {"algo": "ppo", "name": name, "network": network, "ppo": {"keep": 0.5}}
+        for name, network in {
+            "mlp": "mlp",
+            "gru": "gru",
+            "own": "examples.card_network:CardNetwork",
+        }.items()
+    ]
+    file = sweep_file(tmp_path, tasks=["dumb_bunny"], algorithms=arms)
+    (table,) = differences(read_sweep(file, code={"network": [arms[2]["network"]]}))
+    rows = {key: cells for key, *cells in table.rows}
+    assert rows["ALGO.keep"] == ["0.5", "1.0", "0.5"]
+    assert (rows["unroll"], rows["hidden"]) == (["-", "16", "-"], ["[8]", "[8]", "-"])
 
 
 def test_callbacks_hear_of_every_update_of_every_run(tmp_path, bunny, monkeypatch):
