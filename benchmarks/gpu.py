@@ -66,7 +66,7 @@ def environments(games: int, seconds: float, pgx: str | None) -> list[dict[str, 
 def training(deals: int = 10_000, **settings: Any) -> dict[str, Any]:
     """PPO on two-player Dumb Bunny, all on the GPU, and its win rate against a shipped policy."""
     with tempfile.TemporaryDirectory() as out:
-        there = {"device": "cuda", "games_on_device": True, "evaluations": 0}
+        there: dict[str, Any] = {"device": "cuda", "games_on_device": True, "evaluations": 0}
         run = train("dumb_bunny", out=out, **there, **settings)
     results = finished_results(run)
     rate = round(results["steps"] / results["seconds"])

@@ -8,20 +8,20 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError, ResetNeededError
-from bunny_envs.runtime.state.meters import metering
+from bunny_envs.runtime.state.meters import Meter, metering
 from bunny_envs.runtime.state.rows import SERIAL_BITS, Rows
 from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from bunny_envs.agents.base import Agent
     from bunny_envs.runtime.device.states import DeviceStates
 
 Method = Callable[..., Any]
@@ -31,7 +31,24 @@ _ASKED: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
 """The ids of the agents that are in the middle of an answer. They may ask themselves again."""
 
 
-def guard_methods(kind: "type[Agent]", base: type) -> None:
+class Guarded(Protocol):
+    """The parts of an `Agent` that its guards use."""
+
+    variant: Variant
+    is_users: bool
+    sees_hidden_cards: bool
+    _serials: np.ndarray
+    _abandoned: np.ndarray
+    _copy_seed: int
+    _copies: int
+
+    @property
+    def remembers(self) -> bool: ...
+    def begin(self, rows: np.ndarray) -> None: ...
+    def check_table(self, other: Variant) -> None: ...
+
+
+def guard_methods(kind: type[Guarded], base: type) -> None:
     """Guard each method of a new subclass of `base` that is given games."""
     for name, guard in _GUARDS.items():
         owner = next(each for each in kind.__mro__ if name in vars(each))
@@ -59,7 +76,7 @@ def states_of(env: Any) -> States:
     return found if isinstance(found, States) else found.take()
 
 
-def meet(agent: "Agent", states: States, rows: Rows) -> np.ndarray:
+def meet(agent: Guarded, states: States, rows: Rows) -> np.ndarray:
     """Check the games that an agent is asked about, and tell it which of them are new."""
     if states.variant is not agent.variant:
         agent.check_table(states.variant)
@@ -74,7 +91,7 @@ def meet(agent: "Agent", states: States, rows: Rows) -> np.ndarray:
     return rows
 
 
-def refuse_abandoned(agent: "Agent", states: States, rows: np.ndarray) -> None:
+def refuse_abandoned(agent: Guarded, states: States, rows: np.ndarray) -> None:
     """An agent that took turns in two environments would forget its game at every move."""
     rows = rows[rows < len(agent._serials)]
     known, serials = agent._serials[rows], states.serials[rows]
@@ -87,28 +104,28 @@ def refuse_abandoned(agent: "Agent", states: States, rows: np.ndarray) -> None:
         agent._abandoned = np.concatenate([known[foreign], agent._abandoned])[:_MOST_ABANDONED]
 
 
-def _is_kept_blind(agent: "Agent") -> bool:
+def _is_kept_blind(agent: Guarded) -> bool:
     return agent.is_users and not agent.sees_hidden_cards and id(agent) not in _ASKED.get()
 
 
-def _private_copy(agent: "Agent", states: States, rows: np.ndarray) -> States:
+def _private_copy(agent: Guarded, states: States, rows: np.ndarray) -> States:
     """Its seeds come from the agent's alone, so the copy says nothing of the hidden cards."""
     agent._copies += 1
     seeds = derive_seeds(agent._copy_seed, len(rows), _COPY_STREAM, agent._copies)
     return states._private_copy(rows, seeds)
 
 
-def answer(agent: "Agent", method: Method, *arguments: Any, **named: Any) -> Any:
+def answer(agent: Guarded, method: Method, *arguments: Any, **named: Any) -> Any:
     token = _ASKED.set((*_ASKED.get(), id(agent)))
     try:
-        with metering(agent):
+        with metering(cast(Meter, agent)):
             return method(agent, *arguments, **named)
     finally:
         _ASKED.reset(token)
 
 
 def _guard_choose(choose: Method) -> Method:
-    def guarded(self: "Agent", states: States, rows: Rows, *more: Any, **named: Any) -> Any:
+    def guarded(self: Guarded, states: States, rows: Rows, *more: Any, **named: Any) -> Any:
         states = states if type(states) is States else states_of(states)
         chosen = meet(self, states, rows)
         if not (self.is_users or self.remembers):
@@ -119,7 +136,7 @@ def _guard_choose(choose: Method) -> Method:
     return guarded
 
 
-def to_explain(agent: "Agent", env: Any, rows: Rows) -> tuple[States, np.ndarray]:
+def to_explain(agent: Guarded, env: Any, rows: Rows) -> tuple[States, np.ndarray]:
     """The games that the agent may read, and these rows as checked numbers."""
     states = states_of(env)
     rows = meet(agent, states, rows)
@@ -129,7 +146,7 @@ def to_explain(agent: "Agent", env: Any, rows: Rows) -> tuple[States, np.ndarray
 
 
 def _guard_explain(explain: Method) -> Method:
-    def guarded(self: "Agent", states: States, row: int = 0, *more: Any, **named: Any) -> Any:
+    def guarded(self: Guarded, states: States, row: int = 0, *more: Any, **named: Any) -> Any:
         given, _ = to_explain(self, states, [row])
         return answer(self, explain, given, row, *more, **named)
 
@@ -137,7 +154,7 @@ def _guard_explain(explain: Method) -> Method:
 
 
 def _guard_on_device(choose: Method) -> Method:
-    def guarded(self: "Agent", states: "DeviceStates", rows: "Tensor") -> Any:
+    def guarded(self: Guarded, states: "DeviceStates", rows: "Tensor") -> Any:
         if not _is_kept_blind(self):
             return choose(self, states, rows)
         states.keep_log()

@@ -59,6 +59,11 @@ class State:
         return dataclasses.replace(self, **fields)
 
 
+def _state(results: list[jax.Array], count: jax.Array, words: jax.Array) -> State:
+    player, observation, mask, rewards, terminated = results
+    return State(player, observation, mask, rewards, terminated, jnp.bool_(False), count, words)
+
+
 class Env:
     """A game's `init` and `step`, for one state each. `jax.vmap` makes one call of a whole batch.
 
@@ -83,7 +88,7 @@ class Env:
     def init(self, key: jax.Array) -> State:
         """Deal a game. The `key` fixes all its chance, and `jax.random.key(n)` is our seed `n`."""
         words, *results = self._run(DEAL, jnp.zeros_like(self._words), _seed(key))
-        return State(*results, truncated=jnp.bool_(False), _step_count=jnp.int32(0), _x=words)
+        return _state(results, jnp.int32(0), words)
 
     def step(self, state: State, action: Any, key: jax.Array | None = None) -> State:
         """The state after an action. A finished game stays as it is, with no rewards.
@@ -99,7 +104,7 @@ class Env:
             count = jnp.where(results[-1], 0, state._step_count + 1)
         else:
             count = state._step_count + ~state.terminated
-        return State(*results, truncated=jnp.bool_(False), _step_count=count, _x=words)
+        return _state(results, count, words)
 
     def observe(self, state: State, player_id: Any) -> jax.Array:
         """The flat observation of the seat `player_id` in a `state`; NaNs if it has none such."""

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from typing import cast
 
 from loky.backend import get_context
 from loky.backend.utils import kill_process_tree
@@ -45,7 +46,7 @@ def with_workers(job: Job, stored: int | None, work: Callable[[Job], object]) ->
 
 def usual_size(job: Job) -> int:
     """One for each core, if the run is sure to mean the same in several processes."""
-    kinds = job.algorithm.mro()
+    kinds = cast(type, job.algorithm).mro()
     declared = next(place for place, kind in enumerate(kinds) if "data_parallel" in vars(kind))
     learns_alike = not any(_LEARNING & vars(kind).keys() for kind in kinds[:declared])
     users_agents = any(name.startswith(PLAY) for name in job.fingerprints)

@@ -95,7 +95,8 @@ def _play_alike(*envs: Any) -> bool:
     observations = [env.reset() for env in envs]
     for _ in range(_TRIED_STEPS):
         masks = [np.array(env.env_method("action_masks"), bool) for env in envs]
-        if not (data_equivalence(*observations, exact=True) and np.array_equal(*masks)):
+        is_alike = data_equivalence(observations[0], observations[1], exact=True)
+        if not (is_alike and np.array_equal(masks[0], masks[1])):
             return False
         actions = np.argmax(masks[0] * (1 + random.random(masks[0].shape)), axis=1)
         observations = [env.step(actions.copy())[0] for env in envs]
