@@ -46,6 +46,7 @@ class ExpertIteration(bt.Algorithm):
             opinions = expert.explain_batch(self.collector.games(step))
             weights, values = (torch.from_numpy(x).float().to(step.masks.device) for x in opinions)
             actions, log_probs = bt.sample((weights + 1e-9).log(), step.masks, step.seed)
+            values = values / self.variant.payoff_scale  # the unit that networks count in
             return bt.ActorOutput(actions, log_probs, values, targets=weights)
 
         rollout = self.collector.collect(act, progress, rng, gamma=1, gae_lambda=hparams.gae_lambda)

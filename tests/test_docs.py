@@ -61,7 +61,8 @@ def test_the_tutorial_shows_the_example_games_own_code():
     page = ROOT / "docs/adding-a-game.md"
     first, *rest = [block for block in blocks(page) if "@kernel" in block.code]
     assert (ROOT / "examples/high_card.py").read_text().endswith(first.code.partition("\n")[2])
-    larger = page.read_text().partition("\n## Larger games")[0].count("\n")
-    shown = [block.code for block in rest if block.line > larger]
-    assert len(shown) == 3
-    assert all(code in (ROOT / "examples/pickpocket.py").read_text() for code in shown)
+    partners = page.read_text().partition("\n## Partners and points")[0].count("\n")
+    shown = [block.code for block in rest if block.line > partners]
+    for code, example in zip(shown, ["whist"] + ["pickpocket"] * 3, strict=True):
+        source = (ROOT / f"examples/{example}.py").read_text()
+        assert all(part in source for part in code.split("\n\n\n"))

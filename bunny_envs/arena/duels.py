@@ -40,7 +40,7 @@ class Duel(PlanTotals):
 
     def luck(self) -> np.ndarray:
         """The lone agent's luck, as far as it was measured, summed over each group of deals."""
-        payoffs = self.totals.sides[0].payoff.groups
+        payoffs = self.totals.sides[0].payoff.groups / self.totals.sides[0].seats
         return np.asarray(weighted_luck(payoffs, self._luck.groups) / self.totals.match.orders)
 
     def payoffs(self) -> np.ndarray:
@@ -53,7 +53,7 @@ class Duel(PlanTotals):
         result = totals.result(bootstrap)
         for line in failures(result.scores):
             warnings.warn(line, RuntimeWarning, stacklevel=3)
-        worst, best = totals.variant.game.payoff_range(self.plan.players)
+        worst, best = totals.variant.payoff_range
         return replace(
             result.agent,
             payoff=bootstrap.mean(self.payoffs(), (worst, best)),
@@ -86,7 +86,8 @@ def duel(
 
     Args:
         variant: A game's name, a `Game` or a `Variant`.
-        agent: Anything that `make_agent` takes. It plays each deal from every seat.
+        agent: Anything that `make_agent` takes. It plays each deal from every seat, and is its
+            own partner in a game with teams.
         opponent: Likewise. Its copies hold the other seats.
         deals: The number of deals.
         seed: Fixes the deals, the agents' random choices and the intervals.

@@ -41,7 +41,7 @@ class ArenaGame:
         episode: Which deal of that seed it was. In an arena, always 0.
         actions: The legal actions that were played, in order.
         agents: The name of the agent in each seat.
-        payoffs: Each seat's result. A forfeit costs -1 in every seat of that agent.
+        payoffs: Each seat's result. A forfeit is lost in every seat of that agent.
         stalled: Whether the game reached `max_turns`.
         forfeiter: The seat that failed to move after the last action, or None.
         forfeit_reason: Why it failed, or an empty string.
@@ -95,9 +95,10 @@ class PlanFile(pydantic.BaseModel):
             "game": f"{self.variant.get('game')}-v{self.variant.get('version')}",
             "options": self.variant.get("options"),
             "card table": self.variant.get("cards"),
+            "teams": list(plan.team_of),
             "agents": list(plan.names),
             "seed": plan.seed,
-            "tables": [",".join(plan.names[n] for n in match.table) for match in plan.matches],
+            "tables": [",".join(plan.table_names(match)) for match in plan.matches],
             "block sizes": [match.block for match in plan.matches],
         }
 
@@ -164,6 +165,8 @@ def read_game(
     plan, variant = header.plan, variant_from_spec(header.variant, str(path), game)
     if plan.players != variant.players:
         raise InputError(f"{path / PLAN_FILE} is damaged: its numbers of players differ.")
+    if tuple(plan.team_of) != variant.team_of:
+        raise InputError(f"The games in {path} were played with other teams than {variant} has.")
     if not 0 <= index < plan.games:
         raise InputError(f"{path} has games 0 to {plan.games - 1}; got {index}.")
     block = plan.block_of(index)
@@ -178,7 +181,7 @@ def read_game(
         episode=0,
         actions=tuple(played.actions[start : start + played.lengths[row]].tolist()),
         agents=tuple(names[side] for side in seatings[row]),
-        payoffs=tuple(played.settled(seatings)[row].tolist()),
+        payoffs=tuple(played.settled(seatings, variant)[row].tolist()),
         stalled=bool(played.stalled[row]),
         forfeiter=int(played.forfeiters[row]) if forfeited[row] else None,
         forfeit_reason=str(played.reasons[forfeited[:row].sum()]) if forfeited[row] else "",

@@ -1,4 +1,4 @@
-"""What one seat gains by leaving an agent's policy, while the other seats keep to it."""
+"""What one seat, or team, gains by leaving an agent's policy, while the others keep to it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -115,7 +115,8 @@ def gain_over(challenge: Duel, target: Entrant) -> tuple[Interval, Interval]:
     plan, bootstrap = challenge.plan, challenge.bootstrap()
     mirror = play_duel(target, target, plan.deals, plan.seed).totals
     # In the mirror match every seat is the target's, so all of them count.
-    own = np.sum([side.payoff.groups for side in mirror.sides], axis=0) / plan.players**2
-    worst, best = target.variant.game.payoff_range(plan.players)
+    sittings = mirror.match.orders * plan.players
+    own = np.sum([side.payoff.groups for side in mirror.sides], axis=0) / sittings
+    worst, best = target.variant.payoff_range
     gain = bootstrap.mean(challenge.payoffs() - own, (worst - best, best - worst))
     return gain, bootstrap.mean(own, (worst, best))

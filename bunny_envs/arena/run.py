@@ -82,7 +82,7 @@ def run_arena(
         game: A game's name, a `Game` or a `Variant`.
         agents: A list of anything that `make_agent` takes, or a dict of such agents by name.
         tables: Line-ups, each with an agent's name for every seat. By default each agent plays
-            alone against copies of each other.
+            alone against copies of each other. In a game with teams, it holds whole teams.
         deals: The number of deals in each match. Each is played in every seating order.
         until: A width. The run goes on past `deals` until no win rate's interval is wider.
         max_deals: The cap for `until`. By default it is a million.

@@ -258,7 +258,9 @@ def illegal(sample: Sample) -> None:
             lenient = copy.deepcopy(env)
             lenient.on_illegal = "forfeit"
             lenient.step(masked[0])
-            lost = lenient.rewards[env.agent_selection] == -1 and all(lenient.terminations.values())
+            loss = np.float32(line.variant.forfeit_payoffs[0])
+            lost = lenient.rewards[env.agent_selection] == loss
+            lost &= all(lenient.terminations.values())
             require(lost, "A forfeit does not end the game against the offender", line)
 
 

@@ -13,6 +13,7 @@ from bunny_envs._support.settings import whole_number
 from bunny_envs._support.threads import in_background
 from bunny_envs.conformance.faults import Fault, in_debug_mode, require, source_of
 from bunny_envs.engine.rng import check_seed
+from bunny_envs.runtime.state.payoffs import all_rules, first_fault, undeclared_teams
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.runtime.stepping.audit import MIXED, Audit, Branch, Count, auditor
 
@@ -21,7 +22,6 @@ PATIENCE = 20.0  # seconds of processor time that one move may take
 MAX_SOAK, MAX_PLAYTEST = 100_000_000, 1_000_000
 _SEEDS = 2**62  # leaves room to count up from any one
 _CHUNK = 1000
-_TOLERANCE = 1e-4
 _Z95 = 1.96
 _PLACES: dict[int, str] = {
     Branch.NONE: "at",
@@ -37,8 +37,8 @@ def usable_seed(seed: int) -> int:
 class GameFault(Fault):
     """A fault in the audited game with this seed."""
 
-    def __init__(self, problem: str, seed: int, source: str = "") -> None:
-        super().__init__(f"{problem} in the game with seed {seed}{source}")
+    def __init__(self, problem: str, seed: int, more: str = "") -> None:
+        super().__init__(f"{problem} in the game with seed {seed}{more}")
         self.seed = seed
 
 
@@ -71,13 +71,20 @@ class AuditedRun:
             where = f"{_PLACES[self.audit.branch]} move {self.audit.moves}"
             problem = f"{str(error) or type(error).__name__}, {where}"
             raise GameFault(problem, int(self.audit.seed), source_of(error)) from error
-        for game in np.flatnonzero(~_well_paid(self.variant, payoffs, counts[:, Count.STALLED])):
-            paid = payoffs[game].astype(float).round(3).tolist()
-            raise GameFault(
-                f"The payoffs {paid} are not of the game's form: {_payoff_rule(self.variant)}",
-                seed + int(game),
-            )
+        self._check_payoffs(payoffs, counts[:, Count.STALLED] != 0, seed)
         return counts, payoffs
+
+    def _check_payoffs(self, payoffs: np.ndarray, stalled: np.ndarray, seed: int) -> None:
+        variant = self.variant
+        # Games that are cut short, or that have a fixed line-up, may always end alike.
+        is_varied = self._noise == MIXED and variant.max_turns >= variant.game_spec.max_turns
+        if is_varied and (teams := undeclared_teams(variant, payoffs)):
+            raise Fault(
+                "The same seats always won and lost together, so they are partners. "
+                f"Declare teams={teams} in the GameSpec, or an arena will split them."
+            )
+        if fault := first_fault(all_rules(variant, payoffs, stalled), payoffs):
+            raise GameFault(f"{fault.problem},", seed + fault.game, f". {fault.advice}")
 
     def _watch(self, work: Callable[[], None]) -> None:
         """Compiled code cannot be interrupted, so it runs in a thread that we can leave behind."""
@@ -106,24 +113,6 @@ class AuditedRun:
             "events": Counter({name: int(audit.events[kind]) for kind, name in events.items()}),
             "cards in public events": cards,
         }
-
-
-def _well_paid(variant: Variant, payoffs: np.ndarray, stalled: np.ndarray) -> np.ndarray:
-    """Payoffs lie in range and sum to zero, but for stalls and games that nobody wins."""
-    worst, best = variant.game.payoff_range(variant.players)
-    lost, won = (abs(payoffs - end) < _TOLERANCE for end in (worst, best))
-    in_range = ((payoffs > worst - _TOLERANCE) & (payoffs < best + _TOLERANCE)).all(axis=1)
-    balanced = abs(payoffs.sum(axis=1)) < _TOLERANCE
-    if variant.game.one_loser:
-        return np.asarray((lost | won).all(axis=1) & np.where(stalled, lost.any(axis=1), balanced))
-    all_lost = (lost if variant.game.payoffs_are_wins else payoffs < 0).all(axis=1)
-    return np.asarray(in_range & (all_lost | (balanced & (stalled == 0))))
-
-
-def _payoff_rule(variant: Variant) -> str:
-    worst, best = variant.game.payoff_range(variant.players)
-    span = f"be {worst:.3g} or" if variant.game.one_loser else f"lie from {worst:.3g} to"
-    return f"each must {span} {best:.3g}, and they must sum to 0, but for a stall, which is a loss"
 
 
 @dataclass(frozen=True)
@@ -165,7 +154,7 @@ def soak(variant: Variant, games: int, seed: int = 0) -> Soak:
 
 @dataclass(frozen=True)
 class Playtest:
-    """Means over games between heuristics; `against_random` is of one among random players.
+    """Means over games between heuristics; `against_random` is of one team among random players.
 
     A game with no heuristic is played at random.
     """
@@ -220,11 +209,11 @@ def playtest(variant: Variant, games: int = 2000, seed: int = 0) -> Playtest:
 
 
 def _against_random(variant: Variant, games: int, seed: int) -> float:
-    shares = []
-    for seat, deals in enumerate(np.array_split(np.arange(games), variant.players)):
+    shares, teams = [], variant.teams
+    for team, deals in zip(teams, np.array_split(np.arange(games), len(teams)), strict=True):
         if len(deals):
-            noise = [HEURISTIC if other == seat else RANDOM for other in range(variant.players)]
+            noise = [HEURISTIC if seat in team else RANDOM for seat in range(variant.players)]
             shares.append(
-                AuditedRun(variant, noise).play(seed + int(deals[0]), len(deals))[1][:, seat]
+                AuditedRun(variant, noise).play(seed + int(deals[0]), len(deals))[1][:, team[0]]
             )
     return float(variant.win_share(np.concatenate(shares)).mean())

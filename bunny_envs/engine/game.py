@@ -94,7 +94,8 @@ class Game:
     """The N of `NAME-vN`. Raise it whenever the rules, actions, events or view change."""
     payoffs_are_wins: bool = False
     """Whether `payoff` gives a share of the win, by `share_payoff`. If not, as with chips or
-    points, reports say "scaled payoff" in place of "win rate". `one_loser` implies it."""
+    points, reports say "scaled payoff" in place of "win rate". `one_loser` implies it.
+    With `GameSpec.teams`, each winner gets 1 and each loser -1 / (teams - 1)."""
     one_loser: bool = False
     """Whether payoffs follow `loser_payoff`, not `share_payoff`."""
     options: type[BaseOptions] = BaseOptions
@@ -157,7 +158,7 @@ class Game:
                 raise InputError(f"The GameSpec of {self.name} needs {need}.")
 
     def payoff_range(self, players: int) -> tuple[float, float]:
-        """The loser's and the winner's payoff, with this number of `players`."""
+        """The default of `GameSpec.payoff_range`, for this many `players` or teams."""
         part = 1 / (players - 1) if self.payoffs_are_wins else 1.0
         return (-1.0, part) if self.one_loser else (-part, 1.0)
 

@@ -1,4 +1,4 @@
-"""What a game's options fix: its cards, its actions and its sizes."""
+"""What a game's options fix: its cards, its actions, its sizes and its stakes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -71,3 +71,7 @@ class GameSpec:
     """How many cards of each kind `census` must always find."""
     sizes: Mapping[str, int] = field(default_factory=dict)
     """Named lengths of axes, and named highest values, for the fields of the view."""
+    teams: Sequence[Sequence[int]] | None = None
+    """The seats of each partnership, such as `[(0, 2), (1, 3)]`. Partners get the same payoff."""
+    payoff_range: tuple[float, float] | None = None
+    """The worst and the best payoff, such as `(-13, 13)` in a game of points."""

@@ -11,6 +11,7 @@ from bunny_envs._support.settings import choice, whole_number
 from bunny_envs.agents.guards import states_of
 from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.jit.log import LOG_LENGTH
+from bunny_envs.engine.narrator import listed
 from bunny_envs.engine.scene import Card
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError
 from bunny_envs.play.facts import told_facts
@@ -54,6 +55,8 @@ def seat_prompt(states: States, seat: int, row: int, moves: Sequence[str], event
 def introduction(variant: Variant, seat: int) -> str:
     """Who the seat is, and the rules."""
     table = f"a game of {variant.game.title} for {variant.players} players"
+    if partners := [x for x in variant.teams[variant.team_of[seat]] if x != seat]:
+        table += f". You win or lose together with {listed(map(seat_name, partners))}"
     return f"You are {seat_name(seat)} in {table}.\n\n## Rules\n{rules_text(variant)}"
 
 

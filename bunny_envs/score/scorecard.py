@@ -125,7 +125,7 @@ class TaskScore(Settings):
 
     @classmethod
     def of(cls, task: Task, runs: Sequence[RunScore]) -> "TaskScore":
-        par, payoffs = task.variant.par, task.variant.game.payoff_range(task.players)
+        par, payoffs = task.variant.par, task.variant.payoff_range
         opponents = {
             name: over_seeds([run.opponents[name].win_rate for run in runs], bounds=(0, 1))
             for name in runs[0].opponents

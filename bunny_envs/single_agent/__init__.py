@@ -25,7 +25,7 @@ def make_single(
     Args:
         game: As in `make`.
         opponents: Anything that `make_agent` takes, or a list from which each game draws one to
-            play all the other seats.
+            play all the other seats, a partner's too.
         **options: `seat`, which by default is drawn for each game; `encoder`, `on_illegal` and
             `render_mode` as in `make`; and the game's options.
     """

@@ -78,7 +78,7 @@ def test_scaled_payoffs_cover_the_whole_range_at_any_table():
 
 def test_payoffs_that_are_no_shares_of_a_win_are_refused_and_not_clipped():
     mislabelled = replace(load_game("dumb_bunny"), one_loser=False)
-    with pytest.raises(InputError, match=r"outside its range, from -0\.333 to 1"):
+    with pytest.raises(InputError, match=r"outside the game's range, from -0\.3+ to 1"):
         duel(mislabelled, "heuristic", "heuristic", num_players=4, deals=2)
 
 

@@ -128,7 +128,7 @@ class SB3(Algorithm):
         self.model = AdamState(self.learner.policy, self.learner.policy.optimizer)
 
     def _environment(self, progress: float, opponents: list[Any]) -> Any:
-        """Observations are standardised as for the other algorithms."""
+        """Observations and rewards are scaled as for the other algorithms."""
         from stable_baselines3.common.vec_env import VecNormalize
 
         job, stage = self.job, self.job.stage_at(progress)
@@ -137,7 +137,8 @@ class SB3(Algorithm):
         else:
             variant = job.stage_variant(stage)
             games = make_sb3(variant, job.config.num_envs, opponents, encoder=job.vector_encoder)
-        env: Any = VecNormalize(games, training=False, norm_reward=False, clip_obs=1e6, epsilon=0)
+        env: Any = VecNormalize(games, training=False, clip_obs=1e6, epsilon=0)
+        env.ret_rms.var = np.float64(job.variant.payoff_scale**2)
         scale, shift = (each.numpy() for each in self.scaler)
         env.obs_rms.mean, env.obs_rms.var = -shift / scale, scale**-2
         return env

@@ -66,6 +66,9 @@ class Collector:
     It applies the run's `encoder`, `reward` and `curriculum`, and seats the `league`, or the agent
     that a best response plays against. With `secrets`, it also records the hidden cards, for a
     critic. A `scaler` takes the place of the one that it would fit to the game.
+
+    Rewards, returns and values are in units of `variant.payoff_scale`, so that the same settings
+    suit a game of wins and a game of points.
     """
 
     def __init__(
@@ -117,7 +120,7 @@ class Collector:
                 actions = self._ask_learner(act, self.envs.all_games, seed)
             rewards = self._shaped_step(actions) if job.reward else self.envs.step(actions).rewards
             done = self.envs.batch.done
-            self.buffer.end_games(done, rewards)
+            self.buffer.end_games(done, self._in_units(rewards))
             if job.memory_size:
                 self._memory.masked_fill_(done[:, None, None], 0)
 
@@ -147,6 +150,10 @@ class Collector:
         scale, shift = self._writers[1].to(batch.secrets.device)
         return self.job.variant.secrets.counts((batch.secrets.float() - shift) / scale)
 
+    def _in_units(self, rewards: Tensor) -> Tensor:
+        scale = self.job.variant.payoff_scale
+        return rewards if scale == 1 else rewards / scale
+
     def _shaped_step(self, actions: Tensor) -> Tensor:
         """The hook gets copies, so that it sees finished games and cannot disturb real ones."""
         before = self.envs.states.take()
@@ -165,7 +172,7 @@ class Collector:
         if not np.isfinite(given).all():
             raise InputError(f"{what} returned a number that is not finite.")
         rewards = torch.from_numpy(given).to(actions.device)
-        self.buffer.add_rewards(rewards * ~batch.done[:, None])
+        self.buffer.add_rewards(self._in_units(rewards) * ~batch.done[:, None])
         return rewards
 
     def _ask_learner(self, act: Actor, games: Tensor, seed: int) -> Tensor:

@@ -23,7 +23,7 @@ from .envs import TrainingEnvs
 class League:
     """The `job`'s opponents, and as many past policies of the learner as `snapshots`.
 
-    In a `share` of the games the learner has one seat, and one member plays all the others.
+    In a `share` of the games the learner has one seat or team, and one member plays all the others.
     """
 
     def __init__(self, job: Job, share: float, snapshots: int) -> None:
@@ -33,6 +33,7 @@ class League:
         self._named = [make_seated(opponent, job.variant, 0) for opponent in job.opponents]
         self._snapshots: deque[Any] = deque(maxlen=snapshots)  # as agents, which keep memories
         self.members: list[Agent] = []
+        self._team_of = torch.tensor(job.variant.team_of, device=job.games_device)
 
     def add_snapshot(self, policy: Policy | NetworkPolicy) -> None:
         """Add a `policy` of the learner's, in place of the oldest if the league is full."""
@@ -53,7 +54,8 @@ class League:
         """Actions for all `envs`, and the games whose action the learner has yet to fill in."""
         joins, seat, member = envs.episode_uniforms(3).T
         learners_seat = (seat * self.variant.players).long()
-        theirs = (joins < self.share) & (envs.batch.seat != learners_seat)
+        is_rival = self._team_of[envs.batch.seat.long()] != self._team_of[learners_seat]
+        theirs = (joins < self.share) & is_rival
         rows, actions = theirs.nonzero()[:, 0], torch.empty_like(learners_seat)
         chosen = (member[rows] * len(self.members)).long()
         if isinstance(envs.states, DeviceStates):

@@ -21,6 +21,7 @@ from bunny_envs.arena import Score
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
 from bunny_envs.games import shortest_name
+from bunny_envs.runtime.state.stakes import MAX_PAYOFF
 
 from ..job import Job
 from ..networks import AnyPolicy
@@ -33,7 +34,7 @@ from .upgrade import is_old, upgraded_record, upgraded_settings
 RESULTS = FileFormat("run")
 MAX_RESULTS_BYTES = 10_000_000
 
-_Payoff = Annotated[float, pydantic.Field(ge=-1 - 1e-6, le=1 + 1e-6, strict=True)]
+_Payoff = Annotated[float, pydantic.Field(ge=-MAX_PAYOFF, le=MAX_PAYOFF, strict=True)]
 
 
 class _StoredScore(pydantic.BaseModel):
@@ -211,10 +212,12 @@ class RunFolder:
     def read_finished(self, job: Job) -> tuple[AnyPolicy, dict[str, Any]]:
         """The weights and results of a finished run, if they are sound and this job made them."""
         results = self.latest_record(job)
-        validate_stored(_StoredResults, results, self.results)
+        scores = validate_stored(_StoredResults, results, self.results).scores.values()
         check_record(job, results, self.results)
         if not results["scores"].keys() & {"random", *job.fingerprints}:
             raise InputError(f"{self.results} is damaged (its scores are against unknown agents).")
+        if any(abs(x) / job.variant.payoff_scale > 1 + 1e-6 for y in scores for x in y.payoff):
+            raise InputError(f"{self.results} is damaged (a payoff is outside the game's range).")
         policy = self._read_policy(job)
         self._check_label(job, policy)
         return policy, results

@@ -37,6 +37,8 @@ def code_identities(job: Job) -> dict[str, str]:
     if game.id not in VERSIONS or load_game(game.id) is not game:
         ends = [_games(job, agent)[1] for agent in job.baselines]
         found["the game's rules"] = identify([(x.observe(seats=0), x.payoffs()) for x in ends])
+    if (spec := job.variant.game_spec).teams or spec.payoff_range:
+        found["the game's teams and range"] = identify(job.variant.teams, job.variant.payoff_range)
     if is_code(job.config.algo):
         found[ALGORITHM] = identify(job.algorithm, tables=True)
     if is_code(job.config.network):

@@ -55,7 +55,8 @@ class Summary(Settings):
     format_version: Literal[1]
     bunny_envs: str
     cells: tuple[Cell, ...] = pydantic.Field(min_length=1)
-    overall: dict[str, Estimate]  # each algorithm's payoff, over all tasks and seeds
+    overall: dict[str, Estimate]
+    """Each algorithm's payoff over all tasks and seeds, in units of each game's largest."""
 
     @property
     def caption(self) -> str:
@@ -105,7 +106,8 @@ def summarise(runs: Sequence[tuple[Trial, RunResults]]) -> Summary:
     cells = []
     for (_, algorithm), pairs in grouped.items():
         cells.append(cell := _cell(pairs[0][0], [run for _, run in pairs]))
-        payoffs[algorithm].append([run["scores"][cell.opponent]["payoff"] for _, run in pairs])
+        paid = [run["scores"][cell.opponent]["payoff"] for _, run in pairs]
+        payoffs[algorithm].append(np.divide(paid, pairs[0][0].job.variant.payoff_scale).tolist())
     overall = {name: estimate(*tasks, bounds=(-1, 1)) for name, tasks in payoffs.items()}
     return Summary(**FORMAT.header(), bunny_envs=__version__, cells=tuple(cells), overall=overall)
 
@@ -123,7 +125,7 @@ def _cell(trial: Trial, runs: Sequence[RunResults]) -> Cell:
         win_rates=tuple(mean for mean, *_ in win_rates),
         payoffs=tuple(mean for mean, *_ in payoffs),
         win_rate=estimate(win_rates),
-        payoff=estimate(payoffs, bounds=variant.game.payoff_range(variant.players)),
+        payoff=estimate(payoffs, bounds=variant.payoff_range),
         par=scores[0]["par"],
         stall_rate=_mean(scores, "stall_rate"),
         steps=_mean(runs, "steps"),

@@ -48,10 +48,11 @@ class BasePolicy(ABC):
         return self.outputs(observations, memory)[..., : self.variant.num_actions]
 
     def values(self, observations: Any, memory: Any = None) -> np.ndarray:
-        """The observing seat's expected payoff, from -1 to 1. Arguments are as for `outputs`."""
+        """The observing seat's expected payoff. The arguments are as for `outputs`."""
         if (outputs := self.outputs(observations, memory)).shape[-1] == self.variant.num_actions:
             raise InputError("This policy has no output that estimates a value.")
-        return outputs[..., -1].clip(-1, 1)
+        values: np.ndarray = outputs[..., -1].clip(-1, 1) * self.variant.payoff_scale
+        return values
 
     @property
     def learnt_payoffs(self) -> bool:
@@ -81,7 +82,7 @@ class BasePolicy(ABC):
 class Policy(BasePolicy):
     """A perceptron from an observation to a logit for each action.
 
-    One more output, if there is one, estimates the seat's payoff.
+    One more output, if there is one, estimates the seat's payoff over `variant.payoff_scale`.
     """
 
     variant: Variant
@@ -193,8 +194,9 @@ class PolicyAgent(Agent):
 
     def _opinions(self, states: States, rows: np.ndarray) -> Opinions:
         logits, values = np.split(self._outputs(states, rows), [self.variant.num_actions], axis=1)
+        scale = self.variant.payoff_scale
         payoffs = values[:, 0].clip(-1, 1) if values.size else np.full(len(rows), np.nan)
-        return Opinions(masked_softmax(logits, states.masks(rows)), payoffs)
+        return Opinions(masked_softmax(logits, states.masks(rows)), payoffs * scale)
 
     def _outputs(self, states: States, rows: np.ndarray) -> np.ndarray:
         return self.policy.outputs(self.observe(states, rows))

@@ -37,6 +37,7 @@ class DevicePlayouts:
         returns = everyone.new_zeros(len(games), len(horizons), dtype=torch.float32)
         pending = torch.ones_like(returns, dtype=torch.bool)
         played = everyone.new_zeros(())
+        scale, team_of = games.variant.payoff_scale, everyone.new_tensor(games.variant.team_of)
 
         def note(values: Tensor, reached: Tensor) -> None:
             returns.copy_(torch.where(pending & reached, values[:, None], returns))
@@ -45,13 +46,13 @@ class DevicePlayouts:
         while True:
             games.play(moves, outcomes, forfeits=False, restarts=False)
             played += (moves != _NO_ACTION).sum()
-            note(outcomes[0][everyone, searchers], games.over[:, None])
+            note(outcomes[0][everyone, searchers] / scale, games.over[:, None])
             if not len(live := pending[:, -1].nonzero()[:, 0]):
                 break
             outputs, values = self._policy.outputs(games, live), torch.zeros_like(returns[:, 0])
             values[live] = outputs[:, games.variant.num_actions].clamp(-1, 1)
             is_far = (first_turns - games.turns_left)[:, None] >= distances
-            note(values, is_far & (games.movers == searchers)[:, None])
+            note(values, is_far & (team_of[games.movers.long()] == team_of[searchers])[:, None])
 
             steps = torch.where(games.turns_left == turns, steps + 1, 0)
             turns = games.turns_left.clone()

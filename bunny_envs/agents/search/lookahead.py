@@ -112,7 +112,8 @@ class LookaheadAgent(Agent):
         gains, probabilities = race.estimates()[0], np.zeros((len(rows), self.variant.num_actions))
         weights = masked_softmax(gains / _TEMPERATURE, race.running)
         np.put_along_axis(probabilities, race.actions, weights, axis=1)
-        return Opinions(probabilities, np.clip(race.favourite_values() + gains.max(axis=1), -1, 1))
+        values = np.clip(race.favourite_values() + gains.max(axis=1), -1, 1)
+        return Opinions(probabilities, values * self.variant.payoff_scale)
 
     def _enter(self, states: States, rows: np.ndarray) -> tuple[Race, np.ndarray]:
         """The policy's likeliest moves, and what each mover will remember after this decision."""

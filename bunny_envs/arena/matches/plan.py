@@ -15,6 +15,7 @@ from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.arena.matches.seatings import all_orders, balanced_orders, count_orders, is_sampled
 from bunny_envs.engine.rng import SEED_BITS, derive_seeds
 from bunny_envs.errors import InputError
+from bunny_envs.runtime.state.variant import Variant
 
 MAX_AGENTS = 32
 MAX_DEALS = 100_000_000
@@ -35,7 +36,7 @@ Tables = Sequence[Sequence[str]]
 class Match(Settings):
     """The games of one line-up. Each different agent in it is a side."""
 
-    # An agent for each seat, numbered as in `Plan.names`.
+    # An agent for each team, which is one seat without partnerships, numbered as in `Plan.names`.
     table: Annotated[
         tuple[pydantic.NonNegativeInt, ...], pydantic.Field(max_length=MAX_PLAYERS, fail_fast=True)
     ]
@@ -75,6 +76,10 @@ class Plan(_ArenaSettings):
     """All that fixes a run's games, but for the variant and the agents themselves."""
 
     players: Annotated[int, pydantic.Field(ge=2, le=MAX_PLAYERS)]
+    # Each seat's team, in a game with partnerships.
+    partnerships: Annotated[
+        tuple[pydantic.NonNegativeInt, ...], pydantic.Field(max_length=MAX_PLAYERS, fail_fast=True)
+    ] = ()
     names: Annotated[tuple[str, ...], pydantic.FailFast()]
     matches: Annotated[
         tuple[Match, ...], pydantic.Field(min_length=1, max_length=MAX_TABLES, fail_fast=True)
@@ -82,8 +87,10 @@ class Plan(_ArenaSettings):
 
     @pydantic.model_validator(mode="after")
     def _check_agents(self) -> "Plan":
+        if len(self.team_of) != self.players:
+            raise ValueError("its teams have the wrong number of seats")
         for match in self.matches:
-            if len(match.table) != self.players:
+            if set(self.team_of) != set(range(len(match.table))):
                 raise ValueError("a table has the wrong number of seats")
             if max(match.table) >= len(self.names):
                 raise ValueError("a match names an agent that is not listed")
@@ -94,6 +101,18 @@ class Plan(_ArenaSettings):
                     f"seating orders; got {match.block}"
                 )
         return self
+
+    @pydantic.model_serializer(mode="wrap")
+    def _stored(self, dump: pydantic.SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: x for k, x in dump(self).items() if k != "partnerships" or self.partnerships}
+
+    @property
+    def team_of(self) -> Sequence[int]:
+        return self.partnerships or range(self.players)
+
+    def table_names(self, match: Match) -> tuple[str, ...]:
+        """The name of the agent in each seat of a match's line-up."""
+        return tuple(self.names[match.table[team]] for team in self.team_of)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -124,15 +143,18 @@ class Plan(_ArenaSettings):
         return Block(number, first, min(size, self.deals - first))
 
     def seatings(self, block: Block) -> np.ndarray:
-        """The side in each seat of each of a block's games."""
+        """The side in each seat of each of a block's games. Partners stay together."""
+        return self._team_orders(block).take(self.team_of, axis=1)
+
+    def _team_orders(self, block: Block) -> np.ndarray:
         lineup = self.matches[block.match].lineup
         if not is_sampled(lineup):
             return np.tile(all_orders(lineup), (block.deals, 1))
         # Shuffling the line-up for each deal makes every order as likely as any other.
         deals = range(block.first, block.first + block.deals)
-        keys = [derive_seeds(self.seed, self.players, _SEATINGS, deal) for deal in deals]
+        keys = [derive_seeds(self.seed, len(lineup), _SEATINGS, deal) for deal in deals]
         shuffled = np.array(lineup)[np.argsort(keys, axis=1)]
-        return np.asarray(shuffled[:, balanced_orders(self.players)].reshape(-1, self.players))
+        return np.asarray(shuffled[:, balanced_orders(len(lineup))].reshape(-1, len(lineup)))
 
     def side_names(self, number: int) -> list[str]:
         return [self.names[agent] for agent in self.matches[number].agents]
@@ -160,27 +182,29 @@ class Plan(_ArenaSettings):
 def draw_up(entrants: Sequence[Entrant], tables: Tables | None = None, **settings: Any) -> Plan:
     """The plan for these entrants, given `deals`, `seed` and perhaps `block`."""
     request = validate(_ArenaSettings, settings, "arena setting")
-    players = entrants[0].variant.players
+    variant = entrants[0].variant
     names = tuple(entrant.name for entrant in entrants)
-    lineups = _pairs(len(names), players) if tables is None else _chosen(tables, names, players)
+    teams = len(variant.teams)
+    lineups = _pairs(len(names), teams) if tables is None else _chosen(tables, names, variant)
     matches = []
     for table in lineups:
         games = min(entrants[agent].block_games for agent in table)
         deals = min(max(games // count_orders(table), 1), MAX_BLOCK)
         matches.append(Match(table=table, block=request.block or deals))
-    fields = request.model_dump() | {"players": players, "names": names, "matches": matches}
-    return validate(Plan, fields, "arena setting")
+    fields = {"players": variant.players, "names": names, "matches": matches}
+    fields["partnerships"] = variant.team_of if variant.team_size > 1 else ()
+    return validate(Plan, request.model_dump() | fields, "arena setting")
 
 
-def one_against_copies(agent: int, opponent: int, players: int) -> tuple[int, ...]:
-    return (agent, *[opponent] * (players - 1))
+def one_against_copies(agent: int, opponent: int, teams: int) -> tuple[int, ...]:
+    return (agent, *[opponent] * (teams - 1))
 
 
-def _pairs(agents: int, players: int) -> list[tuple[int, ...]]:
-    # With two seats, A against B is B against A. With two agents, the first is the one on trial.
-    one_way = players == 2 or agents == 2
+def _pairs(agents: int, teams: int) -> list[tuple[int, ...]]:
+    # With two teams, A against B is B against A. With two agents, the first is the one on trial.
+    one_way = teams == 2 or agents == 2
     pairs = itertools.combinations if one_way else itertools.permutations
-    return [one_against_copies(one, other, players) for one, other in pairs(range(agents), 2)]
+    return [one_against_copies(one, other, teams) for one, other in pairs(range(agents), 2)]
 
 
 def count_seats(tables: Tables) -> int:
@@ -193,7 +217,8 @@ def count_seats(tables: Tables) -> int:
     return len(tables[0])
 
 
-def _chosen(tables: Tables, names: Sequence[str], players: int) -> list[tuple[int, ...]]:
+def _chosen(tables: Tables, names: Sequence[str], variant: Variant) -> list[tuple[int, ...]]:
+    players, size = variant.players, variant.team_size
     lineups: dict[tuple[int, ...], tuple[int, ...]] = {}
     for table in tables:
         shown = one_line(",".join(map(str, table)))
@@ -204,7 +229,13 @@ def _chosen(tables: Tables, names: Sequence[str], players: int) -> list[tuple[in
         lineup = tuple(names.index(choice("agent", one_line(str(name)), names)) for name in table)
         if (members := tuple(sorted(lineup))) in lineups:
             raise InputError(f"The table {shown} is given twice. Its order makes no difference.")
-        lineups[members] = lineup
+        if any(lineup.count(agent) % size for agent in lineup):
+            raise InputError(
+                f"The table {shown} splits a team. Partners are played by one agent, so name each "
+                f"agent {size} times for each team that it holds."
+            )
+        # An agent's first seat of each team stands for that team.
+        lineups[members] = tuple(x for n, x in enumerate(lineup) if lineup[:n].count(x) % size == 0)
     for number, name in enumerate(names):
         if not any(number in lineup for lineup in lineups):
             raise InputError(f"The agent {name!r} sits at none of the tables.")

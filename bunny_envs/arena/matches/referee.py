@@ -17,6 +17,7 @@ from bunny_envs.arena.matches.plan import Block, Plan
 from bunny_envs.envs.factories import make_vec
 from bunny_envs.errors import ForfeitError, OutageError
 from bunny_envs.runtime.state.states import States
+from bunny_envs.runtime.state.variant import Variant
 
 _NO_ACTION = -1
 _RAISED = re.compile(r"(ask raised )?\w+:")  # a reason that starts with the type of an error
@@ -41,9 +42,10 @@ class BlockResult(NamedTuple):
         sides = seatings[np.arange(len(seatings)), self.forfeiters]
         return np.asarray((self.forfeiters >= 0)[:, None] & (seatings == sides[:, None]))
 
-    def settled(self, seatings: np.ndarray) -> np.ndarray:
+    def settled(self, seatings: np.ndarray, variant: Variant) -> np.ndarray:
         """The payoffs that count, in which no agent gains by its own forfeit."""
-        return np.where(self.at_fault(seatings), np.float32(-1), self.payoffs)
+        loss = np.float32(variant.forfeit_payoffs[0])
+        return np.where(self.at_fault(seatings), loss, self.payoffs)
 
     @property
     def errors(self) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The orders in which a line-up sits down to a deal.
 
 Rotating one order is not enough: it keeps each agent's neighbours, which can be worth more than
-its skill. A line-up gives each agent's number once for each seat that it holds.
+its skill. A line-up gives each agent's number once for each team that it holds. Without
+partnerships, a team is one seat.
 """
 
 import math

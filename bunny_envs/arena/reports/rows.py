@@ -11,7 +11,7 @@ import numpy as np
 
 from bunny_envs._support.files import atomic_file
 from bunny_envs._support.text import escape
-from bunny_envs.arena.matches.plan import Block, Plan
+from bunny_envs.arena.matches.plan import Block
 from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.arena.stats.findings import Findings
 from bunny_envs.version import __version__
@@ -37,18 +37,19 @@ def write_games(path: Path, results: Findings, read: Callable[[Block], BlockResu
         writer = csv.writer(codecs.getwriter("utf-8")(file, "replace"), lineterminator="\n")
         writer.writerow([*header, "actions", *shared])
         for block in plan.blocks():
-            rows = _rows(plan, block, read(block), numerals)
+            rows = _rows(results, block, read(block), numerals)
             writer.writerows([*row, *shared.values()] for row in rows)
 
 
 def _rows(
-    plan: Plan, block: Block, played: BlockResult, numerals: np.ndarray
+    results: Findings, block: Block, played: BlockResult, numerals: np.ndarray
 ) -> Iterator[list[Any]]:
+    plan = results.plan
     names = np.array([*map(escape, plan.side_names(block.match))], object)
     seatings = plan.seatings(block)
     tables, orders = names[seatings].tolist(), plan.matches[block.match].orders
     actions, reasons = numerals[played.actions].tolist(), iter(played.reasons.tolist())
-    payoffs = played.settled(seatings).astype(np.float64).round(6)
+    payoffs = played.settled(seatings, results.variant).astype(np.float64).round(6)
     columns = plan.deal_seeds(block), payoffs, played.stalled, played.forfeiters, played.lengths
     first, start = plan.first_index(block), 0
     games = zip(*(column.tolist() for column in columns), strict=True)

@@ -33,6 +33,8 @@ def matches(results: Findings) -> Table:
         return [name, score.win_rate.percent(), f"{score.payoff:+z.3f}", score.stalls.percent()]
 
     note = f"Par is {results.variant.par:.1%}. All still playing lose a stall."
+    if results.variant.team_size > 1:
+        note += " Partners are played by one agent."
     if not results.variant.game.payoffs_are_wins:
         note += " A scaled payoff runs from 0% for the worst payoff to 100% for the best."
     rows = [row(score) for score in results.scores]
@@ -54,7 +56,7 @@ def comparisons(results: Findings) -> Table:
 
 
 def cross_play(results: Findings) -> Table:
-    names, others = results.plan.names, results.plan.players - 1
+    names, others = results.plan.names, len(results.variant.teams) - 1
     against = "the column's" if others == 1 else f"{others} copies of the column's"
     rows = [
         [name, *(cell.percent() if cell else "" for cell in cells)]

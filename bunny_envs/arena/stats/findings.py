@@ -78,7 +78,7 @@ class Findings:
         return max(score.win_rate.high - score.win_rate.low for score in self.scores)
 
     def score(self, agent: str, opponent: str) -> Score:
-        """How one copy of an `agent` did against copies of an `opponent`, by their names."""
+        """How an `agent` with one team did against copies of an `opponent`, by their names."""
         agent, opponent = (choice("agent", name, self.plan.names) for name in (agent, opponent))
         if score := self._alone().get((agent, opponent)):
             return score
@@ -96,7 +96,8 @@ class Findings:
 
     def _alone(self) -> dict[tuple[str, str], Score]:
         pairs = (match.scores for match in self.matches if len(match.scores) == 2)
-        return {(s.agent, s.opponent): s for pair in pairs for s in pair if s.seats == 1}
+        size = self.variant.team_size
+        return {(s.agent, s.opponent): s for pair in pairs for s in pair if s.seats == size}
 
     def cross_play(self) -> list[list[Interval | None]]:
         """The win rate of each agent (row), alone against copies of each other (column)."""

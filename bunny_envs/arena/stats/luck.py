@@ -44,15 +44,16 @@ class LuckMeter:
         """The lone agent's luck in each game, in payoff."""
         plan = self._plan
         states = dealt(self._variant, plan.deal_seeds(block), log=self._opponent.reads_history)
-        seats, luck = plan.seatings(block).argmin(axis=1), np.zeros(len(states))
+        held, luck = plan.seatings(block) == 0, np.zeros(len(states))
         waiting = np.zeros(len(states), bool)  # for the outcome of a move of its own
         starts = np.cumsum(played.lengths) - played.lengths
         rng = np.random.default_rng(plan.luck_seed(block))
         for step in range(played.lengths.max() + 1):
-            asked = np.flatnonzero(~states.over & (states.movers == seats))
+            asked = np.flatnonzero(~states.over & held[states.all_rows, states.movers])
             if len(reached := asked[waiting[asked]]):
-                values = self._playouts.policy.values(self._opponent.observe(states, reached))
-                luck[reached] += values
+                policy = self._playouts.policy  # its own table may have other stakes
+                values = policy.values(self._opponent.observe(states, reached))
+                luck[reached] += values / policy.variant.payoff_scale
                 waiting[reached] = False
             moving = asked[played.lengths[asked] > step]  # or else it forfeited here
             for first in range(0, len(moving), _GAMES_AT_ONCE):
@@ -62,7 +63,8 @@ class LuckMeter:
             waiting[moving] = True
             rows = np.flatnonzero(played.lengths > step)
             states.play(played.actions[starts[rows] + step], rows)
-        return np.asarray(luck + waiting * played.payoffs[states.all_rows, seats])
+        payoffs = played.payoffs[states.all_rows, held.argmax(axis=1)]
+        return np.asarray(luck * self._variant.payoff_scale + waiting * payoffs)
 
     def _expected(
         self, states: States, rows: np.ndarray, actions: np.ndarray, seed: int

@@ -13,6 +13,7 @@ from bunny_envs.arena.matches.referee import BlockResult
 from bunny_envs.arena.matches.runner import Fixture
 from bunny_envs.arena.stats.bootstrap import Bootstrap, Sums
 from bunny_envs.errors import InputError
+from bunny_envs.runtime.state.payoffs import first_fault, scale_rules
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,8 @@ class MatchTotals:
         self._see_hidden_cards = [entrants[agent].sees_hidden_cards for agent in self.match.agents]
         self.games = plan.deals * self.match.orders
         self._names = plan.side_names(number)
-        self.sides = [
-            _SideTotals(plan.deals, self.match.table.count(agent), len(self._names), plan.players)
-            for agent in self.match.agents
-        ]
+        seats = [self.match.table.count(x) * self.variant.team_size for x in self.match.agents]
+        self.sides = [_SideTotals(plan.deals, held, len(seats), plan.players) for held in seats]
         self._stalls = Sums(plan.deals)
 
     def add(self, block: Block, played: BlockResult) -> None:
@@ -112,7 +111,7 @@ class MatchTotals:
             sums.add(block.first, values.reshape(block.deals, -1))
 
         seatings = self.plan.seatings(block)
-        settled = played.settled(seatings)
+        settled = played.settled(seatings, self.variant)
         wins = self._win_shares(settled, played.forfeiters >= 0)
         add(self._stalls, played.stalled)
         games = len(seatings)
@@ -138,15 +137,15 @@ class MatchTotals:
 
     def _win_shares(self, payoffs: np.ndarray, forfeited: np.ndarray) -> np.ndarray:
         shares, game = self.variant.win_share(payoffs), self.variant.game
-        worst, best = game.payoff_range(self.plan.players)
-        if not (abs(payoffs[~forfeited] - (worst + best) / 2) < (best - worst) / 2 + 1e-5).all():
+        played_out = payoffs[~forfeited]
+        if fault := first_fault(scale_rules(self.variant, played_out), played_out):
             raise InputError(
-                f"{self.variant} gave a payoff outside its range, from {worst:.3g} to {best:.3g}, "
-                f"so it has no {self.variant.rate_name}. Run bunny check on it."
+                f"{fault.problem}, so {self.variant} has no {self.variant.rate_name}. "
+                f"{fault.advice} Then run bunny check on it."
             )
         if game.payoffs_are_wins and not game.one_loser:
             # A forfeit pays off the game's own scale, where its shares do not add up to one win.
-            totals = shares[forfeited].sum(axis=1, keepdims=True)
+            totals = shares[forfeited].sum(axis=1, keepdims=True) / self.variant.team_size
             shares[forfeited] /= np.where(totals, totals, 1)
         return shares
 
@@ -163,7 +162,7 @@ class MatchTotals:
     def result(self, bootstrap: Bootstrap) -> MatchResult:
         orders, names = self.match.orders, self._names
         stalls = bootstrap.mean(self._stalls.groups / orders)
-        extremes = self.variant.game.payoff_range(self.plan.players)
+        extremes = self.variant.payoff_range
 
         def score(number: int, side: _SideTotals) -> Score:
             peeks = self._see_hidden_cards
@@ -187,7 +186,7 @@ class MatchTotals:
             )
 
         return MatchResult(
-            table=tuple(self.plan.names[agent] for agent in self.match.table),
+            table=self.plan.table_names(self.match),
             scores=tuple(score(number, side) for number, side in enumerate(self.sides)),
             seat_win_rates=tuple(map(bootstrap.mean, self.seat_wins())),
         )

@@ -71,7 +71,7 @@ def _game_type(game: Game, name: str) -> Any:
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, variant: Variant, name: str, parameters: Mapping[str, Any]) -> None:
-        worst, best = np.array(variant.game.payoff_range(variant.players), np.float32).tolist()
+        worst, best = np.array(variant.payoff_range, np.float32).tolist()
         info = pyspiel.GameInfo(
             num_distinct_actions=variant.num_actions,
             max_chance_outcomes=BYTE_VALUES,

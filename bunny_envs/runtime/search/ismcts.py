@@ -26,8 +26,8 @@ from bunny_envs.runtime.state.program import (
     apply_one,
     forget,
     heuristic_move,
-    payoff,
     redraw,
+    unit_payoff,
     view_key,
 )
 from bunny_envs.runtime.state.states import States
@@ -120,7 +120,7 @@ def search_rows(
         in_threads(work, len(rows), threads, abort if is_long else None)
     first_moves = int(visits.sum(dtype=np.float64))
     count_simulated(first_moves + sum(int(tree.decisions) for tree, _ in spaces))
-    return SearchResult(actions, visits, values)
+    return SearchResult(actions, visits, values * states.variant.payoff_scale)
 
 
 def _new_tree(variant: Variant, nodes: int, edges: int) -> tuple[Tree, object]:
@@ -239,7 +239,7 @@ def simulate(program: Program, tree: Tree, moves: Moves, rng: Rng, code: int) ->
         apply_one(program, world, moves, code)
 
     for seat in range(program.players):
-        tree.payoffs[seat] = payoff(program, world, seat)
+        tree.payoffs[seat] = unit_payoff(program, world, seat)
     for step in range(tree.depth):
         edge = edge_at(tree, tree.path[step])
         edge.visits += 1

@@ -16,7 +16,7 @@ from bunny_envs.runtime.sampling import Softmax, sample_action
 from bunny_envs.runtime.search.sparse import padded
 from bunny_envs.runtime.state.history import VectorEncoder, write_observation
 from bunny_envs.runtime.state.meters import count_simulated
-from bunny_envs.runtime.state.program import payoff
+from bunny_envs.runtime.state.program import same_team, unit_payoff
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.store import (
     MaskRoom,
@@ -85,7 +85,7 @@ def _plays_on(
 ) -> bool:
     """Note the value at any horizon that is reached, and make a move if others remain."""
     state = state_at(store, row)
-    if state.mover == lane.searcher:
+    if same_team(program_of(store), state.mover, lane.searcher):
         turns = lane.first_turn - state.turns_left
         while lane.horizon < len(horizons) and horizons[lane.horizon] <= turns:
             returns[lane.horizon] = min(max(outputs[program_of(store).actions], -1.0), 1.0)
@@ -103,7 +103,7 @@ def _survives(store: Store, row: int, lane: _RolloutLane, action: int, returns: 
     state = state_at(store, row)
     if state.over:
         for place in range(lane.horizon, len(returns)):
-            returns[place] = payoff(program_of(store), state, lane.searcher)
+            returns[place] = unit_payoff(program_of(store), state, lane.searcher)
     return not state.over
 
 
@@ -156,8 +156,9 @@ def roll_out(
     """What each action is worth to the mover in its row, of shape (rows, horizons).
 
     After the action, the network plays every seat. A horizon is a number of turns, in ascending
-    order. Its result is the network's value at the mover's first decision once that many turns
-    have ended, or the payoff if the game ends first. A world's seed fixes the network's choices.
+    order. Its result is the network's value at the first decision of the mover's team once that
+    many turns have ended, or the payoff if the game ends first, in units of `payoff_scale`.
+    A world's seed fixes the network's choices.
     """
     encoder.check(worlds)
     starts = np.stack([worlds.rows(rows), worlds.check(actions, rows)], axis=1)

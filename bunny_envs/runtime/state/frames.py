@@ -144,7 +144,8 @@ def _headline(states: ShownRows, viewer: int | None, row: int) -> str:
         return f"{listed(losers)} {'loses' if len(losers) == 1 else 'lose'}"
     if len(best) == 1:
         return say("{seat} wins", viewer, best[0])
-    return sentence(f"{listed(whom(seat, viewer) for seat in best)} share the win")
+    verb = "win" if tuple(best) in states.variant.teams else "share the win"
+    return sentence(f"{listed(whom(seat, viewer) for seat in best)} {verb}")
 
 
 def _verdict(states: ShownRows, viewer: int | None, row: int) -> str:

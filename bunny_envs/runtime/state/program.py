@@ -13,8 +13,8 @@ from bunny_envs.engine.jit import (
     clear_bytes,
     kernel,
 )
-from bunny_envs.engine.play import MAX_CODES, NOBODY, BaseState, Moves, is_allowed, loser_payoff
-from bunny_envs.engine.records import Array, Int64, Record
+from bunny_envs.engine.play import MAX_CODES, MAX_SEATS, NOBODY, BaseState, Moves, is_allowed
+from bunny_envs.engine.records import Array, Int8, Int64, Record
 from bunny_envs.engine.rng import Rng, seed_rng
 from bunny_envs.runtime.state.layout import Canvas, Packing, clear_view, digest, pack
 
@@ -55,6 +55,10 @@ class Program(Rules):
     code_of: Annotated[Array[int], MAX_CODES]
     view_packing: Packing
     secrets_packing: Packing
+    payoff_scale: float
+    forfeit_loss: float
+    forfeit_gain: float
+    team_of: Annotated[Array[Int8], MAX_SEATS]
 
 
 @kernel
@@ -103,13 +107,25 @@ def deal_cards(
 
 
 @kernel
+def same_team(program: Program, seat: int, other: int) -> bool:
+    return program.team_of[seat] == program.team_of[other]
+
+
+@kernel
 def payoff(program: Program, state: BaseState, seat: int) -> float:
     """A seat's result; 0 while the game goes on."""
     if not state.over:
         return 0.0
     if state.forfeiter != NOBODY:
-        return loser_payoff(state, seat == state.forfeiter)
+        lost = same_team(program, seat, state.forfeiter)
+        return program.forfeit_loss if lost else program.forfeit_gain
     return call_float(rules_of(program).payoff, (state, Opaque.at(program.setup), seat))
+
+
+@kernel
+def unit_payoff(program: Program, state: BaseState, seat: int) -> float:
+    """The payoff on a scale from -1 to 1, which the searches' constants are tuned for."""
+    return payoff(program, state, seat) / program.payoff_scale
 
 
 @kernel

@@ -19,6 +19,7 @@ from bunny_envs.engine.tables import CardTable
 from bunny_envs.errors import InputError, KernelError, unknown
 from bunny_envs.runtime.state.layout import Layout
 from bunny_envs.runtime.state.program import Program
+from bunny_envs.runtime.state.stakes import payoff_range_of, teams_of
 
 CORE_RULES = ("deal", "legal", "apply", "payoff", "observe")
 
@@ -31,6 +32,12 @@ class Variant:
     Attributes:
         game: The rules.
         players: The number of seats.
+        teams: The seats of each team. Without partnerships, each seat is a team of its own.
+        team_size: The number of seats in a team.
+        team_of: For each seat, its team's place in `teams`.
+        payoff_range: The worst and the best payoff of a game that is played to its end.
+        payoff_scale: The larger size of those two. Searches and networks count in this unit.
+        forfeit_payoffs: What a forfeit pays each seat of the offender's team, and each other seat.
         options: The validated options, with their defaults filled in.
         action_names: The name of each action, by its number.
         action_cards: For each action, the kind of card that it names, or -1. A kind is a place
@@ -65,6 +72,15 @@ class Variant:
         game.check_spec(self.game_spec)
         self.max_turns = chosen.max_turns or self.game_spec.max_turns
         self.options = chosen.model_copy(update={"max_turns": self.max_turns})
+
+        self.teams = teams = teams_of(game, self.game_spec, self.players)
+        self.team_size = len(teams[0])
+        places = {seat: place for place, team in enumerate(teams) for seat in team}
+        self.team_of = tuple(places[seat] for seat in range(self.players))
+        self.payoff_range = worst, best = payoff_range_of(game, self.game_spec, len(teams))
+        self.payoff_scale = max(-worst, best)
+        loss = worst if self.game_spec.payoff_range else -1.0
+        self.forfeit_payoffs = loss, min(-loss / (len(teams) - 1), best)
 
         self.codes = sorted(self.game_spec.actions)
         names = [self.game_spec.actions[code] for code in self.codes]
@@ -138,7 +154,7 @@ class Variant:
 
     def win_share(self, payoffs: np.ndarray) -> np.ndarray:
         """These `payoffs` on a scale from 0 (lost or stalled) to 1 (won)."""
-        worst, best = self.game.payoff_range(self.players)
+        worst, best = self.payoff_range
         return np.clip((np.asarray(payoffs, np.float64) - worst) / (best - worst), 0, 1).round(6)
 
     @property
@@ -166,6 +182,9 @@ class Variant:
         program.max_turns = self.max_turns
         program.actions = self.num_actions
         program.skip_forced = self.options.skip_forced
+        program.payoff_scale = self.payoff_scale
+        program.forfeit_loss, program.forfeit_gain = self.forfeit_payoffs
+        np.asarray(program.team_of)[: self.players] = self.team_of
         # A code with no name maps far outside every mask, where a bounds check finds it.
         np.asarray(program.action_of)[:] = np.iinfo(np.int16).max
         np.asarray(program.action_of)[self.codes] = np.arange(self.num_actions)
