@@ -3,6 +3,7 @@
 import copy
 import multiprocessing
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ COMPILING = "compiling on first use"
 REPLAY = """
 import pathlib, sys
 from bunny_envs.conformance import golden
+sys.addaudithook(lambda event, to: event == "os.rename" and print("wrote", to[1], file=sys.stderr))
 for game, path in zip(sys.argv[1::2], sys.argv[2::2]):
     print(golden.first_change(game, pathlib.Path(path).read_text("utf-8")) or "same")
 """
@@ -39,13 +41,15 @@ def start(folder, *arguments, **variables):
     )
 
 
-def finish(process):
-    """What each playthrough gave, and whether anything was compiled."""
+def finish(process, written=None):
+    """What each playthrough gave, and whether anything was compiled. It lists the files written."""
     try:
         out, err = process.communicate(timeout=600)
     finally:
         process.kill()
     assert process.returncode == 0, err
+    if written is not None:
+        written += [Path(name) for name in re.findall("^wrote (.*)", err, re.MULTILINE)]
     return out.splitlines(), COMPILING in err
 
 
@@ -64,11 +68,12 @@ def make_low_cards_win(package):
 
 @pytest.fixture(scope="module")
 def cold_starts(tmp_path_factory):
-    """A cache that three processes filled at once, and what they printed."""
+    """A cache that three processes filled at once, what they printed, and what they wrote."""
     folder = tmp_path_factory.mktemp("cold")
     kuhn = copy_kuhn(folder, "kuhn")
     processes = [start(folder, *kuhn, BUNNY_CACHE_DIR=folder / "cache") for _ in range(3)]
-    return folder / "cache", [finish(process) for process in processes]
+    written = []
+    return folder / "cache", [finish(process, written) for process in processes], written
 
 
 @pytest.fixture
@@ -81,6 +86,12 @@ def test_several_cold_starts_at_once_leave_a_cache_that_works(cold_starts, cache
     assert any(compiled for _, compiled in cold_starts[1])
     kuhn = copy_kuhn(tmp_path, "kuhn")
     assert finish(start(tmp_path, *kuhn, BUNNY_CACHE_DIR=cache)) == (["same"], False)
+
+
+def test_cold_starts_at_once_compile_each_piece_once(cold_starts):
+    cache, _, written = cold_starts
+    assert written
+    assert sorted(written) == sorted(cache.glob("*.bin"))
 
 
 def test_an_edit_takes_effect_and_the_two_games_then_load_together_in_either_order(cache, tmp_path):

@@ -7,8 +7,8 @@ rules, and keeps programs cached by different processes from resolving to each o
 """
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from types import ModuleType
 from typing import Any, get_args
@@ -17,12 +17,14 @@ import numba
 import numpy as np
 from numba.core import compiler, types
 from numba.core.codegen import JITCodeLibrary
+from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
-from numba.np import arrayobj
 
+from bunny_envs.engine.jit import pipeline
 from bunny_envs.engine.jit.fingerprints import fingerprint
-from bunny_envs.engine.jit.marks import hints, is_kernel, is_record, namespace, rebound
+from bunny_envs.engine.jit.lowering import call_part
+from bunny_envs.engine.jit.marks import hints, is_kernel, is_packaged, is_record, namespace, rebound
 from bunny_envs.engine.jit.memory import record_makers
 from bunny_envs.engine.jit.mistakes import explained
 from bunny_envs.engine.records import dtype_of
@@ -73,7 +75,8 @@ class _Whole(JITCodeLibrary):  # type: ignore[misc]
             if symbol.name not in self._exported:
                 symbol.linkage = "internal"
         # Numba's own pipeline leaves short loops, such as one over ranks, as scalar code.
-        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
+        # Level 3 takes a quarter longer, and its code is no faster.
+        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True, opt=2)
         passes.run(self._final_module, builder)
 
     def _definitions(self) -> list[Any]:
@@ -109,13 +112,11 @@ def compile_entry(
     from_python: bool,
 ) -> Any:
     """Compile a kernel to machine code under a unique name. Returns Numba's `CompileResult`."""
-    library = _Whole(cpu_target.target_context.codegen(), name)
-    library.enable_object_caching()
     flags = compiler.Flags()
     flags.no_cpython_wrapper = not from_python
     flags.release_gil = from_python and "keeps_gil" not in vars(function)
     flags.noalias = not from_python  # a rule's records never overlap
-    return _compile(function, arguments, result, library, flags)
+    return _compile(function, arguments, result, name, _Whole, flags)
 
 
 def compile_unlinked(
@@ -126,10 +127,9 @@ def compile_unlinked(
     noalias: bool = False,
 ) -> Any:
     """Lower a kernel to LLVM IR, and no further. Returns Numba's `CompileResult`."""
-    library = _Part(cpu_target.target_context.codegen(), name)
     flags = compiler.Flags()
     flags.no_compile, flags.no_cpython_wrapper, flags.noalias = True, True, noalias
-    return _compile(function, arguments, result, library, flags)
+    return _compile(function, arguments, result, name, _Part, flags)
 
 
 @cache
@@ -139,39 +139,35 @@ def _compile_part(function: Callable[..., Any], version: str, arguments: tuple[A
 
 
 def _compile(
-    function: Callable[..., Any], arguments: tuple[Any, ...], result: Any, library: Any, flags: Any
+    function: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    result: Any,
+    name: str,
+    kind: type[_Part | _Whole],
+    flags: Any,
 ) -> Any:
     flags.nrt = False
     flags.error_model = "numpy"
     flags.boundscheck = bool(numba.config.BOUNDSCHECK)
     flags.no_cfunc_wrapper = True
-    rebuilt = rebound(function, _stand_in)
-    rebuilt.__qualname__ = library.name
     typing, target = cpu_target.typing_context, cpu_target.target_context
-    with explained(function, arguments), _plain_indexes():
+
+    def attempt(passes: Any, builtins: dict[str, Any]) -> Any:
+        rebuilt, library = rebound(function, _stand_in), kind(target.codegen(), name)
+        rebuilt.__globals__.update(builtins | rebuilt.__globals__)
+        rebuilt.__qualname__ = name
+        library.enable_object_caching()
         return compiler.compile_extra(
-            typing, target, rebuilt, arguments, result, flags, {}, library
+            typing, target, rebuilt, arguments, result, flags, {}, library, passes
         )
 
-
-@contextmanager
-def _plain_indexes() -> Iterator[None]:
-    """In our code alone, a negative index is out of bounds and does not count from the end.
-
-    That spares a test at every access, and lets a bounds check catch a stray `NOBODY`.
-    """
-    wrapping = arrayobj.fix_integer_index
-
-    def index(context: Any, builder: Any, kind: Any, value: Any, size: Any) -> Any:
-        if isinstance(context.active_code_library, _Part | _Whole):
-            return context.cast(builder, value, kind, types.intp)
-        return wrapping(context, builder, kind, value, size)
-
-    arrayobj.fix_integer_index = index
-    try:
-        yield
-    finally:
-        arrayobj.fix_integer_index = wrapping
+    with explained(function, arguments), pipeline.patched_numba(_Part, _Whole):
+        if is_packaged(function):
+            pipeline.load_basics()
+            with suppress(NumbaError, NotImplementedError):
+                return attempt(pipeline.ShortPipeline, pipeline.BUILTINS)
+        pipeline.load_everything()
+        return attempt(compiler.Compiler, {})
 
 
 def _stand_in(value: Any) -> Any:
@@ -205,8 +201,7 @@ def _callable(function: Callable[..., Any], version: str) -> Any:
         part = _compile_part(function, version, arguments)
 
         def lower(context: Any, builder: Any, called: Any, values: Any) -> Any:
-            context.add_linking_libs([part.library])
-            return context.call_internal(builder, part.fndesc, called, values)
+            return call_part(context, builder, part, called, values)
 
         return part.signature, lower
 
