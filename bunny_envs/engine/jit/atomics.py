@@ -8,6 +8,9 @@ from numba.core import cgutils
 from bunny_envs.engine.jit.memory import instruction
 
 _POINTER = ir.IntType(64).as_pointer()
+# Arm's own `yield` takes no time on most cores, while `isb sy` waits about as long as `pause`.
+_ISB = "llvm.aarch64.isb", ir.IntType(32)(15)
+_PAUSES: dict[str, Any] = {"x86_64": ("llvm.x86.sse2.pause",), "aarch64": _ISB, "arm64": _ISB}
 
 
 @instruction
@@ -30,7 +33,7 @@ def atomic_load(builder: Any, address: Any) -> Any:
 @instruction
 def pause(builder: Any) -> None:
     """Tell the processor that this loop only waits for another thread."""
-    if binding.get_process_triple().startswith("x86_64"):
-        kind = ir.FunctionType(ir.VoidType(), [])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause")
-        builder.call(hint, [])
+    if hint := _PAUSES.get(binding.get_process_triple().partition("-")[0]):
+        name, *arguments = hint
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
