@@ -147,7 +147,7 @@ def test_a_sweep_sends_own_code_to_its_workers(where, tmp_path, private_ray):
     named = {"games": [KUHN], "algos": [PLAIN], "networks": [NET]}
     summary = run_sweep(tmp_path / "s.toml", out=tmp_path / "out", **named, **where)
     assert [cell.algorithm for cell in summary.cells] == ["plain"]
-    alone = tiny(tmp_path / "alone", **entry, plain={"rate": 0.02})
+    alone = tiny(tmp_path / "alone", **entry, plain={"rate": 0.02}, milestones=9)
     assert weights(tmp_path / "out/kuhn_poker-2p/plain/seed-0") == weights(alone.folder)
 
 
