@@ -128,7 +128,7 @@ def test_agent_names(folder, name):
     with pytest.MonkeyPatch.context() as patch, no_other_error():
         patch.chdir(folder)
         patch.setitem(sys.modules, "fuzzed", module)
-        patch.setattr("bunny_envs.agents.import_attribute", import_only_ours)
+        patch.setattr("bunny_envs.agents.making.import_attribute", import_only_ours)
         assert isinstance(make_agent(name, standard("dumb_bunny"), 0), Agent)
 
 

@@ -13,7 +13,7 @@ from bunny_envs.bench import sections
 from bunny_envs.games import dumb_bunny
 from bunny_envs.replays import load_replay, save_replay
 
-NAMES = [("dumb_bunny", 0), ("dumb_bunny-v0", 0), ("dumb_bunny-v1", 1)]
+NAMES = [("dumb_bunny", 1), ("dumb_bunny-v0", 0), ("dumb_bunny-v1", 1)]
 
 
 @pytest.fixture(autouse=True)

@@ -41,7 +41,7 @@ def test_the_shipped_policies_were_made_by_the_published_sweep(name):
         stored = upgraded_settings(
             load_pretrained(variant, name).training["settings"], variant.game
         )
-        unused = {"version": None, "milestones": None}  # they leave the weights as they are
+        unused = dict.fromkeys(["version", "milestones", "processes"])  # no sweep file sets them
         assert {"network_settings": {}} | stored | unused == trial.job.settings() | unused
 
 

@@ -142,7 +142,7 @@ def test_a_later_version_and_every_kind_of_option():
 def test_a_plain_name_is_the_newest_version_and_refuses_an_older_ones_state():
     openspiel.register("rooneys_emporium-v0")
     newest, old = (pyspiel.load_game(f"bunny_rooneys_emporium{end}") for end in ("", "-v0"))
-    assert (newest.variant.game.version, old.variant.game.version) == (1, 0)
+    assert (newest.variant.game.version, old.variant.game.version) == (2, 0)
     assert str(openspiel.load(old.variant)).startswith("bunny_rooneys_emporium-v0(")
     with pytest.raises(InputError, match="another game, version"):
         newest.deserialize_state(old.new_initial_state().serialize())

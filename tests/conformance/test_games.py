@@ -13,6 +13,7 @@ from bunny_envs.games import VERSIONS, load_game, make_variant
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 SLOW = {(name, players) for name in VERSIONS if "rooney" in name for players in (3, 5)}
+SLOW |= {(f"rooneys_emporium-v{version}", players) for version in (0, 1) for players in (2, 6)}
 TABLES = [
     pytest.param(name, players, marks=[pytest.mark.slow] * ((name, players) in SLOW))
     for name in VERSIONS

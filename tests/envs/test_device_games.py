@@ -9,9 +9,10 @@ from importlib import metadata
 import numpy as np
 import pytest
 from device_helpers import assert_same, on_host
+from versions import OLDER_ARE_SLOW
 
 from bunny_envs import make_agent, make_vec
-from bunny_envs.games import VERSIONS, load_game
+from bunny_envs.games import load_game
 from bunny_envs.runtime.device import kernels, views
 
 OUTSIDE = ["examples.high_card:GAME", "examples.kuhn_poker:GAME", "examples.pickpocket:GAME"]
@@ -40,7 +41,7 @@ def check_ptx(ptx, folder):
     assert sum(map(int, re.findall(r"(\d+) bytes stack frame", report.stderr))) < MOST_STACK
 
 
-@pytest.mark.parametrize("name", [*VERSIONS, *OUTSIDE])
+@pytest.mark.parametrize("name", [*OLDER_ARE_SLOW, *OUTSIDE])
 def test_a_game_plays_as_on_the_cpu_with_every_encoder(name, gpu, tmp_path):
     game = load_game(name)
     agent = "heuristic" if game.has("heuristic") else "random"

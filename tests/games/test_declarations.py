@@ -65,7 +65,7 @@ def test_a_field_whose_axis_runs_over_cards_counts_those_very_cards(game):
 @each_game
 def test_no_axis_that_the_card_table_sizes_is_left_undeclared(game):
     variant = make_variant(game)
-    places = {"taken", "spots", "bunnies"}  # of the table, where any card may lie
+    places = {"taken", "spots", "bunnies", "hungry"}  # of the table, where any card may lie
     for field in (*variant.view.fields, *variant.secrets.fields):
         axes = zip(field.axes, field.shape, field.first_cards, field.first_seats, strict=True)
         for axis, length, first_card, first_seat in axes:

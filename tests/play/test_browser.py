@@ -18,9 +18,10 @@ import numpy as np
 import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
+from versions import OLDER_ARE_SLOW
 
 import bunny_envs
-from bunny_envs.games import VERSIONS, load_game, make_variant, shortest_name
+from bunny_envs.games import load_game, make_variant, shortest_name
 from bunny_envs.play import TextAgent
 from bunny_envs.play.api import Lobby, Move, NewGame, replay_api
 from bunny_envs.play.server import HOST, make_app
@@ -223,7 +224,7 @@ def assert_holds_nothing_hidden(view, env, made):
     assert view == json.loads(json.dumps(expected))
 
 
-@pytest.mark.parametrize("game", VERSIONS)
+@pytest.mark.parametrize("game", OLDER_ARE_SLOW)
 def test_a_browser_plays_to_the_end_and_is_sent_no_hidden_card(visit, game):
     seed = min(range(SEED, SEED + 12), key=lambda seed: first_seats_moves(game, seed))
     tab, session = open_lobby(visit, seed=seed)
@@ -253,7 +254,7 @@ def test_a_browser_plays_to_the_end_and_is_sent_no_hidden_card(visit, game):
     assert tab.page.evaluate(UNTIDY) == []
 
 
-@pytest.mark.parametrize("game", VERSIONS)
+@pytest.mark.parametrize("game", OLDER_ARE_SLOW)
 def test_the_largest_table_is_tidy_in_a_wide_and_a_narrow_window(visit, played, game):
     replay = Replay.of(played(game, num_players=load_game(game).players[-1]))
     seen = list(moments(replay, 0))
@@ -461,7 +462,7 @@ OUT_OF_REACH = f"""() => {{
 }}"""
 
 
-@pytest.mark.parametrize("game", VERSIONS)
+@pytest.mark.parametrize("game", OLDER_ARE_SLOW)
 def test_every_move_is_in_reach_and_no_click_on_a_card_plays_one(visit, game):
     variant = make_variant(game, num_players=min(load_game(game).players[-1], 6))
     *_, sizes = hardest_decisions(Session(variant, ["random"], 0, SEED))

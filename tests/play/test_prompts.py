@@ -34,7 +34,8 @@ REDUNDANT = {
     },
 }
 REDUNDANT["rooneys_emporium-v1"] = REDUNDANT["rooneys_emporium-v0"] | {"traits", "seats.behind"}
-REDUNDANT["rooneys_emporium-v2"] = REDUNDANT["rooneys_emporium-v1"]
+# `behind` says where a bought weapon can be, so it is shown only for one that was bought.
+REDUNDANT["rooneys_emporium-v2"] = REDUNDANT["rooneys_emporium-v1"] | {"behind"}
 
 
 def listed_events(prompt):

@@ -66,7 +66,7 @@ class _Games:
         self._stages = range(len(job.config.curriculum) + 1)
         self.env = self._deal(job.stage_at(0))
 
-    def at(self, stage: int) -> Any:
+    def of_stage(self, stage: int) -> Any:
         if stage != self.env.stage:
             self.env = self._deal(stage)
         return self.env
@@ -77,7 +77,7 @@ class _Games:
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
         if (stage := int(state["stage"])) not in self._stages:
             raise ValueError(f"the curriculum has no stage {stage}")
-        self.at(stage).load_state_dict(state)
+        self.of_stage(stage).load_state_dict(state)
 
 
 class SB3(Algorithm):
@@ -133,7 +133,7 @@ class SB3(Algorithm):
 
         job, stage = self.job, self.job.stage_at(progress)
         if self.games:
-            games = self.games.at(stage)
+            games = self.games.of_stage(stage)
         else:
             variant = job.stage_variant(stage)
             games = make_sb3(variant, job.config.num_envs, opponents, encoder=job.vector_encoder)

@@ -28,7 +28,7 @@ _Count = Annotated[int, pydantic.Field(ge=0, lt=2**63, strict=True)]
 _Seconds = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False, strict=True)]
 
 
-class CurvePoint(pydantic.BaseModel):
+class WinRatePoint(pydantic.BaseModel):
     steps: _Count
     seconds: _Seconds
     win_rate: Rate
@@ -42,7 +42,7 @@ class Progress(pydantic.BaseModel):
     updates: _Count
     steps: _Count
     seconds: _Seconds  # of training alone
-    curve: list[CurvePoint]
+    curve: list[WinRatePoint]
     simulated_steps: _Count = 0  # by searches in its updates. They are no part of `steps`.
     unverified: list[str] = []  # code and agents that may have changed while the run was stopped
     files: dict[str, str] = {}  # a digest of each data file that the user's algorithm has read

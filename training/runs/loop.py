@@ -30,7 +30,7 @@ from ..config import Config
 from ..job import Job
 from ..networks import AnyPolicy
 from .callbacks import Callback, Update, call_back
-from .checkpoint import CurvePoint, Progress, check_parts, load_checkpoint, save_checkpoint
+from .checkpoint import Progress, WinRatePoint, check_parts, load_checkpoint, save_checkpoint
 from .code import is_code
 from .data_files import noting_files
 from .folder import RunFolder
@@ -206,7 +206,7 @@ def _extend_curve(algorithm: Algorithm, progress: Progress, opponent: Any) -> fl
     score = evaluate(algorithm.job, algorithm.policy(), opponent, deals, progress.updates)
     rate, low, high = score.win_rate
     spent = progress.model_dump(include={"steps", "seconds"})
-    progress.curve.append(CurvePoint(**spent, win_rate=rate, low=low, high=high))
+    progress.curve.append(WinRatePoint(**spent, win_rate=rate, low=low, high=high))
     return rate
 
 

@@ -140,6 +140,9 @@ def _with_explicit_agents(job: Job, flags: Layer, begun: Layer) -> Job:
 
 
 def _started_from(name: str, job: Job, chosen: Layer) -> Job:
+    refusal = InputError(f"start_from needs a saved policy with ReLU layers; {name!r} is none.")
+    if not parse_agent(name, job.variant).source:
+        raise refusal
     entrant = Entrant(name, name, job.variant)
     agent = entrant.seated(0)
     policy: Any = agent.policy if isinstance(agent, PolicyAgent) else None
@@ -149,7 +152,7 @@ def _started_from(name: str, job: Job, chosen: Layer) -> Job:
         network = next(name for name, its in PERCEPTRONS.items() if its == policy.activation)
         hidden = hidden_widths(policy.layers)
     else:
-        raise InputError(f"start_from needs a saved policy with ReLU layers; {name!r} is none.")
+        raise refusal
     its: dict[str, Any] = {"network": network, "encoder": policy.encoder, "hidden": hidden}
     for key, value in its.items():
         if key in chosen and getattr(job.config, key) != value:

@@ -25,7 +25,7 @@ from bunny_envs.agents import sees_hidden_cards
 from bunny_envs.agents.seating import seats_apart
 from bunny_envs.arena.matches.entrants import Entrant, enter
 from bunny_envs.bridges.minari.environment import env_spec, storable
-from bunny_envs.bridges.minari.episodes import Budget, NamedAgent, Recorder
+from bunny_envs.bridges.minari.episodes import NamedAgent, Quota, Recorder
 from bunny_envs.bridges.minari.storage import FILE_NAME, EpisodeWriter
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed, derive_seeds
@@ -162,13 +162,13 @@ def _described(
     }
 
 
-def _budget(games: int | None, decisions: int | None) -> Budget:
+def _budget(games: int | None, decisions: int | None) -> Quota:
     if decisions is None:
         wanted = DEFAULT_GAMES if games is None else games
-        return Budget("games", whole_number("games", wanted, 1, MAX_BUDGET))
+        return Quota("games", whole_number("games", wanted, 1, MAX_BUDGET))
     if games is not None:
         raise InputError("Give a number of games or a number of decisions, not both.")
-    return Budget("decisions", whole_number("decisions", decisions, 1, MAX_BUDGET))
+    return Quota("decisions", whole_number("decisions", decisions, 1, MAX_BUDGET))
 
 
 def _seating(agents: Any, variant: Variant) -> tuple[list[Any], list[int]]:

@@ -46,7 +46,7 @@ class NamedAgent(NamedTuple):
 
 
 @dataclass
-class Budget:
+class Quota:
     """How much to record, and how much has been."""
 
     unit: str  # "games" or "decisions"
@@ -77,7 +77,7 @@ class Recorder:
     players: Sequence[NamedAgent]
     seating: np.ndarray
     seed: int
-    budget: Budget
+    budget: Quota
     block_games: int  # the most to play at once, which is what a stop can lose
     progress: Callable[[int, int], object]
 

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from bunny_training.networks.mlp import forward
+from bunny_envs.agents.policies.tensors import forward
 
 
 @pytest.mark.parametrize("rows", [0, 1, 32, 45])
@@ -15,7 +15,7 @@ def test_bfloat16_gives_the_outputs_and_gradients_of_float32_for_any_number_of_r
 
     def results(dtype):
         own = [each.to(dtype).requires_grad_() for each in parameters]
-        outputs = forward(inputs.to(dtype), own)
+        outputs = forward(inputs.to(dtype), own, "relu")
         return [outputs, *(each.float() for each in torch.autograd.grad(outputs.sum(), own))]
 
     torch.testing.assert_close(results(torch.bfloat16), results(torch.float32), rtol=0, atol=0)

@@ -138,7 +138,11 @@ def test_an_algorithm_with_no_league_still_responds_to_the_agent(algo, tmp_path)
     assert found.figures()["settings"]["algo"] == algo
 
 
-@pytest.mark.parametrize("where", [{"workers": 2}, {"workers": 1, "ray": "local"}], ids=str)
+@pytest.mark.parametrize(
+    "where",
+    [{"workers": 2}, pytest.param({"workers": 1, "ray": "local"}, marks=pytest.mark.slow)],
+    ids=str,
+)
 def test_a_sweep_sends_own_code_to_its_workers(where, tmp_path, private_ray):
     entry = {"algo": PLAIN, "network": NET}
     settings = TINY | {"plain": {"rate": 0.02}}

@@ -99,7 +99,11 @@ def test_ctrl_c_at_the_end_of_a_run_still_stops_the_sweep(tmp_path):
     assert len(all_weights(tmp_path / "out")) == 1
 
 
-@pytest.mark.parametrize("where", [{"workers": 2}, {"workers": 1, "ray": "local"}], ids=str)
+@pytest.mark.parametrize(
+    "where",
+    [{"workers": 2}, pytest.param({"workers": 1, "ray": "local"}, marks=pytest.mark.slow)],
+    ids=str,
+)
 def test_workers_and_ray_give_the_same_weights(where, tmp_path, private_ray):
     rival = tiny(tmp_path / "rival").folder
     league = {"algo": "ppo", "ppo": {"league": 0.5, "opponents": [str(rival)]}}
