@@ -64,6 +64,7 @@ nav:
       - training.md
       - gpu.md
       - evaluating.md
+      - exact.md
       - datasets.md
       - playing.md
       - language-models.md
@@ -92,6 +93,7 @@ nav:
       - reference/training.md
       - reference/arena.md
       - reference/score.md
+      - reference/exact.md
       - reference/play.md
       - reference/bridges.md
       - reference/engine.md

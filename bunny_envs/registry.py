@@ -9,12 +9,12 @@ import gymnasium
 import pettingzoo
 
 from bunny_envs.envs.factories import make, make_parallel
-from bunny_envs.games import VERSIONS
+from bunny_envs.games import PACKAGED
 
 
 def register() -> None:
     """Register the ids `bunny_envs/NAME-vN`, and make the modules `bunny_envs.NAME_vN`."""
-    for game in VERSIONS:
+    for game in PACKAGED:
         name, options = f"bunny_envs/{game}", {"game": game}
         gymnasium.register(
             name,

@@ -2,18 +2,17 @@
 
 Each round trains a best response to the population's equilibrium mixture, and adds it to the
 population. Run `python -m examples.psro [SEED]` to see the exact exploitability fall on Kuhn poker.
-It needs the `train` and `openspiel` extras.
+It needs the `train` extra.
 """
 
 import sys
 import tempfile
 
 import numpy as np
-from open_spiel.python.algorithms.exploitability import exploitability
-from open_spiel.python.algorithms.policy_aggregator import PolicyAggregator
 from scipy.optimize import linprog
 
 import bunny_envs
+import bunny_envs.exact
 from bunny_envs.arena import duel
 from bunny_training import run_exploit
 from examples.kuhn_poker import GAME, exact
@@ -80,9 +79,7 @@ def psro(game, rounds, seed=0, deals=20_000, **training):
 
 def kuhn_exploitability(population, weights):
     """What a perfect response to the mixture gains in Kuhn poker, in chips."""
-    tables = [exact.tabulated(None if member == "random" else member) for member in population]
-    mixed = PolicyAggregator(exact.KUHN).aggregate([0, 1], [tables] * 2, [weights] * 2)
-    return float(exploitability(exact.KUHN, mixed))
+    return exact.exact_exploitability(bunny_envs.exact.Mixture(population, weights))
 
 
 def on_kuhn_poker(rounds, seed):

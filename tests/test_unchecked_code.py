@@ -10,7 +10,7 @@ import sys
 import pytest
 from checkout import ROOT
 
-from bunny_envs.games import VERSIONS
+from bunny_envs.games import PACKAGED
 
 START = "import sys, numba\nassert not numba.config.BOUNDSCHECK\n"
 GOLDEN = """
@@ -31,7 +31,7 @@ def printed_by(code, *arguments):
     return subprocess.check_output(command, env=usual, text=True)
 
 
-@pytest.mark.parametrize("game", VERSIONS)
+@pytest.mark.parametrize("game", PACKAGED)
 def test_a_game_plays_as_its_version_always_has(game):
     assert printed_by(GOLDEN, game, ROOT / "tests" / "golden" / f"{game}.txt") == ""
 

@@ -117,6 +117,9 @@ class Config(Settings):
         le=1_000_000,
         description="Deals played for each point. The final evaluation plays ten times as many",
     )
+    exploitability: bool | None = Field(
+        None, description="Whether evaluations add exact exploitability. The minis' recipes do"
+    )
     milestones: Whole = Field(
         0,
         ge=0,

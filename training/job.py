@@ -92,6 +92,11 @@ class Job:
         return ["random", "heuristic"] if self.variant.game.has("heuristic") else ["random"]
 
     @property
+    def is_exact(self) -> bool:
+        """Whether evaluations add exact exploitability. A response is not meant to have little."""
+        return bool(self.config.exploitability) and not self.responding
+
+    @property
     def group(self) -> ProcessGroup:
         """The processes that train together: the run's own, `torchrun`'s, or this one alone."""
         return self.team or ProcessGroup()

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.base import Agent, Opinion, Opinions
 from bunny_envs.runtime.state import drivers
 from bunny_envs.runtime.state.states import States
 from bunny_envs.runtime.state.variant import Variant
@@ -28,9 +28,9 @@ class RandomAgent(Agent):
     def choose_on_device(self, states: "DeviceStates", rows: "Tensor") -> "Tensor":
         return states.random_actions(rows, self.seed, self.next_call())
 
-    def explain(self, states: States, row: int = 0) -> Opinion:
-        mask = states.masks([row])[0]
-        return Opinion(mask / mask.sum(), None)
+    def _opinions(self, states: States, rows: np.ndarray) -> Opinions:
+        masks = states.masks(rows)
+        return Opinions(masks / masks.sum(axis=1, keepdims=True), np.full(len(rows), np.nan))
 
 
 class HeuristicAgent(Agent):

@@ -32,10 +32,15 @@ class Chronicle:
         self.legal = states.legal()
 
     @classmethod
+    def unread(cls, variant: Variant, seed: int) -> "Chronicle":
+        """The cards that this seed deals, before any forced move, and with empty diaries."""
+        states = dealt(stepwise(variant), seed, log=True)
+        return cls(variant, states, [Diary(seat) for seat in range(variant.players)])
+
+    @classmethod
     def deal(cls, variant: Variant, seed: int) -> "Chronicle":
         """The game that this seed deals."""
-        states = dealt(stepwise(variant), seed, log=True)
-        first = cls(variant, states, [Diary(seat) for seat in range(variant.players)])
+        first = cls.unread(variant, seed)
         skipped = first.copy()
         skipped._play_forced()
         # As in the engine, the first move is asked if forced moves would end the game.
@@ -50,6 +55,12 @@ class Chronicle:
         diaries = [Diary(seat, since=now) for seat in range(variant.players)]
         diaries[known.viewer] = known.copy()
         return cls(variant, world, diaries)
+
+    def catch_up(self) -> None:
+        """Take in a step that was played directly on its states."""
+        self.legal = self.states.legal()
+        for diary in self.diaries:
+            diary.update(self.states)
 
     def copy(self) -> "Chronicle":
         twin = copy.copy(self)

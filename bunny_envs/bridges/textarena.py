@@ -10,7 +10,7 @@ from bunny_envs.engine.events import seat_name
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed
 from bunny_envs.errors import IllegalActionError, InputError, ResetNeededError, import_extra
-from bunny_envs.games import VERSIONS, load_game, make_variant
+from bunny_envs.games import PACKAGED, load_game, make_variant
 from bunny_envs.play.markup import final_answer
 from bunny_envs.play.replies import unbracketed
 from bunny_envs.play.story import NarratedDiary
@@ -52,7 +52,7 @@ def register(game: str | Game | None = None) -> None:
     """
     brackets = ta.wrappers.ActionFormattingWrapper
     endings = {"": [_AllMessages, brackets], "-train": [_LatestBoard, brackets], "-raw": []}
-    for each in map(load_game, VERSIONS if game is None else [game]):
+    for each in map(load_game, PACKAGED if game is None else [game]):
         each.require("scene", purpose="TextArena")
         for ending, default_wrappers in endings.items():
             name = f"bunny_{each.id}{ending}"

@@ -10,7 +10,7 @@ from bunny_envs._support.tables import Table
 from bunny_envs.cli.shared import Players, Sets, console, game_options
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
-from bunny_envs.games import VERSIONS, load_game, make_variant
+from bunny_envs.games import PACKAGED, load_game, make_variant
 from bunny_envs.runtime.state.variant import Variant
 
 
@@ -26,7 +26,7 @@ def command(
     options = game_options(players, sets)
     if game is None:
         if cards or options:
-            raise InputError(f"Name a game first. Choose from: {', '.join(VERSIONS)}.")
+            raise InputError(f"Name a game first. Choose from: {', '.join(PACKAGED)}.")
         _list_games()
     elif cards:
         _show_cards(make_variant(game, **options))
@@ -43,7 +43,7 @@ def _seats(game: Game) -> str:
 
 
 def _list_games() -> None:
-    games = [load_game(name) for name in VERSIONS]
+    games = [load_game(name) for name in PACKAGED]
     rows = ((g.id, g.title, _seats(g), "table" if g.table else "fixed") for g in games)
     _print_table(("Game", "Title", "Players", "Cards"), rows)
 

@@ -12,7 +12,7 @@ from bunny_envs.agents import default_agent, make_agent
 from bunny_envs.cli.replay import Browser, Port, Web, check_writable, serve_replay
 from bunny_envs.cli.shared import Players, Sets, variant_from
 from bunny_envs.errors import InputError, import_extra
-from bunny_envs.games import GAMES
+from bunny_envs.games import NAMES
 from bunny_envs.play import terminal
 from bunny_envs.play.session import Session
 from bunny_envs.play.story import heading, moments
@@ -50,8 +50,8 @@ def command(
 ) -> None:
     """Play against agents in the terminal or a browser, or watch them play."""
     if game is None and (watch or not web):
-        raise InputError(f"Name a game: {', '.join(GAMES)}. Or pick one on the page, with --web.")
-    variant = variant_from(game or GAMES[0], players, sets)
+        raise InputError(f"Name a game: {', '.join(NAMES)}. Or pick one on the page, with --web.")
+    variant = variant_from(game or NAMES[0], players, sets)
     variant.game.require("scene", purpose="showing the table")
     if record:
         check_writable(record)

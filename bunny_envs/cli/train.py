@@ -74,6 +74,8 @@ def command(
         typer.echo(f"Stopped. The weights so far are in {run.folder}. To go on:\n{again}")
         raise typer.Exit(INTERRUPTED)
     console().print(_table(run.results["scores"], run.policy.variant.rate_name))
+    if "exploitability" in run.results:
+        console().print(f"Its exact exploitability is {run.results['exploitability']:.6f}")
     console().print(f"The agent's name is {agent_name(run.policy, run.folder)}", soft_wrap=True)
 
 

@@ -14,7 +14,7 @@ from bunny_envs.agents.seating import play_to_end
 from bunny_envs.conformance.sample import Player
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import BunnyError
-from bunny_envs.games import VERSIONS, load_game, make_variant
+from bunny_envs.games import PACKAGED, load_game, make_variant
 from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
@@ -90,7 +90,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Write golden playthroughs.")
     parser.add_argument("folder", type=Path)
     parser.add_argument(
-        "games", nargs="*", default=list(VERSIONS), help="names, or module:attribute"
+        "games", nargs="*", default=list(PACKAGED), help="names, or module:attribute"
     )
     given = parser.parse_args(arguments)
     try:

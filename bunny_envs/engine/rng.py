@@ -22,7 +22,8 @@ class Rng(Record):
 
 
 @kernel
-def _mix(bits: Any) -> Any:
+def mix(bits: Any) -> Any:
+    """Scramble an unsigned 64-bit number, one to one."""
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND
     return bits ^ (bits >> np.uint64(31))
@@ -31,14 +32,14 @@ def _mix(bits: Any) -> Any:
 @kernel
 def seed_rng(rng: Rng, seed: int, stream: int) -> None:
     """Start a generator that depends on these two numbers alone."""
-    rng.counter = _mix(_mix(np.uint64(seed) + _STEP) + np.uint64(stream))
+    rng.counter = mix(mix(np.uint64(seed) + _STEP) + np.uint64(stream))
 
 
 @kernel
 def random_bits(rng: Rng) -> int:
     """A random seed: a whole number below 2**63."""
     rng.counter += _STEP
-    return int(np.int64(_mix(rng.counter) >> np.uint64(1)))
+    return int(np.int64(mix(rng.counter) >> np.uint64(1)))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The games, found by name. Each is imported only when it is asked for."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -25,13 +26,23 @@ VERSIONS = {
 A new one is a `dataclasses.replace` of the last.
 """
 
+MINIS = {
+    "mini_dumb_bunny-v0": "bunny_envs.games.dumb_bunny.mini:GAME",
+    "mini_kill_the_hippies-v0": "bunny_envs.games.kill_the_hippies.mini:GAME",
+}
+"""The same for the minis, which are small enough for exact answers, and are in no benchmark."""
+
+PACKAGED = ChainMap(MINIS, VERSIONS)
+"""All of those, with the minis last."""
+
+NAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in PACKAGED))
 GAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in VERSIONS))
-"""The plain names of the games. Each stands for the newest version of its game."""
+"""The plain names of the five full games. Each stands for the newest version of its game."""
 
 
 def stored_id(name: str) -> str:
     """The id of the game that a stored file names. Files from before ids say `NAME` for `-v0`."""
-    return f"{name}-v0" if name in GAMES else name
+    return f"{name}-v0" if name in NAMES else name
 
 
 def load_game(name: str | Game) -> Game:
@@ -46,20 +57,20 @@ def load_game(name: str | Game) -> Game:
 
 def shortest_name(game: Game) -> str:
     """What to show a person: the plain name, unless that stands for a newer version."""
-    return game.id if game.name in GAMES and load_game(game.name).id != game.id else game.name
+    return game.id if game.name in NAMES and load_game(game.name).id != game.id else game.name
 
 
 def _place(name: object) -> str:
     versioned = re.fullmatch(r"(.+)[-_](v\d+)", str(name))
     plain = versioned[1] if versioned else str(name)
-    if plain not in GAMES:
-        raise unknown("game", name, GAMES)
-    ids = [each for each in VERSIONS if each.startswith(f"{plain}-v")]
+    if plain not in NAMES:
+        raise unknown("game", name, NAMES)
+    ids = [each for each in PACKAGED if each.startswith(f"{plain}-v")]
     newest = max(ids, key=lambda each: int(each.rpartition("-v")[2]))
     wanted = f"{plain}-{versioned[2]}" if versioned else newest
-    if wanted not in VERSIONS:
+    if wanted not in PACKAGED:
         raise InputError(f"This release has no {wanted}. Choose from: {', '.join(ids)}.")
-    return VERSIONS[wanted]
+    return PACKAGED[wanted]
 
 
 def make_variant(game: str | Game | Variant, /, **options: Any) -> Variant:
@@ -75,9 +86,9 @@ def variant_from_spec(spec: Any, source: str, game: str | Game | None = None) ->
     shape = {"game": str, "version": int, "options": Mapping, "cards": Mapping | None}
     if not isinstance(spec, Mapping) or any(not isinstance(spec.get(k), shape[k]) for k in shape):
         raise InputError(f"{source} does not say which game, version and options it is for.")
-    if game is None and spec["game"] not in GAMES:
+    if game is None and spec["game"] not in NAMES:
         raise InputError(
-            f"{source} is for {spec['game']!r:.80}, which is not one of {', '.join(GAMES)}. "
+            f"{source} is for {spec['game']!r:.80}, which is not one of {', '.join(NAMES)}. "
             "Name an outside game as module:attribute."
         )
     stored = f"{spec['game']}-v{spec['version']}"

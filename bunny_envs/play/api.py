@@ -18,7 +18,7 @@ from bunny_envs.agents import default_agent
 from bunny_envs.agents.search.lookahead import DEFAULT_WORLDS
 from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed, derive_seeds
-from bunny_envs.games import VERSIONS, load_game, make_variant, shortest_name
+from bunny_envs.games import PACKAGED, load_game, make_variant, shortest_name
 from bunny_envs.play.session import Session, line_up
 from bunny_envs.play.story import Moment, heading
 from bunny_envs.play.text import rules_text
@@ -89,7 +89,7 @@ class Lobby:
         self._seeds = chain([first], (int(derive_seeds(first, 1, 2, n)[0]) for n in count(1)))
         self._tables: OrderedDict[str, _OpenGame] = OrderedDict()
         self._lock = threading.Lock()
-        games = [preset.game, *(load_game(name) for name in VERSIONS if name != preset.game.id)]
+        games = [preset.game, *(load_game(name) for name in PACKAGED if name != preset.game.id)]
         self._games = {shortest_name(game): game for game in games}
 
     def api(self) -> APIRouter:

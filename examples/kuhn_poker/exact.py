@@ -1,6 +1,6 @@
-"""Checks training against exact answers from OpenSpiel. All figures are in chips.
+"""Checks training against exact answers. All figures are in chips.
 
-Run `python -m examples.kuhn_poker.exact [SEED...]`. It needs the `train` and `bench` extras.
+Run `python -m examples.kuhn_poker.exact [SEED...]`. It needs the `train` extra.
 """
 
 import sys
@@ -9,39 +9,52 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyspiel
-from open_spiel.python.algorithms import expected_game_score, exploitability
-from open_spiel.python.policy import TabularPolicy
 
+from bunny_envs import Agent, States
+from bunny_envs.agents import Opinion
+from bunny_envs.exact import best_responses, exploitability
+from bunny_envs.games import make_variant
 from bunny_training import AnyPolicy, Exploit, run_exploit, train
 
 from . import GAME
-from .rules import MOST_CHIPS
+from .rules import MOST_CHIPS, Action
 
-KUHN = pyspiel.load_game("kuhn_poker")
 CONFIGS = Path(__file__).parent
 
 
-def tabulated(policy: AnyPolicy | None) -> Any:
-    """A policy as OpenSpiel's table; None for uniform play. Our observation is its tensor."""
-    table = TabularPolicy(KUHN)
-    if policy:
-        observations = np.array([state.information_state_tensor() for state in table.states])
-        masks = table.legal_actions_mask.astype(np.int8)
-        table.action_probability_array[:] = policy.probabilities(observations, masks)
-    return table
+class Equilibrium(Agent):
+    """One of Kuhn's equilibria. Its `explain` gives the probabilities that exact answers need."""
+
+    def explain(self, states: States, row: int = 0) -> Opinion:
+        seen = self.variant.view.counts(states.observe([row])[0])
+        bets: tuple[float, ...]  # with the jack, the queen and the king
+        if seen["betting"][:, Action.BET].any():
+            bets = (0, 1 / 3, 1)
+        else:
+            bets = (1 / 3, 0, 1) if seen["seat"][1] else (0, 0, 0)
+        bet = bets[seen["card"].argmax()]
+        return Opinion(np.array([1 - bet, bet]), None)
+
+    def choose(self, states: States, rows: np.ndarray) -> np.ndarray:
+        draws = np.random.default_rng([self.seed, self.next_call()]).random(len(rows))
+        bets = self.explain_batch(states, rows).probabilities[:, Action.BET]
+        return (draws < bets).astype(np.int64)
 
 
-def exact_exploitability(policy: AnyPolicy | None) -> float:
+def game_value() -> float:
+    """What the first player wins in an equilibrium: -1/18."""
+    return MOST_CHIPS * best_responses(GAME, Equilibrium(make_variant(GAME))).payoffs[0]
+
+
+def exact_exploitability(agent: Any) -> float:
     """What a perfect response gains, as a mean over the two seats."""
-    return float(exploitability.exploitability(KUHN, tabulated(policy)))
+    return MOST_CHIPS * exploitability(GAME, agent)
 
 
 def exact_gain_on_uniform(response: AnyPolicy) -> float:
-    ours, uniform, root = tabulated(response), tabulated(None), KUHN.new_initial_state()
-    first = expected_game_score.policy_value(root, [ours, uniform])[0]
-    second = expected_game_score.policy_value(root, [uniform, ours])[1]
-    return float(first + second) / 2
+    first = best_responses(GAME, [response, "random"]).payoffs[0]
+    second = best_responses(GAME, ["random", response]).payoffs[1]
+    return MOST_CHIPS * (first + second) / 2
 
 
 def trained(algo: str, seed: int) -> AnyPolicy:
@@ -60,7 +73,7 @@ def figures(seed: int) -> dict[str, Any]:
     found = exploited_uniform(seed)
     return {
         "seed": seed,
-        "uniform": exact_exploitability(None),
+        "uniform": exact_exploitability("random"),
         **{algo: exact_exploitability(trained(algo, seed)) for algo in ("mmd", "nfsp")},
         "reported_gain": [MOST_CHIPS * payoff for payoff in found.gain],
         "exact_gain": exact_gain_on_uniform(found.response),
@@ -68,5 +81,6 @@ def figures(seed: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    print(f"The value of the game is {game_value():.6f} chips.")
     for argument in sys.argv[1:] or ["0"]:
         print(figures(int(argument)))

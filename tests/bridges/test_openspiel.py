@@ -17,6 +17,7 @@ import pytest
 from absl import flags
 from open_spiel.python import observation
 from open_spiel.python.algorithms import generate_playthrough
+from small_games import FEW_CARDS
 
 import bunny_envs
 from bunny_envs import InputError, States
@@ -32,12 +33,14 @@ each_game = pytest.mark.parametrize("name", GAMES)
 
 @pytest.fixture(autouse=True, scope="module")
 def registered():
-    for game in (None, kuhn_poker.GAME, "examples.high_card:GAME"):
+    for game in (None, kuhn_poker.GAME, FEW_CARDS):
         openspiel.register(game)
 
 
 def dealt(game, seed):
     state = game.new_initial_state()
+    if game.tree:
+        return state.child(seed % len(state.chance_outcomes()))
     for byte in seed.to_bytes(4, "big"):
         state.apply_action(byte)
     return state
@@ -127,13 +130,13 @@ def test_a_later_version_and_every_kind_of_option():
         open_cards: bool | None = None
         order: tuple[int, ...] = (1, 2)
 
-    openspiel.register(dataclasses.replace(high_card.GAME, version=1, options=Options))
+    openspiel.register(dataclasses.replace(FEW_CARDS, version=1, options=Options))
     game = pyspiel.load_game("bunny_high_card-v1(stake=0.5,mode=b,limit=0,open_cards=0)")
     chosen = game.variant.options
     assert (chosen.stake, chosen.mode, chosen.limit, chosen.open_cards) == (0.5, "b", 0, False)
     defaults = pyspiel.load_game("bunny_high_card-v1").variant
     assert (defaults.options.limit, defaults.options.open_cards) == (None, None)
-    openspiel.register(high_card.GAME)
+    openspiel.register(FEW_CARDS)
     assert pyspiel.load_game("bunny_high_card").variant.game.version == 1
     assert openspiel.load(defaults, order=(2, 1), open_cards=True).variant.options.order == (2, 1)
     assert pyspiel.load_game(str(openspiel.load(game.variant))).variant.options == chosen
@@ -200,7 +203,7 @@ def test_a_seat_remembers_a_view_that_no_event_tells_of():
 
     game = pyspiel.load_game("bunny_high_card")
     pairs = {(dealt(game, s).observation_string(0), remembered(s)) for s in range(60)}
-    assert len(pairs) == len(dict(pairs)) == len({line for _, line in pairs}) == 10
+    assert len(pairs) == len(dict(pairs)) == len({line for _, line in pairs}) == 5
 
 
 def test_a_seat_remembers_more_events_than_the_engines_log_holds():
@@ -300,7 +303,7 @@ VERSION_1 = {
 def test_a_version_1_text_opens():
     state = pyspiel.load_game("bunny_kuhn_poker").deserialize_state(json.dumps(VERSION_1))
     assert state.observation_tensor(0)[5:] == [1, 0, 0, 1, 0, 0]
-    assert json.loads(state.serialize()) == VERSION_1
+    assert json.loads(state.serialize()) == VERSION_1 | {"format_version": 2, "chance": "seed"}
 
 
 @pytest.mark.parametrize(
@@ -316,7 +319,7 @@ def test_a_version_1_text_opens():
         ({"steps": None}, "no list of steps"),
         ({"steps": [0] * 400_000}, "at most 1,000,000"),
         ({"table": {"game": "os:getcwd"}}, "another game"),
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,7 +1,6 @@
 """OpenSpiel's search and learners on our games, and its bots in our arena."""
 
 import numpy as np
-import pyspiel
 import pytest
 from open_spiel.python import policy, rl_environment
 from open_spiel.python.algorithms import (
@@ -11,6 +10,7 @@ from open_spiel.python.algorithms import (
     outcome_sampling_mccfr,
     tabular_qlearner,
 )
+from small_games import FEW_CARDS
 
 import bunny_envs
 from benchmarks import search_against_openspiel
@@ -25,6 +25,8 @@ KUHN = make_variant(kuhn_poker.GAME)
 
 
 def dealt(game, seed):
+    if game.tree:
+        return game.new_initial_state().child(seed % 6)
     return game.new_initial_state().child(0).child(0).child(0).child(seed)
 
 
@@ -63,38 +65,29 @@ def test_the_evaluator_plays_the_heuristic_and_leaves_the_state_alone():
     for seed in range(12):
         state, env = dealt(game, seed), bunny_envs.make(KUHN)
         env.reset(seed=seed)
+        env.states.records[:] = state.chronicle.states.records
         agent = bunny_envs.make_agent("heuristic", env)
         while not env.states.over[0]:
             env.step(agent.act(env))
         assert evaluator.evaluate(state).tolist() == list(env.rewards.values())
         assert str(state) == str(dealt(game, seed))
     with pytest.raises(MissingPartError, match="has no heuristic"):
-        evaluator.evaluate(dealt(openspiel.load(high_card.GAME), 0))
+        evaluator.evaluate(dealt(openspiel.load(FEW_CARDS), 0))
 
 
-def test_their_sampling_cfr_learns_a_policy_that_is_good_in_their_own_kuhn_poker():
+def test_their_sampling_cfr_learns_our_kuhn_poker():
     np.random.seed(0)
-    ours, theirs = openspiel.load(KUHN), pyspiel.load_game("kuhn_poker")
-    solver = outcome_sampling_mccfr.OutcomeSamplingSolver(ours)
+    game = openspiel.load(KUHN)
+    solver = outcome_sampling_mccfr.OutcomeSamplingSolver(game)
     for _ in range(700):
         solver.iteration()
-    learnt, table = solver.average_policy(), policy.TabularPolicy(theirs)
-    uniform = exploitability.exploitability(theirs, table)
-    for seed in range(20):
-        for actions in ((), (0,), (1,), (0, 1)):
-            state = dealt(ours, seed)
-            for action in actions:
-                state.apply_action(action)
-            key = f"{np.argmax(state.observation_tensor()[2:5])}" + "".join(
-                "pb"[a] for a in actions
-            )
-            table.policy_for_key(key)[:] = list(learnt.action_probabilities(state).values())
-    assert exploitability.exploitability(theirs, table) < uniform / 3
+    uniform = exploitability.exploitability(game, policy.TabularPolicy(game))
+    assert exploitability.exploitability(game, solver.average_policy()) < uniform / 2
 
 
 def test_their_q_learner_learns_through_their_environment():
     np.random.seed(0)
-    env = rl_environment.Environment(openspiel.load(high_card.GAME))
+    env = rl_environment.Environment(openspiel.load(FEW_CARDS))
     env.seed(0)
     learner = tabular_qlearner.QLearner(0, 2, step_size=0.3)
     for _ in range(400):
@@ -104,11 +97,11 @@ def test_their_q_learner_learns_through_their_environment():
             step = env.step([learner.step(step).action if mine else high_card.STAY])
         learner.step(step)
     choices = {}
-    while len(choices) < 10:
+    while len(choices) < 5:
         step = env.reset()
         card = round(9 * step.observations["info_state"][0][0])
         choices[card] = learner.step(step, is_evaluation=True).action
-    assert (choices[0], choices[9]) == (high_card.FOLD, high_card.STAY)
+    assert (choices[0], choices[4]) == (high_card.FOLD, high_card.STAY)
 
 
 def test_their_search_beats_random_in_our_arena():

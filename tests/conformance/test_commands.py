@@ -11,7 +11,7 @@ import pytest
 from flawed_game import Flaw
 
 from bunny_envs.conformance.suite import CHECKS
-from bunny_envs.games import VERSIONS, make_variant
+from bunny_envs.games import PACKAGED, VERSIONS, make_variant
 
 PINCH = "flawed_game:GAME"
 
@@ -114,7 +114,7 @@ def test_bad_input_gets_one_line(bunny, arguments, words):
 
 def test_games_lists_every_game(bunny):
     _heading, _rule, *rows = bunny("games").out.splitlines()
-    assert [row.split()[0] for row in rows] == list(VERSIONS)
+    assert [row.split()[0] for row in rows] == list(PACKAGED)
 
 
 @pytest.mark.parametrize("game", VERSIONS)

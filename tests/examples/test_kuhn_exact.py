@@ -1,4 +1,4 @@
-"""Training reaches the answers that OpenSpiel computes exactly."""
+"""Training reaches the exact answers."""
 
 import pytest
 
@@ -6,7 +6,11 @@ from examples.kuhn_poker import exact
 
 
 def test_uniform_play_has_its_known_exploitability():
-    assert exact.exact_exploitability(None) == pytest.approx(11 / 24)
+    assert exact.exact_exploitability("random") == pytest.approx(11 / 24)
+
+
+def test_the_game_has_its_known_value():
+    assert exact.game_value() == pytest.approx(-1 / 18)
 
 
 @pytest.mark.slow

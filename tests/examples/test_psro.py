@@ -1,4 +1,4 @@
-"""PSRO on Kuhn poker, judged by OpenSpiel's exact exploitability."""
+"""PSRO on Kuhn poker, judged by its exact exploitability."""
 
 import numpy as np
 import pytest

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bunny_envs.errors import InputError
-from bunny_envs.games import GAMES, load_game, make_variant, variant_from_spec
+from bunny_envs.games import NAMES, load_game, make_variant, variant_from_spec
 
 
 def refusal(call, *arguments, **options):
@@ -25,7 +25,7 @@ def test_a_game_is_found_by_name_or_by_module(name):
 
 def test_an_unknown_game_names_the_nearest_and_all_the_others():
     assert refusal(make_variant, "Dumb_Buny") == (
-        f"Unknown game 'Dumb_Buny'. Did you mean 'dumb_bunny'? Choose from: {', '.join(GAMES)}."
+        f"Unknown game 'Dumb_Buny'. Did you mean 'dumb_bunny'? Choose from: {', '.join(NAMES)}."
     )
     assert "Did you mean" not in refusal(make_variant, "chess")
 

@@ -53,7 +53,7 @@ def bunny(words):
         rest.insert(0, "--games=4")
     if name == "sweep":
         shrink_sweep(Path(next(word for word in rest if word.endswith(".toml"))))
-    trains_nothing = ("--method", "search") in pairwise(rest)
+    trains_nothing = {("--method", "search"), ("--method", "exact")} & set(pairwise(rest))
     is_quick = trains_nothing or any(word.endswith("score.json") for word in rest)
     command = [BIN / "bunny", name, *([] if is_quick else DEFAULTS.get(name, [])), *rest]
     return serve(command) if "--web" in rest else subprocess.call(command)

@@ -25,15 +25,16 @@ _BFLOAT16 = ":bfloat16"  # marks tensors kept as their 16 bits, since NumPy lack
 
 Rate = Annotated[float, pydantic.Field(ge=-1e-6, le=1 + 1e-6, strict=True)]  # give or take rounding
 _Count = Annotated[int, pydantic.Field(ge=0, lt=2**63, strict=True)]
-_Seconds = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False, strict=True)]
+Amount = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False, strict=True)]
 
 
 class WinRatePoint(pydantic.BaseModel):
     steps: _Count
-    seconds: _Seconds
+    seconds: Amount
     win_rate: Rate
     low: Rate
     high: Rate
+    exploitability: Amount | None = None
 
 
 class Progress(pydantic.BaseModel):
@@ -41,7 +42,7 @@ class Progress(pydantic.BaseModel):
 
     updates: _Count
     steps: _Count
-    seconds: _Seconds  # of training alone
+    seconds: Amount  # of training alone
     curve: list[WinRatePoint]
     simulated_steps: _Count = 0  # by searches in its updates. They are no part of `steps`.
     unverified: list[str] = []  # code and agents that may have changed while the run was stopped

@@ -25,7 +25,7 @@ from bunny_envs.runtime.state.stakes import MAX_PAYOFF
 
 from ..job import Job
 from ..networks import AnyPolicy
-from .checkpoint import FORMAT, MAX_BYTES, Progress, Rate
+from .checkpoint import FORMAT, MAX_BYTES, Amount, Progress, Rate
 from .data_files import changed_files
 from .records import cannot_tell, check_record, check_settings, unknown_parts
 from .resolve import read_config
@@ -51,6 +51,7 @@ class _StoredResults(Progress):
     settings: dict[str, Any]
     fingerprints: dict[str, str] = pydantic.Field(default_factory=dict)
     scores: dict[str, _StoredScore] = pydantic.Field(min_length=1)
+    exploitability: Amount | None = None
 
 
 class _StoredProcesses(pydantic.BaseModel):

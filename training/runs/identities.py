@@ -10,7 +10,7 @@ from bunny_envs._support.identity import identify
 from bunny_envs.agents import make_seated
 from bunny_envs.agents.seating import play_to_end
 from bunny_envs.arena.matches.entrants import Entrant
-from bunny_envs.games import VERSIONS, load_game
+from bunny_envs.games import PACKAGED, load_game
 from bunny_envs.runtime.state.states import States, dealt
 
 from ..job import Job
@@ -34,7 +34,7 @@ def agent_identities(entrant: Entrant) -> dict[str, str]:
 def code_identities(job: Job) -> dict[str, str]:
     """Of the user's game, algorithm, network and reward: their code, and what that code does."""
     found, game = {}, job.variant.game
-    if game.id not in VERSIONS or load_game(game.id) is not game:
+    if game.id not in PACKAGED or load_game(game.id) is not game:
         ends = [_games(job, agent)[1] for agent in job.baselines]
         found["the game's rules"] = identify([(x.observe(seats=0), x.payoffs()) for x in ends])
     if (spec := job.variant.game_spec).teams or spec.payoff_range:

@@ -23,6 +23,7 @@ from bunny_envs.arena.duels import play_duel
 from bunny_envs.arena.matches.entrants import enter
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import BunnyError, InputError, users_code
+from bunny_envs.exact import exploitability
 from bunny_envs.runtime.state.meters import Meter, metering
 
 from ..algorithms.base import Algorithm, DivergedError
@@ -79,7 +80,7 @@ def run_updates(
 
                 spent = min(progress.spent(config), 1)
                 if group.is_main and len(progress.curve) + 1 <= spent * config.evaluations:
-                    metrics["win_rate"] = _extend_curve(algorithm, progress, opponent[1])
+                    metrics |= _extend_curve(algorithm, progress, opponent[1])
                 if group.is_main and spent < 1 and (percent := _milestone(config, before, spent)):
                     _labelled_policy(algorithm, progress).save(folder.milestone(percent))
                 monitor.show(spent, metrics, opponent[0])
@@ -201,13 +202,21 @@ def evaluate(job: Job, policy: AnyPolicy, opponent: Any, deals: int, number: int
     return match.score()
 
 
-def _extend_curve(algorithm: Algorithm, progress: Progress, opponent: Any) -> float:
-    deals = algorithm.job.config.evaluation_deals
-    score = evaluate(algorithm.job, algorithm.policy(), opponent, deals, progress.updates)
-    rate, low, high = score.win_rate
-    spent = progress.model_dump(include={"steps", "seconds"})
-    progress.curve.append(WinRatePoint(**spent, win_rate=rate, low=low, high=high))
-    return rate
+def exact_figures(job: Job, policy: AnyPolicy, progress: Progress) -> dict[str, float]:
+    """The policy's exploitability, if the run asks for it. The curve may have it already."""
+    if not job.is_exact:
+        return {}
+    known = {point.steps: point.exploitability for point in progress.curve}.get(progress.steps)
+    return {"exploitability": known or exploitability(job.variant, policy)}
+
+
+def _extend_curve(algorithm: Algorithm, progress: Progress, opponent: Any) -> dict[str, float]:
+    job, policy = algorithm.job, algorithm.policy()
+    score = evaluate(job, policy, opponent, job.config.evaluation_deals, progress.updates)
+    (rate, low, high), exact = score.win_rate, exact_figures(job, policy, progress)
+    known: dict[str, Any] = progress.model_dump(include={"steps", "seconds"}) | dict(exact)
+    progress.curve.append(WinRatePoint(**known, win_rate=rate, low=low, high=high))
+    return {"win_rate": rate, **exact}
 
 
 def _labelled_policy(algorithm: Algorithm, progress: Progress) -> AnyPolicy:

@@ -76,6 +76,8 @@ class Monitor:
         self._bar.update(self._task, completed=spent, description=line)
         if "win_rate" in metrics:
             score = f"{self._rate_name} {metrics['win_rate']:.1%} against {opponent}"
+            if "exploitability" in metrics:
+                score += f", exploitability {metrics['exploitability']:.4f}"
             self._bar.console.print(f"{line}   {score}")
         if self._log:
             self._log.add(progress.steps, {**metrics, "steps_per_second": rate})

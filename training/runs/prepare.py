@@ -15,7 +15,8 @@ from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.engine.game import Game
 from bunny_envs.envs.encoders import encoder_for
 from bunny_envs.errors import InputError, users_code
-from bunny_envs.games import GAMES, VERSIONS, load_game, make_variant
+from bunny_envs.exact import game_tree
+from bunny_envs.games import NAMES, PACKAGED, load_game, make_variant
 from bunny_envs.runtime.device.names import named_device
 from bunny_envs.runtime.state.variant import Variant
 
@@ -105,7 +106,7 @@ def names_game(name: object, game: Game) -> bool:
 def version_meant(game: str | Game, config: Layer) -> Game:
     """A plain name stands for the version that this config names, or else for the newest."""
     stored = str(config.get("game"))
-    is_open = game in GAMES and stored in VERSIONS and stored.startswith(f"{game}-v")
+    is_open = game in NAMES and stored in PACKAGED and stored.startswith(f"{game}-v")
     return load_game(stored if is_open else game)
 
 
@@ -235,6 +236,11 @@ def _check(job: Job, asked: Layer) -> None:
             f"The network {config.network} has a memory, and {config.algo} cannot train one. "
             "ppo, mmd and dmc can, and so can an algorithm that declares `recurrent = True`."
         )
+    if job.is_exact:
+        try:
+            game_tree(job.variant)
+        except InputError as error:
+            raise InputError(f"{error} To train without it, set exploitability to false.") from None
     hparams = dict(job.hparams)
     if asked.get("opponents") and "league" not in asked and hparams.get("league") == 0:
         raise InputError(f"Opponents play only in a league: set {table}.league above 0.")

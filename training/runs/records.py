@@ -13,7 +13,7 @@ from ..job import Job
 # When a run resumes. The card table is compared by its contents, not its path.
 _MAY_CHANGE = {
     *("version", "device", "games_on_device", "threads"),
-    *("milestones", "checkpoint_seconds"),
+    *("milestones", "checkpoint_seconds", "exploitability"),
     "processes",  # a checkpoint itself asks for as many as wrote it
 }
 

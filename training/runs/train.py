@@ -16,7 +16,7 @@ from ..job import Job
 from ..networks import AnyPolicy
 from .callbacks import Callback, checked_callbacks
 from .folder import RESULTS, RunFolder, score_figures
-from .loop import evaluate, run_updates
+from .loop import evaluate, exact_figures, run_updates
 from .prepare import make_job, version_meant
 from .records import record_of
 from .resolve import read_config
@@ -136,7 +136,8 @@ def run_job(
             for name, opponent in opponents.items()
         }
         about = {"bunny_envs": __version__, **record_of(job), **progress.model_dump()}
-        RESULTS.write_json(folder.results, about | {"scores": scores})
+        exact = exact_figures(job, policy, progress)
+        RESULTS.write_json(folder.results, about | {"scores": scores} | exact)
         folder.checkpoint.unlink(missing_ok=True)
         return TrainingRun(folder.path, policy, folder.latest_record(job))
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from bunny_envs._support.settings import Settings, validate
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import InputError
-from bunny_envs.games import GAMES, load_game, make_variant, shortest_name
+from bunny_envs.games import NAMES, load_game, make_variant, shortest_name
 
 from ..config import Seed
 from ..job import Job
@@ -155,7 +155,7 @@ def _task(
     plain = f"{game.name}-{seats}p" if name is None else name
     check_names([plain], "task")
     begun = _begun(root, f"{plain}/*", game)
-    game = version_meant(wanted, begun) if wanted in GAMES else game
+    game = version_meant(wanted, begun) if wanted in NAMES else game
     # A folder has the game's plain name only while that cannot be mistaken for another version.
     is_only = game.version == 0 and shortest_name(game) == game.name
     is_plain = name or is_only or begun.get("game") == game.id

@@ -13,7 +13,7 @@ from bunny_envs._support.settings import choice
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
-from bunny_envs.games import GAMES, stored_id
+from bunny_envs.games import NAMES, stored_id
 from bunny_envs.score.comparison import CARDS, ScoreComparison, check_comparison_folder
 from bunny_envs.score.entries import OnTask
 from bunny_envs.score.protocol import Task, benchmark_tasks
@@ -170,7 +170,7 @@ def _table(cell: Cell) -> tuple[str, Any]:
     """The id of its game, and its number of players."""
     game, options = str(cell.settings.get("game")), cell.settings.get("options")
     players = options.get("num_players") if isinstance(options, dict) else None
-    return stored_id(game) if game in GAMES else game, players if type(players) is int else None
+    return stored_id(game) if game in NAMES else game, players if type(players) is int else None
 
 
 def _runs(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,6 +27,7 @@ class Point(Settings):
     steps: float
     seconds: float
     win_rate: Estimate
+    exploitability: Estimate | None = None
 
 
 class Cell(Settings):
@@ -46,6 +48,7 @@ class Cell(Settings):
     curve: tuple[Point, ...]
     opponent: Literal["heuristic", "random"] = "heuristic"  # of all these figures
     rate_name: str = "win rate"  # "scaled payoff" if the game's payoffs are not wins
+    exploitability: Estimate | None = None  # if all its runs have one
 
 
 class Summary(Settings):
@@ -86,7 +89,11 @@ class Summary(Settings):
         ]
         if len(self.cells) > len(self.overall):
             rows += [("All tasks", k, "", "", "", f"{x:+.2f}", "") for k, x in self.overall.items()]
-        header = "Task", "Algorithm", "Against", rates, "Par", "Payoff", "Stalls"
+        header = ["Task", "Algorithm", "Against", rates, "Par", "Payoff", "Stalls"]
+        if any(cell.exploitability for cell in self.cells):
+            exact = [f"{c.exploitability:.3f}" if c.exploitability else "" for c in self.cells]
+            rows = [(*row, figure) for row, figure in zip_longest(rows, exact, fillvalue="")]
+            header.append("Exploitability")
         return Table(header, rows, note=f"{self.caption}. Stalls are plain means.", labels=3)
 
     def to_json(self) -> str:
@@ -114,6 +121,7 @@ def summarise(runs: Sequence[tuple[Trial, RunResults]]) -> Summary:
 
 def _cell(trial: Trial, runs: Sequence[RunResults]) -> Cell:
     variant = trial.job.variant
+    worst, best = variant.payoff_range
     opponent: Any = "heuristic" if "heuristic" in runs[0]["scores"] else "random"
     scores = [run["scores"][opponent] for run in runs]
     win_rates, payoffs = ([score[key] for score in scores] for key in ("win_rate", "payoff"))
@@ -125,27 +133,36 @@ def _cell(trial: Trial, runs: Sequence[RunResults]) -> Cell:
         win_rates=tuple(mean for mean, *_ in win_rates),
         payoffs=tuple(mean for mean, *_ in payoffs),
         win_rate=estimate(win_rates),
-        payoff=estimate(payoffs, bounds=variant.payoff_range),
+        payoff=estimate(payoffs, bounds=(worst, best)),
         par=scores[0]["par"],
         stall_rate=_mean(scores, "stall_rate"),
         steps=_mean(runs, "steps"),
         seconds=_mean(runs, "seconds"),
-        curve=_curve([run["curve"] for run in runs]),
+        curve=_curve([run["curve"] for run in runs], best - worst),
         opponent=opponent,
         rate_name=variant.rate_name,
+        exploitability=_exploitability(runs, best - worst),
     )
 
 
-def _curve(curves: Sequence[Sequence[RunResults]]) -> tuple[Point, ...]:
+def _curve(curves: Sequence[Sequence[RunResults]], most: float) -> tuple[Point, ...]:
     """Each run is evaluated at the same shares of its budget, so its points pair up in order."""
     return tuple(
         Point(
             steps=_mean(points, "steps"),
             seconds=_mean(points, "seconds"),
             win_rate=estimate([(x["win_rate"], x["low"], x["high"]) for x in points]),
+            exploitability=_exploitability(points, most),
         )
         for points in zip(*curves, strict=False)
     )
+
+
+def _exploitability(records: Sequence[RunResults], most: float) -> Estimate | None:
+    if any(record.get("exploitability") is None for record in records):
+        return None
+    figures = [(record["exploitability"],) * 3 for record in records]  # each has no error
+    return estimate(figures, bounds=(0, most))
 
 
 def _mean(records: Sequence[RunResults], key: str) -> float:

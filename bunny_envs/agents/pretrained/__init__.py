@@ -13,7 +13,7 @@ from typing import Any
 from bunny_envs.agents.policies.saved import load_policy
 from bunny_envs.engine.game import Game
 from bunny_envs.errors import OtherTableError, shell_command, unknown
-from bunny_envs.games import VERSIONS, load_game, shortest_name
+from bunny_envs.games import PACKAGED, load_game, shortest_name
 from bunny_envs.runtime.state.variant import Variant
 
 FOLDER = Path(__file__).parent
@@ -81,7 +81,7 @@ def _table_arguments(variant: Variant) -> list[object]:
 
 def _reference(game: Game) -> str:
     """Its name or, for a game from outside, where it is found beside its state's record."""
-    if game.id in VERSIONS and load_game(game.id) is game:
+    if game.id in PACKAGED and load_game(game.id) is game:
         return shortest_name(game)
     module = game.state.__module__
     for name in (module, module.rpartition(".")[0]):

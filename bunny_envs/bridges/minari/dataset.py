@@ -31,7 +31,7 @@ from bunny_envs.engine.game import Game
 from bunny_envs.engine.rng import check_seed, derive_seeds
 from bunny_envs.envs.encoders import Encoder
 from bunny_envs.errors import BunnyError, InputError
-from bunny_envs.games import VERSIONS, load_game, make_variant
+from bunny_envs.games import PACKAGED, load_game, make_variant
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.version import __version__
 
@@ -124,7 +124,7 @@ def _new_storage(folder: Path, encoding: Encoder) -> MinariStorage:
     observations, actions = storable(encoding.space()), spaces.Discrete(variant.num_actions)
     storage = MinariStorage.new(folder, observations, actions, env_spec(encoding), "hdf5")
     game = variant.game
-    if encoding.name == "dict" and game.id in VERSIONS and game is load_game(game.id):
+    if encoding.name == "dict" and game.id in PACKAGED and game is load_game(game.id):
         # Minari then asks the environment, so that the dataset opens with no import of ours.
         metadata = MinariStorage.read_raw_metadata(folder)
         del metadata["observation_space"]

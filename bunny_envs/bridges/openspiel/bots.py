@@ -31,7 +31,7 @@ class HeuristicEvaluator(mcts.Evaluator):  # type: ignore[misc]
 
     def evaluate(self, state: Any) -> np.ndarray:
         """Each seat's payoff in one playout from a state that has been dealt."""
-        if not isinstance(state, SpielState) or state.chronicle is None:
+        if not isinstance(state, SpielState) or state.chronicle is None or state.is_chance_node():
             raise InputError("This evaluates only states of our games, after the chance nodes.")
         states = state.chronicle.states.take()
         states.variant.game.require("heuristic", purpose="HeuristicEvaluator")
@@ -104,7 +104,7 @@ class BotAgent(Agent):
         memory = self._recall(world, self._memories.get((row, seat)))
 
         guess = Chronicle.guess(states.variant, world.take(), memory.diary, self._new_seed(2**53))
-        state = SpielState(self._game, guess, origin=None)
+        state = self._game.state_class(self._game, guess, origin=None)
         (action,) = world.check([self._bot(seat).step(state)], world.all_rows).tolist()
         decision = decision_line(world, world.legal(), action)
         self._memories[row, seat] = memory._replace(decision=decision)

@@ -18,13 +18,13 @@ from bunny_envs.runtime.state.variant import Variant
 SEED_BYTES = 4
 BYTE_VALUES = 256
 MAX_TEXT = 1_000_000  # characters of a serialised state
-FORMAT = FileFormat("openspiel-state")
+FORMAT = FileFormat("openspiel-state", 2)  # version 2 adds listed chance
 
 _OUTCOMES = [(byte, 1 / BYTE_VALUES) for byte in range(BYTE_VALUES)]
 _SEEDS = 2**53  # as many as a sampler's float can tell apart
 
 Steps = tuple[int | list[int], ...]
-"""Each is a byte of the seed, an action, or the `[seat, seed]` of a resample."""
+"""Each is a chance outcome, an action, or the `[seat, seed]` of a resample."""
 
 
 def decision_line(states: States, legal: list[int], action: int) -> str:
@@ -40,6 +40,8 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
     OpenSpiel clones a state by deep copies of its attributes. `origin` has the steps that came
     before its `history()`, or is None if they are not known.
     """
+
+    chance = "seed"
 
     def __init__(
         self, game: Any, chronicle: Chronicle | None = None, origin: Steps | None = ()
@@ -66,17 +68,24 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.chronicle.legal
 
     def _apply_action(self, action: int) -> None:
-        self.strings.clear()
-        if chronicle := self.chronicle:
-            if action not in chronicle.legal:
-                chronicle.states.refuse(0, action)
-            line = decision_line(chronicle.states, chronicle.legal, action)
-            chronicle.diary(chronicle.mover).lines.append(line)
-            chronicle.play(action)
+        if self.chronicle:
+            self._decide(action)
+            self.chronicle.play(action)
         elif not 0 <= action < BYTE_VALUES:
             raise IllegalActionError(f"A chance outcome runs from 0 to 255; got {action}.")
         elif len(drawn := [*self.history(), action]) == SEED_BYTES:
+            self.strings.clear()
             self.chronicle = Chronicle.deal(self.variant, int.from_bytes(drawn, "big"))
+
+    def _decide(self, action: int) -> None:
+        """Check the mover's action, and have it remember its choice."""
+        chronicle = self.chronicle
+        assert chronicle
+        if action not in chronicle.legal:
+            chronicle.states.refuse(0, action)
+        self.strings.clear()
+        line = decision_line(chronicle.states, chronicle.legal, action)
+        chronicle.diary(chronicle.mover).lines.append(line)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == pyspiel.PlayerId.CHANCE:
@@ -101,10 +110,10 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         if not 0 <= seed <= _SEEDS:
             raise InputError("A sampler must give numbers from 0 to 1.")
         if self.chronicle is None:  # nobody knows anything yet
-            return SpielState(self.get_game())
+            return type(self)(self.get_game())
         world, known = self.chronicle.states.take(), self.chronicle.diary(seat)
         steps = None if self.origin is None else (*self.origin, *self.history(), [seat, seed])
-        return SpielState(self.get_game(), Chronicle.guess(self.variant, world, known, seed), steps)
+        return type(self)(self.get_game(), Chronicle.guess(self.variant, world, known, seed), steps)
 
     def __str__(self) -> str:
         if self.chronicle is None:
@@ -118,7 +127,8 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         if self.origin is None:
             raise InputError("A seated bot's state has no known past, so it cannot be serialised.")
         steps = [*self.origin, *self.history()]
-        return json.dumps(FORMAT.header() | {"table": _table_of(self.variant), "steps": steps})
+        about = {"table": _table_of(self.variant), "chance": self.chance}
+        return json.dumps(FORMAT.header() | about | {"steps": steps})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return self.clone()
@@ -147,6 +157,10 @@ def deserialize(game: Any, text: str) -> SpielState:
     if not isinstance(steps, list):
         raise InputError("This state is damaged: it has no list of steps.")
     state: SpielState = game.new_initial_state()
+    if (chance := data.get("chance", SpielState.chance)) == SpielState.chance:
+        state = SpielState(game)  # in version 1, even a small game drew a seed
+    elif chance != state.chance:
+        raise InputError(f"This state is damaged: the chance of {game} is not {chance!r:.40}.")
     for step in steps:
         match step:
             case int() if 0 <= step < 2**31:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bunny_envs.agents.base import Agent, Opinion
+from bunny_envs.agents.base import Agent, Opinions
 from bunny_envs.bridges.sb3.inputs import USE_A_FUNCTION, live_inputs, warn_of_unmasked_training
 from bunny_envs.errors import InputError
 from bunny_envs.runtime.sampling import masked_softmax, sample
@@ -76,13 +76,11 @@ class ModelAgent(Agent):
         logits = self._forward(states, rows)[0]
         return sample(logits, states.masks(rows), self.seed, self.next_call())[0]
 
-    def explain(self, states: States, row: int = 0) -> Opinion:
-        rows = states.rows([row])
+    def _opinions(self, states: States, rows: np.ndarray) -> Opinions:
         logits, _, values, _ = self._forward(states, rows)
-        value = values.item()
         for normaliser in self._normalisers:
-            value = float(normaliser.unnormalize_reward(value))
-        return Opinion(masked_softmax(logits, states.masks(rows))[0], value)
+            values = normaliser.unnormalize_reward(values)
+        return Opinions(masked_softmax(logits, states.masks(rows)), values.ravel())
 
 
 def _check_algorithm(model: Any) -> None:

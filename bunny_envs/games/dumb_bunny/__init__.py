@@ -7,10 +7,11 @@ from bunny_envs.engine.game import parts_in
 from bunny_envs.games.dumb_bunny import heuristic, rules, view, wording
 from bunny_envs.games.dumb_bunny.narrator import DumbBunnyNarrator
 from bunny_envs.games.dumb_bunny.state import (
-    DECK,
+    HAND_CARDS,
     MAX_PLAYERS,
     RANKS,
     SUITS,
+    TABLE_CARDS,
     Options,
     Setup,
     fewest_decks,
@@ -21,19 +22,25 @@ TURNS_PER_DECK = 1000
 
 def make_spec(options: Options) -> GameSpec:
     decks = options.decks or fewest_decks(options.num_players)
-    copies = SUITS * decks
     setup = Setup.new()
-    setup.copies = copies
+    setup.table_cards, setup.hand_cards = TABLE_CARDS, HAND_CARDS
     setup.tens_always = options.tens_always
     setup.voluntary_pickup = options.voluntary_pickup
     setup.pickup_takes_table_card = options.pickup_takes_table_card
+    return spec_with(setup, [SUITS * decks] * RANKS, TURNS_PER_DECK * decks)
+
+
+def spec_with(setup: Setup, copies: list[int], max_turns: int) -> GameSpec:
+    """The spec of a deck that has this many `copies` of each rank."""
+    for rank, count in enumerate(copies):
+        setup.copies[rank] = count
     return GameSpec(
         setup,
-        max_turns=TURNS_PER_DECK * decks,
+        max_turns=max_turns,
         actions=wording.action_names(copies),
-        cards=wording.cards(options.tens_always),
-        copies=[copies] * RANKS,
-        sizes={"copies": copies, "cards": DECK * decks, "ranks": RANKS},
+        cards=wording.cards(setup.tens_always),
+        copies=copies,
+        sizes={"copies": max(copies), "cards": sum(copies), "ranks": RANKS},
     )
 
 

@@ -17,12 +17,10 @@ from bunny_envs.engine import (
 from bunny_envs.engine.ledger import note_gain, note_loss
 from bunny_envs.games.dumb_bunny.state import (
     CARDS_TO_CLEAR,
-    HAND_CARDS,
     MAX_COPIES,
     RANK_SLOTS,
     RANKS,
     SUITS,
-    TABLE_CARDS,
     Action,
     Event,
     Phase,
@@ -37,12 +35,12 @@ from bunny_envs.games.dumb_bunny.state import (
 @kernel
 def deal(state: State, setup: Setup) -> None:
     for rank in range(RANKS):
-        piles.put_copies(state.deck, rank, setup.copies)
+        piles.put_copies(state.deck, rank, setup.copies[rank])
     piles.shuffle(state.deck, state.rng)
     for seat in range(state.players):
-        for _ in range(TABLE_CARDS):
+        for _ in range(setup.table_cards):
             piles.put(state.seats[seat].face_down, piles.take_top(state.deck))
-        for _ in range(TABLE_CARDS + HAND_CARDS):
+        for _ in range(setup.table_cards + setup.hand_cards):
             piles.add(state.seats[seat].hand, piles.take_top(state.deck))
     state.holders = state.players
 
@@ -103,23 +101,23 @@ def apply(state: State, setup: Setup, code: int) -> None:
     seat = state.mover
     if code >= Action.PLAY:
         rank, extra_copies = divmod(code - Action.PLAY, MAX_COPIES)
-        play(state, seat, rank, extra_copies + 1)
+        play(state, setup, seat, rank, extra_copies + 1)
     elif code == Action.FLIP:
         flip(state, setup, seat)
     elif code == Action.PICK_UP:
         pick_up(state, setup, seat)
     elif state.phase == Phase.LAYING:
-        lay_face_up(state, seat, code - Action.TABLE)
+        lay_face_up(state, setup, seat, code - Action.TABLE)
     else:
-        take_table_card(state, seat, code - Action.TABLE)
+        take_table_card(state, setup, seat, code - Action.TABLE)
 
 
 @kernel
-def lay_face_up(state: State, seat: int, rank: int) -> None:
+def lay_face_up(state: State, setup: Setup, seat: int, rank: int) -> None:
     player = state.seats[seat]
     piles.move(player.hand, player.face_up, rank)
     emit(state, Event.LAY, seat, card=rank, seen_by=1 << seat)
-    if player.face_up.count == TABLE_CARDS:
+    if player.face_up.count == setup.table_cards:
         state.mover = seat_after(state, seat)
         if state.mover == 0:
             turn_starter(state)
@@ -135,12 +133,12 @@ def turn_starter(state: State) -> None:
 
 
 @kernel
-def play(state: State, seat: int, rank: int, copies: int) -> None:
+def play(state: State, setup: Setup, seat: int, rank: int, copies: int) -> None:
     player = state.seats[seat]
     piles.remove(playable_cards(player), rank, copies)
     note_loss(state.ledger, seat, rank, copies)
     emit(state, Event.PLAY, seat, card=rank, amount=copies)
-    land_on_pile(state, seat, rank, copies)
+    land_on_pile(state, setup, seat, rank, copies)
 
 
 @kernel
@@ -148,15 +146,15 @@ def flip(state: State, setup: Setup, seat: int) -> None:
     rank = piles.take_top(state.seats[seat].face_down)
     emit(state, Event.FLIP, seat, card=rank)
     if fits(state, setup, rank):
-        land_on_pile(state, seat, rank, 1)
+        land_on_pile(state, setup, seat, rank, 1)
     else:
         piles.add(state.pile, rank)
         take_pile(state, seat)
-        end_turn(state, seat, again=False)
+        end_turn(state, setup, seat, again=False)
 
 
 @kernel
-def land_on_pile(state: State, seat: int, rank: int, copies: int) -> None:
+def land_on_pile(state: State, setup: Setup, seat: int, rank: int, copies: int) -> None:
     mirrors = rank == Rank.EIGHT and state.pile.count > 0
     if not mirrors:
         state.to_beat = rank
@@ -169,9 +167,9 @@ def land_on_pile(state: State, seat: int, rank: int, copies: int) -> None:
         move_pile(state, state.cleared)
 
     hand = state.seats[seat].hand
-    while hand.count < HAND_CARDS and state.deck.count > 0:
+    while hand.count < setup.hand_cards and state.deck.count > 0:
         piles.add(hand, piles.take_top(state.deck))
-    end_turn(state, seat, again=clears)
+    end_turn(state, setup, seat, again=clears)
 
 
 @kernel
@@ -181,7 +179,7 @@ def pick_up(state: State, setup: Setup, seat: int) -> None:
     if owes_card:
         state.phase = Phase.TAKING
     else:
-        end_turn(state, seat, again=False)
+        end_turn(state, setup, seat, again=False)
 
 
 @kernel
@@ -195,12 +193,12 @@ def is_stuck_on_face_up(state: State, setup: Setup, seat: int) -> bool:
 
 
 @kernel
-def take_table_card(state: State, seat: int, rank: int) -> None:
+def take_table_card(state: State, setup: Setup, seat: int, rank: int) -> None:
     piles.move(state.seats[seat].face_up, state.seats[seat].hand, rank)
     note_gain(state.ledger, seat, rank)
     emit(state, Event.TAKE, seat, card=rank)
     state.phase = Phase.PLAYING
-    end_turn(state, seat, again=False)
+    end_turn(state, setup, seat, again=False)
 
 
 @kernel
@@ -218,19 +216,24 @@ def move_pile(state: State, target: Ranks) -> None:
 
 
 @kernel
-def holds_cards(player: Seat) -> bool:
-    return player.hand.count + player.face_up.count + player.face_down.count > 0
+def cards_held(player: Seat) -> int:
+    return player.hand.count + player.face_up.count + player.face_down.count
 
 
 @kernel
-def end_turn(state: State, seat: int, again: bool) -> None:
+def holds_cards(player: Seat) -> bool:
+    return cards_held(player) > 0
+
+
+@kernel
+def end_turn(state: State, setup: Setup, seat: int, again: bool) -> None:
     state.turns_left -= 1
     went_out = not holds_cards(state.seats[seat])
     if went_out:
         state.holders -= 1
         emit(state, Event.OUT, seat)
 
-    if state.holders == 1:
+    if state.holders == 1 or (state.turns_left == 0 and setup.counts_at_limit):
         state.over = True
     elif state.turns_left == 0:
         stall(state)

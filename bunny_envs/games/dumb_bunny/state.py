@@ -95,7 +95,10 @@ class State(BaseState):
 
 
 class Setup(Record):
-    copies: int  # of each rank
+    copies: Annotated[Array[Int8], RANK_SLOTS]
+    table_cards: int
+    hand_cards: int
+    counts_at_limit: bool  # the turn limit is no stall, and the cards that are held decide
     tens_always: bool
     voluntary_pickup: bool
     pickup_takes_table_card: bool

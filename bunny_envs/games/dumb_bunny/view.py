@@ -76,7 +76,7 @@ def observe(state: State, setup: Setup, viewer: int, view: View) -> None:
         view.hand[rank] = hand.of[rank]
         view.pile[rank] = state.pile.of[rank]
         view.unseen[rank] = (
-            setup.copies - hand.of[rank] - state.pile.of[rank] - state.cleared.of[rank]
+            setup.copies[rank] - hand.of[rank] - state.pile.of[rank] - state.cleared.of[rank]
         )
     view.to_beat[state.to_beat] = 1
     view.pile_size = state.pile.count
@@ -132,7 +132,7 @@ def redraw(state: State, setup: Setup, viewer: int) -> None:
     placed, unseen = Tally.new(), Deck.new()
     census(state, setup, placed)
     for rank in range(RANKS):
-        piles.put_copies(unseen, rank, setup.copies - placed.of[rank])
+        piles.put_copies(unseen, rank, setup.copies[rank] - placed.of[rank])
 
     piles.refill_pile(state.deck, unseen, state.rng)
     for seat in range(state.players):

@@ -12,20 +12,22 @@ from bunny_envs.engine.scene import card_faces, face_down, on_top
 from bunny_envs.games.dumb_bunny.rules import fits, holds_cards, play_code, playable_cards
 from bunny_envs.games.dumb_bunny.state import Action, Event, Phase, Rank, State
 
-SUMMARY = f"""\
-Get rid of your cards: the last player holding any is the Dumb Bunny, and loses.
-
-You have three face-down cards that nobody may look at, and six in hand, of which you first lay \
-three face up. The count is the rank to match or beat: that of the last card played on the pile \
+PLAY = """\
+The count is the rank to match or beat: that of the last card played on the pile \
 (3 is low, A is high). On your turn play a card, or several of a rank, at least as high as the \
-count, then draw back up to three while the draw pile lasts. If you cannot play, you take the \
+count, then draw back up to {hand} while the draw pile lasts. If you cannot play, you take the \
 pile. Once your hand is empty you play your face-up cards, and after those you flip your \
 face-down cards blind.
 
 A 2 goes on anything, and then anything goes on it. An 8 always fits too, and leaves the count \
 as it is, unless it starts a pile. A 10 fits any count up to 10 and clears the pile, as do four \
-of a rank played at once. Whoever clears the pile goes again.\
-{TURN_LIMIT}"""
+of a rank played at once. Whoever clears the pile goes again."""
+
+SUMMARY = f"""\
+Get rid of your cards: the last player holding any is the Dumb Bunny, and loses.
+
+You have three face-down cards that nobody may look at, and six in hand, of which you first lay \
+three face up. {PLAY.format(hand="three")}{TURN_LIMIT}"""
 
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 
@@ -57,11 +59,12 @@ def cards(tens_always: bool) -> list[Card]:
     ]
 
 
-def action_names(copies: int) -> dict[int, str]:
+def action_names(copies: list[int]) -> dict[int, str]:
     names = Action.wordings()
     for rank, name in enumerate(RANK_NAMES):
-        names[Action.TABLE + rank] = CardAction(f"table {name}", rank)
-        for count in range(1, copies + 1):
+        if copies[rank]:
+            names[Action.TABLE + rank] = CardAction(f"table {name}", rank)
+        for count in range(1, copies[rank] + 1):
             names[play_code(rank, count)] = CardAction(f"play {name} x{count}", rank)
     return names
 

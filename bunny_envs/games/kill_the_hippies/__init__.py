@@ -7,12 +7,15 @@ from bunny_envs.engine.game import parts_in
 from bunny_envs.engine.play import top_score_payoff
 from bunny_envs.engine.tables import CardTable
 from bunny_envs.games.kill_the_hippies import heuristic, rules, view, wording
-from bunny_envs.games.kill_the_hippies.cards import TABLE, Row, checked_kinds, make_setup
+from bunny_envs.games.kill_the_hippies.cards import TABLE, Row, Sizes, checked_kinds, make_setup
 from bunny_envs.games.kill_the_hippies.narrator import HippiesNarrator
 from bunny_envs.games.kill_the_hippies.state import (
+    CARDS_DRAWN,
     CONVERT_BONUS,
+    HAND_LIMIT,
     IDLE_ROUNDS,
     MAX_PLAYERS,
+    OPENING_HAND,
     Effect,
     Setup,
     Spot,
@@ -24,12 +27,17 @@ TURNS_PER_PLAYER = 100
 
 def make_spec(options: BaseOptions, table: CardTable[Row]) -> GameSpec:
     players = options.num_players
-    kinds = checked_kinds(table, players)
-    setup = make_setup(kinds)
+    sizes = Sizes(OPENING_HAND, CARDS_DRAWN, HAND_LIMIT, hippies_in_play(players))
+    return spec_with(table, players, sizes, TURNS_PER_PLAYER * players)
+
+
+def spec_with(table: CardTable[Row], players: int, sizes: Sizes, max_turns: int) -> GameSpec:
+    kinds = checked_kinds(table, players, sizes)
+    setup = make_setup(kinds, sizes)
     return GameSpec(
         setup,
-        max_turns=TURNS_PER_PLAYER * players,
-        actions=wording.action_names(kinds, players),
+        max_turns=max_turns,
+        actions=wording.action_names(kinds, players, sizes.hippies),
         cards=[wording.face(row) for row in kinds],
         copies=[row.count for row in kinds],
         sizes=_sizes(kinds, setup, players),
@@ -41,7 +49,7 @@ def _sizes(kinds: list[Row], setup: Setup, players: int) -> dict[str, int]:
         return max((row.amount for row in kinds if row.effect == effect), default=0)
 
     powers = sorted((row.power for row in kinds for _ in range(row.count)), reverse=True)
-    targets = hippies_in_play(players) - 1
+    targets = setup.hippies - 1
     return {
         "relics": setup.relic_kinds,
         "relics_and_deeds": setup.held_kinds,
@@ -57,7 +65,7 @@ def _sizes(kinds: list[Row], setup: Setup, players: int) -> dict[str, int]:
         "extra": most(Effect.TOUGHEN),
         "need": powers[0] + most(Effect.TOUGHEN),
         "margin": 2 * CONVERT_BONUS * powers[0],
-        "score": CONVERT_BONUS * sum(powers[: hippies_in_play(players)]),
+        "score": CONVERT_BONUS * sum(powers[: setup.hippies]),
         "relic_plays": 1 + most(Effect.EXTRA_RELIC),
         "idle_limit": IDLE_ROUNDS * players,
     }

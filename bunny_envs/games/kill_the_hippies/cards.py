@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import pydantic
 
@@ -14,11 +14,9 @@ from bunny_envs.games.kill_the_hippies.state import (
     MAX_EVENT_CARDS,
     MAX_HIPPIE_CARDS,
     MAX_MAIN_CARDS,
-    OPENING_HAND,
     Effect,
     Setup,
     Spot,
-    hippies_in_play,
 )
 
 MAX_POWER = 50
@@ -46,6 +44,16 @@ class Row(CardRow):
     amount: Annotated[int, pydantic.Field(ge=0, le=MAX_AMOUNT)] = 0
 
 
+class Sizes(NamedTuple):
+    """The fields of `Setup` in which the mini differs from the full game, beside its cards."""
+
+    opening_hand: int
+    cards_drawn: int
+    hand_limit: int
+    hippies: int
+    scores_at_limit: bool = False
+
+
 TABLE = TableFormat(Row, Path(__file__).with_name("cards.csv"))
 
 EFFECTS = {
@@ -69,7 +77,7 @@ _HELD = (Type.RELIC, Type.DEED)
 _MAIN = (*_HELD, Type.EVENT)
 
 
-def checked_kinds(table: CardTable[Row], players: int) -> list[Row]:
+def checked_kinds(table: CardTable[Row], players: int, sizes: Sizes) -> list[Row]:
     """The rows in order of kind, if this many players can play with them."""
     for place, row in enumerate(table.rows):
         if fault := _fault(row):
@@ -83,8 +91,8 @@ def checked_kinds(table: CardTable[Row], players: int) -> list[Row]:
 
     count("Relics and Deeds", _HELD, MAX_MAIN_CARDS, HELD_KINDS)
     count("Events", (Type.EVENT,), MAX_EVENT_CARDS, EVENT_KINDS)
-    count("Hippies", (Type.HIPPIE,), MAX_HIPPIE_CARDS, HIPPIE_KINDS, hippies_in_play(players))
-    count("Relics, Deeds and Events", _MAIN, MAX_MAIN_CARDS, 0, OPENING_HAND * players)
+    count("Hippies", (Type.HIPPIE,), MAX_HIPPIE_CARDS, HIPPIE_KINDS, sizes.hippies)
+    count("Relics, Deeds and Events", _MAIN, MAX_MAIN_CARDS, 0, sizes.opening_hand * players)
     count("Relic", (Type.RELIC,), MAX_MAIN_CARDS, 0, fewest=1)
     return sorted(table.rows, key=lambda row: row.type)
 
@@ -107,8 +115,10 @@ def _fault(row: Row) -> tuple[str, str] | None:
     return None if row.amount else (f"the effect {effect!r} needs an amount of 1 or more", "amount")
 
 
-def make_setup(kinds: list[Row]) -> Setup:
+def make_setup(kinds: list[Row], sizes: Sizes) -> Setup:
     setup = Setup.new()
+    for name, size in sizes._asdict().items():
+        setattr(setup, name, size)
     setup.relic_kinds = sum(row.type == Type.RELIC for row in kinds)
     setup.held_kinds = sum(row.type in _HELD for row in kinds)
     setup.main_kinds = sum(row.type in _MAIN for row in kinds)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from bunny_envs.engine import GameSpec, seat_after, seat_name
+from bunny_envs.engine import NO_CARD, GameSpec, seat_after, seat_name
 from bunny_envs.engine.events import SeenEvent
 from bunny_envs.engine.narrator import (
     Account,
@@ -65,7 +65,7 @@ class HippiesNarrator(Narrator):
         if code in _FIXED:
             return _FIXED[code]
         if code == Action.DRAW:
-            return f"Draw {counted(cards_on_offer(state), 'card')}"
+            return f"Draw {counted(cards_on_offer(state, spec.setup), 'card')}"
         if code < Action.PLAYER and state.phase == Phase.AIM:
             return sentence(_aim(state, spec, state.in_play, code - Action.SPOT))
         if code < Action.PLAYER:
@@ -118,7 +118,8 @@ class HippiesNarrator(Narrator):
     def verdict(self, state: State, spec: GameSpec, viewer: int | None) -> str:
         if not state.stalled:
             scores = standings((state.seats[seat].score for seat in range(state.players)), viewer)
-            return f"The last Hippie is taken, and the highest score wins: {scores}."
+            end = "The last Hippie is taken" if state.current == NO_CARD else "Time is up"
+            return f"{end}, and the highest score wins: {scores}."
         if state.turns_left == 0:
             return ""
         return "For two rounds nobody played a card or could draw one, so everyone loses."

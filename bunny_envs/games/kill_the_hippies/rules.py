@@ -14,23 +14,18 @@ from bunny_envs.engine import (
     kernel,
     piles,
     seat_after,
-    stall,
 )
 from bunny_envs.games.kill_the_hippies import effects
 from bunny_envs.games.kill_the_hippies.hands import discard, draw, give_up, owe_discards, recover
 from bunny_envs.games.kill_the_hippies.hippies import find_laid, next_hippie, remove_relic
 from bunny_envs.games.kill_the_hippies.state import (
-    CARDS_DRAWN,
-    HAND_LIMIT,
     IDLE_ROUNDS,
-    OPENING_HAND,
     Action,
     Event,
     Phase,
     Setup,
     Spot,
     State,
-    hippies_in_play,
 )
 
 
@@ -43,13 +38,13 @@ def deal(state: State, setup: Setup) -> None:
     piles.shuffle(state.deck, state.rng)
     piles.shuffle(state.hippies, state.rng)
     for seat in range(state.players):
-        draw(state, setup, seat, OPENING_HAND)
-    state.to_come = hippies_in_play(state.players)
+        draw(state, setup, seat, setup.opening_hand)
+    state.to_come = setup.hippies
     next_hippie(state)
 
     state.in_play = NO_CARD
     state.first_round = True
-    start_turn(state)
+    start_turn(state, setup)
     run_on(state, setup)
 
 
@@ -112,7 +107,7 @@ def apply(state: State, setup: Setup, code: int) -> None:
             play(state, setup, code - Action.PLAY)
     elif state.phase == Phase.DRAW:
         if code == Action.DRAW:
-            draw(state, setup, state.turn, cards_on_offer(state))
+            draw(state, setup, state.turn, cards_on_offer(state, setup))
         else:
             emit(state, Event.NO_DRAW, state.turn)
         state.may_draw = False
@@ -177,14 +172,14 @@ def run_on(state: State, setup: Setup) -> None:
             return
         if state.chain.count > 0:
             advance_chain(state, setup)
-        elif state.may_draw and cards_on_offer(state) > 0:
+        elif state.may_draw and cards_on_offer(state, setup) > 0:
             state.phase, state.active = Phase.DRAW, True
             return
         elif state.deeds_left + state.relics_left > 0:
             state.may_draw = False
             return
         else:
-            end_turn(state)
+            end_turn(state, setup)
 
 
 @kernel
@@ -213,13 +208,13 @@ def advance_chain(state: State, setup: Setup) -> None:
 
 
 @kernel
-def cards_on_offer(state: State) -> int:
-    room = HAND_LIMIT - state.seats[state.turn].hand.count
-    return min(CARDS_DRAWN, room, state.deck.count + state.discards.count)
+def cards_on_offer(state: State, setup: Setup) -> int:
+    room = setup.hand_limit - state.seats[state.turn].hand.count
+    return min(setup.cards_drawn, room, state.deck.count + state.discards.count)
 
 
 @kernel
-def start_turn(state: State) -> None:
+def start_turn(state: State, setup: Setup) -> None:
     player = state.seats[state.turn]
     state.mover = state.turn
     if player.misses_turn:
@@ -228,22 +223,22 @@ def start_turn(state: State) -> None:
         return
     state.deeds_left = state.relics_left = 1
     if not state.first_round:
-        owe_discards(state, state.turn, max(player.hand.count - HAND_LIMIT, 0))
+        owe_discards(state, state.turn, max(player.hand.count - setup.hand_limit, 0))
         state.may_draw = True
 
 
 @kernel
-def end_turn(state: State) -> None:
+def end_turn(state: State, setup: Setup) -> None:
     state.turns_left -= 1
     state.idle_turns = 0 if state.active else state.idle_turns + 1
     state.active = state.doubling = False
     if state.turns_left == 0 or state.idle_turns == IDLE_ROUNDS * state.players:
-        stall(state)
+        state.over, state.stalled = True, not setup.scores_at_limit
         return
     state.turn = seat_after(state, state.turn)
     if state.turn == 0:
         state.first_round = False
-    start_turn(state)
+    start_turn(state, setup)
 
 
 @kernel

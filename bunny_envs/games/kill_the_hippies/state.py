@@ -6,7 +6,7 @@ Kinds of card are numbered Relics first, then Deeds, Events and Hippies.
 from enum import IntEnum
 from typing import Annotated
 
-from bunny_envs.engine import Array, BaseState, Grid, Hand, Int8, Pile, Record, kernel
+from bunny_envs.engine import Array, BaseState, Grid, Hand, Int8, Pile, Record
 from bunny_envs.engine.spec import Worded
 
 MAX_PLAYERS = 6
@@ -17,7 +17,6 @@ CONVERT_BONUS = 2  # a converted Hippie scores its Flower Power this many times
 IDLE_ROUNDS = 2  # before a stall
 
 
-@kernel
 def hippies_in_play(players: int) -> int:
     """Five for two players, and two more for each further player."""
     return 2 * players + 1
@@ -210,6 +209,11 @@ class Setup(Record):
     held_kinds: int  # Relics and Deeds
     main_kinds: int  # and Events
     kinds: int  # and Hippies
+    opening_hand: int
+    cards_drawn: int
+    hand_limit: int
+    hippies: int  # in play
+    scores_at_limit: bool  # there is no stall, and the scores so far decide
     copies: Annotated[Array[Int8], KINDS]
     effect: Annotated[Array[Int8], KINDS]
     amount: Annotated[Array[Int8], KINDS]

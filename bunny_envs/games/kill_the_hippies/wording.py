@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bunny_envs.engine import NO_CARD, Area, Card, CardAction, GameSpec, Scene, Zone, grouped
 from bunny_envs.engine.ledger import remembered_cards
-from bunny_envs.engine.narrator import TURN_LIMIT, ordinal
+from bunny_envs.engine.narrator import TURN_LIMIT, ordinal, spelt
 from bunny_envs.engine.piles import hand_cards, pile_cards
 from bunny_envs.engine.scene import card_face, card_faces
 from bunny_envs.games.kill_the_hippies.cards import Row, Type
@@ -20,29 +20,28 @@ from bunny_envs.games.kill_the_hippies.state import (
     Phase,
     Spot,
     State,
-    hippies_in_play,
 )
 
-SUMMARY = f"""\
+RULES = """\
 Deal the final blow to Hippies. A converted Hippie scores twice its Flower Power and a killed one \
 scores it once. The highest score wins when the last Hippie is taken.
 
-From the second round on, you start your turn by discarding down to seven cards, and may then draw \
-two, but not past seven. Events happen as soon as they are drawn. You may then play one Deed and \
-one Relic, in either order. A Relic goes on the Convert side or the Kill side of the current \
-Hippie. Everyone's cards on a side add up, and whoever brings a side to the Hippie's Flower Power \
-takes the Hippie, which ends their turn.
+From the second round on, you start your turn by discarding down to {limit} cards, and may then \
+draw {drawn}, but not past {limit}. Events happen as soon as they are drawn. You may then play one \
+Deed and one Relic, in either order. A Relic goes on the Convert side or the Kill side of the \
+current Hippie. Everyone's cards on a side add up, and whoever brings a side to the Hippie's \
+Flower Power takes the Hippie, which ends their turn.
 
 You can also use a Relic's Kill against a Hippie that a rival converted, where the Kill cards \
-from before still lie. If it dies, its owner keeps it at half the points. A turn with no card \
+from before still lie. If it dies, its owner keeps it at half the points."""
+
+SUMMARY = f"""\
+{RULES.format(limit="seven", drawn="two")} A turn with no card \
 played and no draw on offer is idle. The table counts idle turns, and two rounds of them in a row \
 stall the game, and everyone loses.\
 {TURN_LIMIT}"""
 
 EVENTS = Event.wordings()
-
-
-_TOO_MANY = "You may keep only seven cards."
 
 
 def face(row: Row) -> Card:
@@ -59,10 +58,10 @@ def face(row: Row) -> Card:
     return Card(row.name, text, badge, "blue" if row.type == Type.DEED else "purple")
 
 
-def action_names(kinds: list[Row], players: int) -> dict[int, str]:
+def action_names(kinds: list[Row], players: int, hippies: int) -> dict[int, str]:
     names = Action.wordings()
     # The last Hippie ends the game, so it is never a target.
-    spots = range(Spot.TAKEN + hippies_in_play(players) - 1)
+    spots = range(Spot.TAKEN + hippies - 1)
     names |= {Action.SPOT + spot: _spot_name(spot) for spot in spots}
     names |= {Action.PLAYER + step: f"player +{step}" for step in range(1, players)}
     for card, row in enumerate(kinds):
@@ -209,7 +208,7 @@ def _plays(state: State) -> str:
 def _prompt(state: State, spec: GameSpec) -> str:
     return Phase(state.phase).words.format(
         plays=_plays(state).replace(" and ", " or "),
-        offer=_count(cards_on_offer(state), "card"),
+        offer=_count(cards_on_offer(state, spec.setup), "card"),
         owes=state.seats[state.mover].owes,
         card=spec.cards[state.in_play].name if state.in_play != NO_CARD else "",
     )
@@ -225,7 +224,8 @@ def _situation(state: State, spec: GameSpec) -> str:
         event = spec.cards[state.chain.cards[state.resolved - 1]]
         return f"{event.name}: {event.text}"
     if state.phase == Phase.DISCARD:
-        return "A rival's Deed makes you discard." if state.mover != state.turn else _TOO_MANY
+        too_many = f"You may keep only {spelt(spec.setup.hand_limit)} cards."
+        return "A rival's Deed makes you discard." if state.mover != state.turn else too_many
     if state.phase in (Phase.PLAY, Phase.AIM) and state.current != NO_CARD:
         return f"{spec.cards[state.current].name} needs {_lacking(state, spec)}."
     if state.in_play != NO_CARD:

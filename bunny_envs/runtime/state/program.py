@@ -92,16 +92,22 @@ def advance(program: Program, state: BaseState, moves: Moves, code: int) -> None
 
 
 @kernel
-def deal_cards(
-    program: Program, state: BaseState, moves: Moves, seed: int, episode: int, log: int
-) -> None:
-    """Deal, leaving the log attached and forced moves unplayed."""
+def clear_table(program: Program, state: BaseState, log: int) -> None:
+    """The state that `deal` starts from, but for its generator."""
     clear_bytes(address_of(state), program.state_bytes)
-    seed_rng(state.rng, seed, episode)
     state.log = log
     state.players = program.players
     state.turns_left = program.max_turns
     state.forfeiter = NOBODY
+
+
+@kernel
+def deal_cards(
+    program: Program, state: BaseState, moves: Moves, seed: int, episode: int, log: int
+) -> None:
+    """Deal, leaving the log attached and forced moves unplayed."""
+    clear_table(program, state, log)
+    seed_rng(state.rng, seed, episode)
     call_void(rules_of(program).deal, (state, Opaque.at(program.setup)))
     list_moves(program, state, moves)
 
