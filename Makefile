@@ -1,24 +1,37 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+TRAINS := .venv/ready-to-train
 OTHER := .venv-integrations
 FLOORS := .venv-floors
 PEERS := .venv-peers
 PGX_GPU := .venv-pgx-gpu
 OUT ?= runs/bench
 
-.PHONY: setup train test test-wheel test-extended test-slow test-install test-integrations test-floors lint docs bench benchmark gpu gpu-pack
+# On Linux, PyPI's PyTorch brings gigabytes of CUDA libraries. `GPU=1` takes them with no GPU in sight.
+GPU ?= $(shell nvidia-smi -L 2>/dev/null | grep ^GPU)
+CPU_TORCH = $(if $(GPU),,$(if $(filter Linux,$(shell uname -s)),$(shell grep ^torch== constraints.txt)+cpu))
+CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+
+.PHONY: setup train test test-wheel test-extended test-slow test-install test-integrations test-floors test-ports lint docs bench benchmark gpu gpu-pack
 
 setup: $(READY)
 
-$(READY): pyproject.toml constraints.txt
+$(READY): EXTRAS := train,cuda,render,web,ray,openspiel,textarena,minari,jax,bench,dev
+$(TRAINS): EXTRAS := train
+$(READY) $(TRAINS): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[train,cuda,render,web,ray,openspiel,textarena,minari,jax,bench,dev]"
+	@if [ -n "$(CPU_TORCH)" ]; then \
+		echo "Found no GPU, so installing $(CPU_TORCH). For the CUDA build, delete .venv and add GPU=1."; \
+		$(BIN)/pip install --quiet --no-deps $(CPU_TORCH) 2>/dev/null || \
+		$(BIN)/pip install --quiet --no-deps $(CPU_TORCH) --index-url $(CPU_INDEX); \
+	fi
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[$(EXTRAS)]"
 	mkdir -p .venv/links
 	ln -sfn ../../training .venv/links/bunny_training
-	touch $@
+	touch $@ $(TRAINS)
 
-train: setup
+train: $(TRAINS)
 	$(BIN)/bunny train dumb_bunny --minutes 2
 
 lint: setup
@@ -43,7 +56,7 @@ test-extended: test-slow test-install test-integrations test-floors
 test-slow: setup
 	$(BIN)/pytest -q -n 2 -m slow
 
-# Installs a wheel, a git URL and the docs' own pip lines, each into a new environment.
+# Installs a wheel, a source archive, a git URL and the docs' own pip lines, each into a new environment.
 test-install: setup
 	$(BIN)/pytest -q tests/install
 
@@ -71,6 +84,10 @@ test-floors: $(FLOORS)/ready
 	mkdir -p $(FLOORS)/links/bunny_training
 	ln -s $(CURDIR)/training/* $(CURDIR)/configs $(FLOORS)/links/bunny_training
 	PYTHONPATH=$(CURDIR):$(CURDIR)/$(FLOORS)/links $(FLOORS)/bin/pytest -q $$(cat tests/install/floors.txt)
+
+# Plays the wheel on other platforms. ON picks one: python, arm, nehalem or windows.
+test-ports: setup
+	$(BIN)/pytest -v -s tests/ports -k "$(ON)"
 
 # EnvPool brings the assets of all its games, so the two large peers stay out of .venv.
 $(PEERS)/ready:

@@ -1,9 +1,10 @@
 """The errors that a user's input can cause, and helpers that word them."""
 
 import difflib
-import importlib
+import importlib.util
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import traceback
@@ -116,8 +117,18 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"This needs the {extra!r} extra ({error.name} is not installed). "
+            f"{_torch_advice() if extra == 'train' else ''}"
             f"Install it with: {install_command(extra)}"
         ) from error
+
+
+def _torch_advice() -> str:
+    has_torch = "torch" in sys.modules or importlib.util.find_spec("torch")
+    if has_torch or sys.platform != "linux" or shutil.which("nvidia-smi"):
+        return ""
+    index = "https://download.pytorch.org/whl/cpu"
+    command = shell_command(sys.executable, "-m", "pip", "install", "torch", "--index-url", index)
+    return f"It brings gigabytes of CUDA libraries, unless you first run `{command}`. "
 
 
 def shell_command(*words: object) -> str:

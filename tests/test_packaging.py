@@ -122,3 +122,23 @@ def test_a_missing_extra_is_added_to_the_installed_copy(tmp_path, monkeypatch):
 
 def test_a_missing_extra_in_a_checkout_keeps_the_install_editable():
     assert shlex.split(errors.install_command("web"))[-2:] == ["-e", f"{ROOT}[web]"]
+
+
+@pytest.mark.parametrize("gpu", [None, "nvidia-smi"])
+def test_the_advice_to_install_training_warns_of_cuda_where_there_is_no_gpu(gpu, monkeypatch):
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    monkeypatch.setattr("shutil.which", lambda name: gpu)
+    monkeypatch.setattr(sys, "platform", "linux")
+    with pytest.raises(bunny_envs.MissingExtraError) as caught:
+        errors.import_extra("absent_module", "train")
+    assert ("/whl/cpu" in str(caught.value)) == (not gpu)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere PyPI's PyTorch has no CUDA")
+@pytest.mark.parametrize("gpu", ["", "1"])
+def test_make_train_asks_for_one_extra_and_for_cuda_only_with_a_gpu(gpu):
+    command = ["make", "--dry-run", "--always-make", "train", f"GPU={gpu}"]
+    planned = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert re.findall(r'-e "(.*)"', planned) == [".[train]"]
+    assert ("+cpu" in planned) == (not gpu)

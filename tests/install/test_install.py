@@ -1,6 +1,6 @@
 """Installs into new environments outside the checkout.
 
-`make test` runs the first test. The others are slow, and are left to `make test-extended`.
+`make test` runs the test of the wheel. The others are slow, and are left to `make test-extended`.
 """
 
 import os
@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from checkout import ROOT, copy_checkout
@@ -83,11 +84,38 @@ def wheel(repository, tmp_path_factory):
     return str(next(folder.glob("*.whl")))
 
 
+def source_archive(wheel):
+    return str(next(Path(wheel).parent.glob("*.tar.gz")))
+
+
+def test_the_wheel_and_the_source_archive_pass_twine(wheel, tmp_path):
+    machine = Machine(tmp_path)
+    machine.run("pip install twine")
+    said = machine.run(shlex.join(["twine", "check", "--strict", wheel, source_archive(wheel)]))
+    assert said.count("PASSED") == 2
+
+
 def test_the_wheel_plays_and_writes_a_report(wheel, tmp_path):
     machine = Machine(tmp_path)
     machine.run(shlex.join(["pip", "install", wheel]))
     machine.run(f"bunny arena {TRAINED} pretrained random --deals 2 --workers 2 --out arena")
     assert "4 games on 2 deals" in (machine.folder / "arena" / "report.html").read_text()
+
+
+def test_the_source_archive_plays(wheel, tmp_path):
+    machine = Machine(tmp_path)
+    machine.run(shlex.join(["pip", "install", source_archive(wheel)]))
+    assert TRAINED in machine.run(f"bunny arena {TRAINED} pretrained random --deals 2")
+
+
+def test_make_train_installs_only_what_training_needs(tmp_path):
+    machine = Machine(tmp_path)
+    copy_checkout(machine.folder)
+    machine.run("make .venv/ready-to-train GPU=")
+    assert "pip" not in machine.run("make --dry-run train")
+    installed = machine.run(".venv/bin/pip freeze").lower()
+    assert not re.search(r"^(ray|open.spiel|playwright|mkdocs|nvidia|cuda)", installed, re.M)
+    assert "heuristic" in machine.run(f".venv/bin/{TRAIN} run")
 
 
 @pytest.mark.parametrize("kind", ["wheel", "git"])
