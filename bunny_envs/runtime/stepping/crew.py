@@ -4,6 +4,10 @@ To wake a sleeping thread takes as long as some hundreds of decisions. So while 
 other closely, the helpers poll for the next one. Each thread starts on the blocks of its own lane,
 which its cache holds from the last job, and then takes those that others have not reached. The
 leader therefore never waits for a helper that has yet to wake.
+
+The atomics are sequentially consistent, which Arm needs: the leader clears `left` and then reads
+`busy`, while a helper sets `busy` and then takes from `left`, so one of them sees the other. Taking
+a block acquires what `post` wrote, and clearing `busy` releases the block's results.
 """
 
 import os
@@ -157,5 +161,5 @@ class Crew:
             work(self._address, lane, 0, 0)
         except BaseException as error:
             self._errors.append(error)
-            self._board.lanes[lane].busy.number = 0
+            self._board.lanes[lane].busy.number = 0  # the GIL orders this plain store
         self._away.append(lane)
