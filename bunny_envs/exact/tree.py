@@ -18,6 +18,7 @@ from bunny_envs.runtime.state.variant import CORE_RULES, Variant
 
 MAX_HISTORIES = 30_000_000  # divided by the number of players. It keeps memory under 4 GB
 _SAMPLED = 256  # nodes of each level, for an estimate
+_SAMPLED_IN_DEBUG_MODE = 8
 _HOPELESS = 1e15
 _ROUNDING = 1e-6
 
@@ -122,13 +123,14 @@ def _check_size(steps: Steps, deals: Children) -> None:
     """Estimate the tree from a sample of each level, in which one node stands for many."""
     variant, rng = steps.variant, np.random.default_rng(0)
     nodes, level, weight, size, work = steps.root(), deals.nodes, 1.0, float(deals.tapes), 0
+    most = _SAMPLED_IN_DEBUG_MODE if variant.debug else _SAMPLED
     for _ in range(MAX_DEPTH):
         live = np.flatnonzero(level[:, Node.MOVER] != NOBODY)
         if not len(live):
             if size > 1.5 * _limit(variant):  # a near miss may be the sample's error
                 raise _too_many(variant, _about(size))
             return
-        sample = rng.choice(live, min(len(live), _SAMPLED), replace=False)
+        sample = rng.choice(live, min(len(live), most), replace=False)
         weight *= len(live) / len(sample)
         parents, nodes = len(nodes) + np.arange(len(sample)), np.concatenate([nodes, level[sample]])
         parts = []

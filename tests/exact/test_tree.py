@@ -100,6 +100,12 @@ def test_a_large_deal_is_refused_with_its_size():
         game_tree("dumb_bunny")
 
 
+@pytest.mark.slow
+def test_a_game_that_draws_as_it_goes_is_refused_too():
+    with pytest.raises(TooLargeError, match=r"at least about 10\^15 histories"):
+        game_tree("badass_bunnies")
+
+
 def test_a_long_game_is_refused_with_an_estimate_of_its_size():
     with pytest.raises(TooLargeError, match="and the limit is 15,000,000") as refusal:
         game_tree(DICE, max_turns=20)
