@@ -83,6 +83,10 @@ def _add_copy(target: Path, root: Path, files: Files, config: MkDocsConfig) -> s
 
 
 def _listing(target: Path) -> str:
+    if target.suffix == ".ipynb":
+        cells = json.loads(target.read_text("utf-8"))["cells"]
+        code = ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+        return "".join(f"````python\n{each}\n````\n\n" for each in code)
     if target.is_file():
         return f"````{target.suffix[1:]}\n{target.read_text('utf-8')}\n````\n"
     names = sorted(path.name for path in target.iterdir() if path.name != "__pycache__")
