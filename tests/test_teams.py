@@ -243,7 +243,9 @@ def test_a_searchs_gain_is_a_teams_and_is_in_points():
     assert points.score.win_rate.mean == pytest.approx((points.score.payoff.mean + 4) / 8)
 
 
-@pytest.mark.parametrize("algo", ALGORITHMS)
+@pytest.mark.parametrize(
+    "algo", [x if x == "ppo" else pytest.param(x, marks=pytest.mark.slow) for x in ALGORITHMS]
+)
 def test_training_learns_the_same_at_any_stakes(algo, tmp_path):
     points, unit = (
         tiny(tmp_path / name, variant.game, algo=algo, processes=1)
