@@ -211,13 +211,16 @@ def _trained(task: Task, folder: str, **settings: Any) -> Row:
 
 def _scored_recipe(task: Task) -> Row:
     row, run = _trained(task, "recipe"), str(_training(task, "recipe")["out"])
+    if task.id not in {each.id for each in SUITE}:
+        return row | {"score": None}
     card = run_score(run, search=False, fraction=LEADERBOARD_FRACTION, out=f"{run}-score")
     return row | {"score": card.score}
 
 
 def recipes(workers: int) -> list[Row]:
     """What `bunny train GAME` gives."""
-    return in_workers((partial(_scored_recipe, task) for task in SMALLEST), workers)
+    tasks = (Task(_task_game(task.variant.game.name), task.players) for task in SMALLEST)
+    return in_workers((partial(_scored_recipe, task) for task in tasks), workers)
 
 
 def kuhn(workers: int) -> list[Row]:

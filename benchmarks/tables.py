@@ -206,7 +206,8 @@ def memory() -> str:
 def recipes() -> str:
     rows = (
         [
-            *(f"`{row['task']}`", _par(row), _millions(row), algorithm_tables.points(row["score"])),
+            *(f"`{row['task']}`", _par(row), _millions(row)),
+            algorithm_tables.points(row["score"]) if row["score"] else "Not in the protocol",
             *(_wins(row), f"{row['stall_rate']:.1%}"),
         ]
         for row in _rows("recipes")
