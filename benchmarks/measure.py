@@ -19,6 +19,7 @@ from benchmarks import (
     search_against_openspiel,
     tables,
 )
+from benchmarks import calibration as calibrating
 from benchmarks import shipped_figures as shipped
 from benchmarks.shipped_figures import match
 from bunny_envs._support.files import FileFormat
@@ -229,6 +230,10 @@ def kuhn(workers: int) -> list[Row]:
     return in_workers((partial(figures, seed) for seed in KUHN_SEEDS), workers)
 
 
+def calibration(workers: int) -> list[Row]:
+    return calibrating.figures(WORK / "calibration", tables.RESULTS / "calibration.png", workers)
+
+
 def _interval_figures(task: Task) -> Row:
     return {"task": task.name} | arena_intervals.figures(task.variant)
 
@@ -248,6 +253,7 @@ PARTS: dict[str, Callable[[int], list[Row] | None]] = {
     part.__name__: part
     for part in (
         kuhn,
+        calibration,
         intervals,
         recipes,
         tuning,

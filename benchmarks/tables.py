@@ -11,6 +11,7 @@ from benchmarks import (
     lookahead_figures,
     score_tables,
 )
+from benchmarks import calibration as calibrating
 from bunny_envs._support.tables import markdown_table
 from bunny_envs.bench.report import cell
 from bunny_envs.conformance.docs import fill_sections
@@ -21,7 +22,7 @@ RESULTS = ROOT / "benchmarks" / "results"
 PAGES = [
     ROOT / "README.md",
     *(ROOT / "docs" / f"{name}.md" for name in ("benchmark", "evaluating", "performance")),
-    *(ROOT / "docs" / f"{name}.md" for name in ("score", "bridges", "language-models")),
+    *(ROOT / "docs" / f"{name}.md" for name in ("score", "bridges", "language-models", "exact")),
 ]
 
 Row = Mapping[str, Any]
@@ -230,6 +231,10 @@ def kuhn() -> str:
     return markdown_table(("Seed", "Random policy", "`mmd`", "`nfsp`", *exploit), rows)
 
 
+def calibration() -> str:
+    return calibrating.table(_rows("calibration"))
+
+
 def machine() -> str:
     about = dict(results("speed")["machine"])
     chip, cores = about.pop("chip"), about.pop("cores")
@@ -370,7 +375,7 @@ def text_lengths() -> str:
 SECTIONS: dict[str, Callable[[], str]] = {
     section.__name__: section
     for section in (
-        *(policies, ladder, algorithms, memory, recipes, kuhn, openspiel),
+        *(policies, ladder, algorithms, memory, recipes, kuhn, calibration, openspiel),
         *(tuning, longer_runs, language_model, lookahead, exploits, control_variate),
         *(text_lengths, table_sizes, strong_search, search_gain, leaderboard, differences),
         *(coverage, widths, machine, headline_speed, headline_strength, threads, environments),

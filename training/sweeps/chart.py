@@ -29,7 +29,9 @@ def draw_curves(summary: Summary) -> bytes:
         if getattr(cell, figure)
     )
     numbers = {algorithm: number for number, algorithm in enumerate(summary.overall)}
-    columns, rows = min(len(panels), _COLUMNS), math.ceil(len(panels) / _COLUMNS)
+    in_pairs = all(cell.exploitability for cell in summary.cells)
+    columns = 2 if in_pairs else min(len(panels), _COLUMNS)
+    rows = math.ceil(len(panels) / columns)
     width, height = _PANEL_INCHES
     figure = Figure((columns * width + 1.6, rows * height + 0.3), layout="constrained")
     for place, (task, name) in enumerate(panels, 1):
