@@ -41,7 +41,7 @@ class Mine(Base):
         calls += 1
         self.count += 1
         log.append(x)
-        return helper(x) * SCALES["loss"] + weights.sum() + bias + self.shift() + others.extra()
+        return helper(x) * SCALES["loss"] + sum(weights[:3]) + bias + self.shift() + others.extra()
 """
 
 
@@ -64,6 +64,7 @@ def made(source=SOURCE, extra="def extra(): return 4"):
         ("closure(3)", "closure(4)"),
         ("return 10", "return 11"),
         ("= 7,", "= 8,"),
+        ("[:3]", "[:2]"),  # a constant from Python 3.14 on
     ],
 )
 def test_any_part_that_the_code_reaches_counts(old, new):
