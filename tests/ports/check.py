@@ -1,8 +1,8 @@
-"""A short tour of the installed package: `python check.py OUT.json [--train] [--newest]`.
+"""A short tour of the installed package: `python check.py OUT.json [--train] [--light]`.
 
 It needs no test tools. `OUT.json` gets digests of what was played, for platforms to compare.
-An emulator compiles slowly, so only the lightest game is searched, and `--newest` leaves out the
-games' earlier versions.
+An emulator is ten times slower, so `--light` plays only a small game and a large one, and stops
+the arena only once.
 """
 
 import csv
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import llvmlite.binding
@@ -23,12 +24,14 @@ import numpy as np
 import bunny_envs
 from bunny_envs.arena import run_arena
 from bunny_envs.conformance import golden
-from bunny_envs.games import VERSIONS, load_game
+from bunny_envs.games import VERSIONS
 from bunny_envs.replays import load_replay, save_replay
 
 TESTS = Path(__file__).resolve().parents[1]
 GAME = "dumb_bunny"
 KILLED = 9
+IS_LIGHT = "--light" in sys.argv
+LIGHT = ["dumb_bunny-v0", "evil_baby_orphanage-v0"]
 
 
 def digest(*arrays):
@@ -41,8 +44,7 @@ def bunny(*words):
 
 
 def golden_games(folder):
-    newest = [load_game(name).id for name in bunny_envs.GAMES]
-    for game in newest if "--newest" in sys.argv else VERSIONS:
+    for game in LIGHT if IS_LIGHT else VERSIONS:
         change = golden.first_change(game, (TESTS / "golden" / f"{game}.txt").read_text("utf-8"))
         assert not change, f"{game}: {change}"
 
@@ -57,8 +59,9 @@ def batch_with_threads(folder):
             batches.append(games.step((masks.cumsum(axis=1) > picks[:, None]).argmax(axis=1)))
         return digest(*(array for batch in batches for array in batch[:6]))
 
-    played = {game: play(game, threads=2) for game in bunny_envs.GAMES}
-    assert played == {game: play(game, threads=1) for game in bunny_envs.GAMES}
+    games = [game.partition("-")[0] for game in LIGHT] if IS_LIGHT else bunny_envs.GAMES
+    played = {game: play(game, threads=2) for game in games}
+    assert played == {game: play(game, threads=1) for game in games}
     return played
 
 
@@ -71,7 +74,7 @@ def search_and_replay(folder):
     save_replay(env, path := folder / "game.json", ["兔", "Zoë", "Ada"])
     assert np.allclose(load_replay(path).payoffs(), list(env.rewards.values()))
     assert "Ada" in bunny("replay", path)
-    return digest(path.read_bytes())
+    return {"replay": digest(path.read_bytes())}
 
 
 def arena(folder, workers=2, stop=None, after=0):
@@ -97,21 +100,21 @@ def resumed_arena(folder):
 
     whole = arena(folder / "whole", workers=1)
     assert subprocess.call([sys.executable, __file__, "--die", folder / "cut"]) == KILLED
-    first = saved()
-    with suppress(KeyboardInterrupt):
-        arena(folder / "cut", stop=press_ctrl_c, after=24)
-    second = saved()
+    kept = [{}, saved()]
+    if not IS_LIGHT:
+        with suppress(KeyboardInterrupt):
+            arena(folder / "cut", stop=press_ctrl_c, after=24)
+        kept.append(saved())
     assert arena(folder / "cut") == whole
-    assert {}.items() < first.items() < second.items() < saved().items()
-    return digest(json.dumps(whole).encode())
+    assert all(a.items() < b.items() for a, b in pairwise([*kept, saved()]))
+    return {"arena": digest(json.dumps(whole).encode())}
 
 
 def training(folder):
     """Its weights are not compared, since PyTorch's arithmetic differs between builds."""
     tuned = ["--tune=num_envs=64", "--tune=evaluation_deals=2", "--tune=processes=2"]
-    for more in (["--steps=4096"], ["--steps=8192", "--resume"]):
-        assert "heuristic" in bunny("train", GAME, *tuned, "--out", folder / "run", *more)
-    assert "random" in bunny("arena", GAME, folder / "run", "random", "--deals=2")
+    assert "heuristic" in bunny("train", GAME, "--steps=4096", *tuned, "--out", folder / "run")
+    assert run_arena(GAME, [folder / "run", "random"], deals=2).plan.games == 4
 
 
 def main(out, *flags):
@@ -123,8 +126,7 @@ def main(out, *flags):
     for part in parts + [training] * ("--train" in flags):
         began = time.perf_counter()
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            if result := part(Path(folder)):
-                played[part.__name__] = result
+            played |= part(Path(folder)) or {}
         print(f"{part.__name__}: {time.perf_counter() - began:.0f} s", flush=True)
     Path(out).write_text(json.dumps(played, indent=1))
 

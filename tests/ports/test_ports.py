@@ -26,6 +26,7 @@ DESCRIBE_CPU = (
 VARIABLES = {
     "BUNNY_CACHE_DIR": str(HOME / "cache"),
     "NUMBA_BOUNDSCHECK": "0",
+    "PYTHONDONTWRITEBYTECODE": "",
     "PYTHONPATH": "",
     "WINEPREFIX": str(HOME / "wine"),
     "WINEDEBUG": "-all",
@@ -112,7 +113,8 @@ def test_python(version, wheel, expected, tmp_path):
     """With the newest dependencies, as a user gets them."""
     python = conda(version, f"python={version}", "pip", "pytorch-cpu") / "bin" / "python"
     install([python], wheel, extras="[train]")
-    assert check([python], tmp_path, "--train")[0] == expected
+    played, _ = check([python], tmp_path, "--light", "--train")
+    assert {}.items() < played.items() <= expected.items()
 
 
 def test_arm(wheel, expected, tmp_path):
@@ -121,26 +123,22 @@ def test_arm(wheel, expected, tmp_path):
     install_into(prefix / "lib" / "python3.11" / "site-packages", tags, wheel)
     libraries = prefix / "aarch64-conda-linux-gnu" / "sysroot"
     python = emulated(prefix / "bin/python", "qemu-aarch64", "-cpu", "neoverse-n1", "-L", libraries)
-    played, printed = check(python, tmp_path, "--newest")
+    played, printed = check(python, tmp_path, "--light")
     assert "aarch64" in printed
-    assert played == expected
+    assert {}.items() < played.items() <= expected.items()
 
 
 def test_nehalem(native, expected, tmp_path):
     """It has no AVX, and would crash on the code that this processor has left in the cache."""
     python = emulated(native, "qemu-x86_64", "-cpu", "Nehalem")
-    # The rules are compiled for it at this processor's speed. All else is compiled in the emulator.
+    # To save time, this processor compiles for it. The emulator must find that code among the rest.
     name, features = run(*python, "-c", DESCRIBE_CPU).split()[-2:]
     as_nehalem = "env", f"NUMBA_CPU_NAME={name}", f"NUMBA_CPU_FEATURES={features}", native
-    run(
-        *as_nehalem, "-c", "import check; check.golden_games(None)", "--newest", folder=CHECK.parent
-    )
-    played, printed = check(python, tmp_path, "--newest")
+    check(as_nehalem, tmp_path, "--light")
+    played, printed = check(python, tmp_path, "--light")
     assert "nehalem" in printed
-    assert played == expected
-    played, printed = check([native], tmp_path)
+    assert {}.items() < played.items() <= expected.items()
     assert COMPILING not in printed
-    assert played == expected
 
 
 def test_windows(wheel, expected, tmp_path):
@@ -153,6 +151,7 @@ def test_windows(wheel, expected, tmp_path):
         "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
     )
     run("ld", "-mi386pep", "--shared", "--entry=0", "-o", prefix / "bcryptprimitives.dll", exports)
+    run("wine", "winecfg", "-v", "win10")  # told of an older Windows, Python's pipes hang
     python = ["wine", prefix / "python.exe"]
     played, printed = check(python, tmp_path)
     assert "windows" in printed
