@@ -107,7 +107,7 @@ def test_a_mistake_names_its_file_line_and_cause(rule, at, cause):
     assert len(said) == 3
 
 
-def test_a_script_with_a_mistake_prints_under_twenty_lines(tmp_path):
+def test_a_script_with_a_mistake_prints_a_short_traceback(tmp_path):
     source = (ROOT / "examples" / "high_card.py").read_text().replace("view.card =", "view.crd =")
     (tmp_path / "mine.py").write_text(f"{source}\nimport bunny_envs\nbunny_envs.make(GAME)\n")
     for command in (["mine.py"], ["-m", "bunny_envs", "games", "mine:GAME"]):
@@ -116,7 +116,8 @@ def test_a_script_with_a_mistake_prints_under_twenty_lines(tmp_path):
         )
         assert ran.returncode
         assert "in observe: The record has no field `crd`" in ran.stderr
-        assert len(ran.stderr.splitlines()) < 20
+        # From Python 3.13 on, a frame shows every line of its statement.
+        assert len([x for x in ran.stderr.splitlines() if not x.startswith("    ")]) < 12
 
 
 def test_a_payoff_with_no_annotation_is_still_a_float():
