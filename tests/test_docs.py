@@ -23,7 +23,14 @@ from pages import PAGES, blocks
 from stand_ins import environment
 
 SHOWN_ONLY = {"text", "toml", "csv", "json", "bibtex", "mermaid"}
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+# Their blocks start many processes, and other tests cover the commands that they show.
+SLOW = {"training", "own-algorithm", "playing", "evaluating", "libraries", "gpu", "performance"}
+SLOW |= {"checking", "datasets", "score", "bridges"}
+each_page = pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.stem in SLOW)) for page in PAGES],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 
 
 def run_page(page, folder):

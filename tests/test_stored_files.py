@@ -73,6 +73,9 @@ def test_a_policy_thinks_what_it_thought(name):
     network = f"{OWN_CODE['network']}@" if name == "own-code" else ""
     agent = bunny_envs.make_agent(f"{network}{SAMPLES / 'runs' / name / 'finished'}", env, seed=0)
     probabilities, value = agent.explain(env.states)
+    if name == "own-code":  # it learnt a shaped reward, so its value is not offered as a payoff
+        assert value is None
+        value = agent.policy.values(env.states.observe())[0]
     found = {"probabilities": probabilities[env.states.legal()], "value": value}
     assert_holds(found, OPINIONS[name])
 

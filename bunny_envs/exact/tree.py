@@ -198,14 +198,14 @@ def _decisions(
 
 
 @dataclass(frozen=True)
-class _Rules:
+class _ListedRules:
     """Equal for variants that have the same tree. An edited kernel has another address."""
 
     variant: Variant = field(compare=False)
     identity: tuple[object, ...]
 
     @classmethod
-    def of(cls, variant: Variant) -> "_Rules":
+    def of(cls, variant: Variant) -> "_ListedRules":
         variant.link(*CORE_RULES)
         addresses = [int(getattr(variant.program, rule)) for rule in CORE_RULES]
         spec, setup = json.dumps(variant.spec()), variant.game_spec.setup.tobytes()
@@ -213,13 +213,13 @@ class _Rules:
 
 
 @lru_cache(64)
-def _estimate_deals(rules: _Rules) -> float:
+def _estimate_deals(rules: _ListedRules) -> float:
     """As plain Python, so that a large game is refused without compiling it again."""
     return Steps(rules.variant, interpreted=True).estimate_deals()
 
 
 @lru_cache(3)
-def _tree(rules: _Rules) -> Tree:
+def _tree(rules: _ListedRules) -> Tree:
     if (deals := _estimate_deals(rules)) > 100 * MAX_TAPES:
         reason = f"its deal alone has {_about(deals)} outcomes, and the limit is {MAX_TAPES:,}"
         raise too_large(rules.variant, reason)
@@ -233,4 +233,4 @@ def game_tree(game: str | Game | Variant, /, **options: Any) -> Tree:
         game: A game, its name, or a `Variant`.
         **options: The game's options.
     """
-    return _tree(_Rules.of(make_variant(game, **options)))
+    return _tree(_ListedRules.of(make_variant(game, **options)))

@@ -40,6 +40,7 @@ def test_a_local_worker_that_is_told_to_stop_has_its_job_retried(work, tmp_path)
     assert tries == 2
 
 
+@pytest.mark.slow
 def test_a_job_on_ray_is_uploaded_sized_and_retried(work, private_ray, tmp_path):
     def sized(notes):
         import ray

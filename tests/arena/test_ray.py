@@ -84,6 +84,7 @@ def two_nodes(private_ray):
             cluster.shutdown()
 
 
+@pytest.mark.slow
 def test_two_nodes_with_a_killed_worker_give_the_same_results(two_nodes, tmp_path, monkeypatch):
     code, notes = tmp_path / "code", tmp_path / "notes"
     code.mkdir()

@@ -98,7 +98,7 @@ def test_the_judged_runs_are_those_of_the_published_sweep_for_the_newest_version
     judged = json.loads(playtests.JUDGED.read_text("utf-8"))
     jobs = [trial.job for trial in balance.read_sweep(balance.SWEEP)]
     assert {job.variant.game.id for job in jobs} == {load_game("rooneys_emporium").id}
-    for row, job in zip(judged, jobs, strict=False):
+    for row, job in zip(judged, jobs, strict=True):
         run = job.variant.game.id, job.variant.players, job.config.seed
         assert (row["game"], row["players"], row["seed"]) == run
         assert row["steps"] >= job.config.steps

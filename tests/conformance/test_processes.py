@@ -136,6 +136,7 @@ def test_it_runs_where_neither_install_nor_home_is_writable(tmp_path):
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["forwards", "backwards"])
+@pytest.mark.slow
 def test_our_games_load_from_the_cache_into_one_process_in_either_order(order):
     games = list(VERSIONS)[::order]
     arguments = [x for game in games for x in (game, ROOT / "tests" / "golden" / f"{game}.txt")]

@@ -35,7 +35,10 @@ def moved(settings):
     return np.concatenate([(x - first[k]).ravel() for k, x in trainer.policy().arrays().items()])
 
 
-@pytest.mark.parametrize("settings", CASES.values(), ids=CASES)
+@pytest.mark.parametrize(
+    "settings",
+    [pytest.param(CASES[x], id=x, marks=[pytest.mark.slow] * (x == "shared")) for x in CASES],
+)
 def test_updates_match_those_on_the_cpu(gpu, settings):
     on_cpu = moved(settings)
     for there in ({"device": "cuda"}, ALL_THERE):
@@ -70,7 +73,7 @@ def test_an_update_waits_no_more_often_when_it_is_longer(fake, settings):
     assert counts[0] == counts[1]
 
 
-@pytest.mark.parametrize("case", ["mmd-all", "nfsp", "gru"])
+@pytest.mark.parametrize("case", ["mmd-all", "nfsp", pytest.param("gru", marks=pytest.mark.slow)])
 def test_a_run_resumes_exactly_and_moves_between_devices(gpu, case, tmp_path):
     settings = CASES[case] | SHORT | {"steps": 8 * UPDATE}
     tiny(tmp_path / "whole", GAME, **settings, **ALL_THERE)

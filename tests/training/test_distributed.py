@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from checkout import ROOT
 from training_helpers import KUHN, assert_refused
 
@@ -12,6 +13,7 @@ from training_helpers import KUHN, assert_refused
 ON_LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "RES_OPTIONS": "attempts:0"}
 
 
+@pytest.mark.slow
 def test_two_processes_train_one_policy_and_resume_it(tmp_path, bunny):
     command = [sys.executable, ROOT / "tests" / "support" / "torchrun_job.py", tmp_path]
     settings = os.environ | ON_LOOPBACK | {"PYTHONPATH": str(ROOT)}

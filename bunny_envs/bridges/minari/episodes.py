@@ -59,7 +59,7 @@ class Quota:
         return self.games if self.unit == "games" else self.decisions
 
 
-class _Steps(NamedTuple):
+class _Recorded(NamedTuple):
     """Decisions, and each seat's view of the end, where the mask is all zeros."""
 
     rows: np.ndarray
@@ -104,7 +104,7 @@ class Recorder:
     def _ask(self, states: States, rows: np.ndarray) -> np.ndarray:
         return ask_seated(states, rows, self.players, self.seating[states.movers[rows]])
 
-    def _play_out(self, states: States) -> _Steps:
+    def _play_out(self, states: States) -> _Recorded:
         budget, variant = self.budget, states.variant
         steps, decisions = [], 0
 
@@ -115,7 +115,7 @@ class Recorder:
         for live, actions in play_to_end(states, self._ask):
             seats = states.movers[live].astype(np.int64)
             seen = self.encoder.vectors(states, live, seats), states.masks(live)
-            steps.append(_Steps(live, seats, *seen, actions))
+            steps.append(_Recorded(live, seats, *seen, actions))
             decisions += len(live)
             report()
         report()
@@ -123,10 +123,10 @@ class Recorder:
         rows, seats = np.divmod(np.arange(len(states) * variant.players), variant.players)
         masks = np.zeros((len(rows), variant.num_actions), np.int8)
         final = self.encoder.vectors(states, rows, seats)
-        steps.append(_Steps(rows, seats, final, masks, np.zeros_like(rows)))
-        return _Steps(*map(np.concatenate, zip(*steps, strict=True)))
+        steps.append(_Recorded(rows, seats, final, masks, np.zeros_like(rows)))
+        return _Recorded(*map(np.concatenate, zip(*steps, strict=True)))
 
-    def _episodes(self, states: States, moves: _Steps) -> list[list[Episode]]:
+    def _episodes(self, states: States, moves: _Recorded) -> list[list[Episode]]:
         """Games count in the order dealt, since those that finish first are the short ones."""
         budget, players = self.budget, states.variant.players
         owners = moves.rows * players + moves.seats

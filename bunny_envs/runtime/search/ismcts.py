@@ -42,7 +42,7 @@ HEURISTIC_PRIOR = 0.7  # a node's prior on the heuristic's move; the rest is spr
 HEURISTIC_LEAD = 0.5  # at the root, a move must beat the heuristic's by this / sqrt(visits)
 
 
-class Node(Record):
+class SearchNode(Record):
     key: Int64  # 0 while the slot is free
     first_edge: Int32
     edge_count: Int32
@@ -55,7 +55,7 @@ class Edge(Record):
     total: float  # of the payoffs to the seat that chose it
 
 
-class Tree(Record):
+class SearchTree(Record):
     """One thread's working memory. The addresses are of arrays that Python owns."""
 
     nodes: Int64  # a hash table that is never more than half full
@@ -81,7 +81,7 @@ class Root(Record):
     edges: Annotated[Array[Edge], MAX_MOVES]
 
 
-_NODE_BYTES = dtype_of(Node).itemsize
+_NODE_BYTES = dtype_of(SearchNode).itemsize
 _EDGE_BYTES = dtype_of(Edge).itemsize
 
 
@@ -123,10 +123,10 @@ def search_rows(
     return SearchResult(actions, visits, values * states.variant.payoff_scale)
 
 
-def _new_tree(variant: Variant, nodes: int, edges: int) -> tuple[Tree, object]:
-    """A `Tree`, and the arrays that it points to, which must be kept as long as it is."""
-    tree, states = Tree.new(), new_records(variant.game.state, 2)
-    arrays = new_records(Node, nodes), new_records(Edge, edges), states, states[1:]
+def _new_tree(variant: Variant, nodes: int, edges: int) -> tuple[SearchTree, object]:
+    """A `SearchTree`, and the arrays that it points to, which must be kept as long as it is."""
+    tree, states = SearchTree.new(), new_records(variant.game.state, 2)
+    arrays = new_records(SearchNode, nodes), new_records(Edge, edges), states, states[1:]
     tree.nodes, tree.edges, tree.known, tree.world = map(address_of, arrays)
     tree.node_capacity, tree.edge_capacity = nodes, edges
     return tree, arrays
@@ -143,7 +143,7 @@ def _search_rows(
     visits: FloatRows,
     values: FloatRows,
 ) -> None:
-    store, tree = Store.at(address), Tree.at(workspace)
+    store, tree = Store.at(address), SearchTree.at(workspace)
     program = program_of(store)
     for index in range(len(rows)):
         state, moves = state_at(store, rows[index]), slot_at(store, rows[index]).moves
@@ -161,7 +161,7 @@ def _search_rows(
 
 
 @kernel
-def plant(program: Program, tree: Tree, state: BaseState) -> None:
+def plant(program: Program, tree: SearchTree, state: BaseState) -> None:
     """Start an empty tree. From here on, the true state is out of reach."""
     clear_bytes(tree.nodes, tree.node_capacity * _NODE_BYTES)
     tree.edges_used = 0
@@ -171,7 +171,7 @@ def plant(program: Program, tree: Tree, state: BaseState) -> None:
 
 @kernel
 def search(
-    program: Program, tree: Tree, root: Root, moves: Moves, seed: int, iterations: int
+    program: Program, tree: SearchTree, root: Root, moves: Moves, seed: int, iterations: int
 ) -> None:
     """Sequential halving: each round shares out its iterations and drops the worse half."""
     rng, scratch = Rng.new(), Moves.scratch()
@@ -215,7 +215,9 @@ def standing(root: Root, place: int) -> float:
 
 
 @kernel
-def imagine(program: Program, tree: Tree, moves: Moves, rng: Rng, seed: int, number: int) -> None:
+def imagine(
+    program: Program, tree: SearchTree, moves: Moves, rng: Rng, seed: int, number: int
+) -> None:
     """Set up this search's world with that number."""
     seed_rng(rng, seed, number)
     copy_bytes(tree.world, tree.known, program.state_bytes)
@@ -224,7 +226,7 @@ def imagine(program: Program, tree: Tree, moves: Moves, rng: Rng, seed: int, num
 
 
 @kernel
-def simulate(program: Program, tree: Tree, moves: Moves, rng: Rng, code: int) -> None:
+def simulate(program: Program, tree: SearchTree, moves: Moves, rng: Rng, code: int) -> None:
     """Play a root move, walk the tree, add a node, play the game out, and credit the path."""
     world = BaseState.at(tree.world)
     tree.depth = 0
@@ -247,7 +249,7 @@ def simulate(program: Program, tree: Tree, moves: Moves, rng: Rng, code: int) ->
 
 
 @kernel
-def visit(program: Program, tree: Tree, moves: Moves, suggested: int) -> tuple[int, bool]:
+def visit(program: Program, tree: SearchTree, moves: Moves, suggested: int) -> tuple[int, bool]:
     """The place of the move to play at the mover's node, and whether the walk goes on."""
     world = BaseState.at(tree.world)
     key = view_key(program, world, world.mover) | 1
@@ -269,18 +271,18 @@ def visit(program: Program, tree: Tree, moves: Moves, suggested: int) -> tuple[i
 
 
 @kernel
-def find_node(tree: Tree, key: int, edge_count: int) -> Node:
+def find_node(tree: SearchTree, key: int, edge_count: int) -> SearchNode:
     """The node with this key, or the free slot where it belongs."""
     slot = key >> 32
     while True:
-        node = Node.at(tree.nodes + (slot & (tree.node_capacity - 1)) * _NODE_BYTES)
+        node = SearchNode.at(tree.nodes + (slot & (tree.node_capacity - 1)) * _NODE_BYTES)
         if node.key == 0 or (node.key == key and node.edge_count == edge_count):
             return node
         slot += 1
 
 
 @kernel
-def select(tree: Tree, node: Node) -> int:
+def select(tree: SearchTree, node: SearchNode) -> int:
     """PUCT. Each move starts with one imagined visit at the node's mean."""
     total = 0.0
     for place in range(node.edge_count):
@@ -298,7 +300,7 @@ def select(tree: Tree, node: Node) -> int:
 
 
 @kernel
-def edge_at(tree: Tree, index: int) -> Edge:
+def edge_at(tree: SearchTree, index: int) -> Edge:
     return Edge.at(tree.edges + index * _EDGE_BYTES)
 
 
