@@ -25,7 +25,7 @@ from stand_ins import environment
 SHOWN_ONLY = {"text", "toml", "csv", "json", "bibtex", "mermaid"}
 # Their blocks start many processes, and other tests cover the commands that they show.
 SLOW = {"training", "own-algorithm", "playing", "evaluating", "libraries", "gpu", "performance"}
-SLOW |= {"checking", "datasets", "score", "bridges"}
+SLOW |= {"checking", "datasets", "score", "bridges", "adding-a-game", "agents"}
 each_page = pytest.mark.parametrize(
     "page",
     [pytest.param(page, marks=[pytest.mark.slow] * (page.stem in SLOW)) for page in PAGES],

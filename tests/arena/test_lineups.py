@@ -124,6 +124,7 @@ def test_only_an_agent_that_is_alone_against_copies_is_in_the_cross_play(mixed):
         results.score("b", "a")
 
 
+@pytest.mark.slow
 def test_an_extended_run_on_workers_has_the_same_files(mixed, tmp_path):
     for deals, workers in (3, None), (5, 2):
         settings = {"deals": deals, "workers": workers, "block": 2, "out": tmp_path}

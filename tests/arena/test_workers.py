@@ -87,6 +87,7 @@ for workers in 2, 1:
 
 
 @pytest.mark.parametrize("as_file", [True, False], ids=["script", "notebook"])
+@pytest.mark.slow
 def test_workers_need_no_main_guard_and_no_source_file(as_file, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(UNGUARDED)

@@ -77,6 +77,7 @@ def test_ratios_are_to_the_peers_of_the_same_run(tmp_path, bunny):
         pytest.param("cores", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_each_part_gives_a_full_table_for_an_outside_game(part, tmp_path, bunny, monkeypatch):
     monkeypatch.setattr(sections, "BATCH_SIZES", (10, 100))
     monkeypatch.setattr("bunny_training.speed.GAMES", 64)

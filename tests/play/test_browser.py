@@ -255,6 +255,7 @@ def test_a_browser_plays_to_the_end_and_is_sent_no_hidden_card(visit, game):
 
 
 @pytest.mark.parametrize("game", OLDER_ARE_SLOW)
+@pytest.mark.slow
 def test_the_largest_table_is_tidy_in_a_wide_and_a_narrow_window(visit, played, game):
     replay = Replay.of(played(game, num_players=load_game(game).players[-1]))
     seen = list(moments(replay, 0))

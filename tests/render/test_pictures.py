@@ -48,6 +48,7 @@ def letters(page):
 
 
 @pytest.mark.parametrize("game", VERSIONS)
+@pytest.mark.slow
 def test_pettingzoos_render_test_passes(game):
     assert bunny_envs.make(game).metadata["render_modes"] == ["ansi", "rgb_array", "human"]
     render_test(partial(bunny_envs.make, game))

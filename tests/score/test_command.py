@@ -61,6 +61,7 @@ def test_a_tasks_figures_follow_from_its_matches(card):
     assert not card.whole
 
 
+@pytest.mark.slow
 def test_a_task_has_the_same_games_alone_and_on_any_workers(card):
     alone = run_score("heuristic", tasks=[TASK], workers=2, **QUICK)
     assert figures(alone)[1] == figures(card)[1][:1]

@@ -159,6 +159,7 @@ def opened(sound, kind, tmp_path, name=CHECKPOINT, form=checkpoint.FORMAT):
 
 
 @pytest.mark.parametrize(("kind", "part"), [("stopped", ""), ("nfsp", "reservoir")])
+@pytest.mark.slow
 def test_each_tensor_of_a_checkpoint_with_a_true_checksum(kind, part, sound, tmp_path):
     out, about, arrays = opened(sound, kind, tmp_path)
     # One layer of the network, and of one snapshot, stands for the rest.

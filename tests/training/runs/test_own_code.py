@@ -90,6 +90,7 @@ def test_a_setting_that_the_files_leave_out_cannot_change(added, tmp_path):
         train(KUHN, out=tmp_path, resume=True, **added)
 
 
+@pytest.mark.slow
 def test_a_run_with_an_own_network_is_an_agent_by_both_names(tmp_path, bunny):
     config, run = tiny_config(tmp_path), tmp_path / "run"
     name, env = f"{COUNTER}@{run}", make(KUHN)

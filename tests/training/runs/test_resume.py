@@ -57,6 +57,7 @@ def test_a_stopped_run_ends_as_one_never_stopped(settings, device, tmp_path):
     assert untimed(resumed.results) == untimed(whole.results)
 
 
+@pytest.mark.slow
 def test_a_killed_process_goes_on_from_its_last_checkpoint(tmp_path, bunny):
     config = tiny_config(tmp_path, steps=150 * UPDATE, checkpoint_seconds=0, ppo=LEAGUE)
     out = tmp_path / "killed"
