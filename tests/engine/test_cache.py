@@ -10,6 +10,9 @@ import pytest
 
 import bunny_envs
 from bunny_envs.engine import kernel
+from bunny_envs.engine.jit.fingerprints import UNSTORABLE, fingerprint
+from bunny_envs.engine.jit.marks import is_kernel
+from bunny_envs.games import PACKAGED, load_game
 from examples import high_card
 
 PROGRAM = """
@@ -103,3 +106,10 @@ def test_a_new_environment_sees_what_a_notebook_has_changed(change, monkeypatch)
     else:
         monkeypatch.setattr(module, "first_card", kernel(lambda: 7))
     assert dealt() == 7
+
+
+@pytest.mark.parametrize("name", PACKAGED)
+def test_all_the_code_of_a_packaged_game_can_be_kept(name):
+    kernels = {key: x for key, x in vars(load_game(name)).items() if is_kernel(x)}
+    assert "apply" in kernels
+    assert not [key for key, x in kernels.items() if fingerprint(x).startswith(UNSTORABLE)]

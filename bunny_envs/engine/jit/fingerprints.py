@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from enum import Enum, EnumMeta
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,8 @@ def _describe(
     if isinstance(value, _PLAIN):
         return repr(value)
     built_in = getattr(value, "__module__", None) in _BUILT_IN or isinstance(value, np.ufunc)
-    if built_in or isinstance(value, ModuleType) or marks.is_primitive(value):
+    # No kernel can call our plain Python, so the kernel means a field that has the same name.
+    is_namesake = isinstance(value, FunctionType) and marks.is_packaged(value)
+    if built_in or is_namesake or isinstance(value, ModuleType) or marks.is_primitive(value):
         return getattr(value, "__module__", None), value.__name__
     return UNSTORABLE, id(value)
