@@ -58,6 +58,7 @@ def figures(
         [*map(str, runs)],
         tasks=[*seconds],
         search=False,
+        protocol=1,
         fraction=stage["fraction"],
         out=work / f"{algo}-score",
         workers=workers,

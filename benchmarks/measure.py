@@ -15,7 +15,6 @@ from benchmarks import (
     algorithm_figures,
     arena_intervals,
     lookahead_figures,
-    population,
     search_against_openspiel,
     tables,
 )
@@ -57,16 +56,16 @@ EXPLOIT: dict[str, Any] = {
 RELEASED = ("pretrained-1", "pretrained-2", "pretrained-3")
 NEWEST = [*SETS][-1]
 KUHN_SEEDS = (0, 1, 2)
-LEADERBOARD = ("heuristic", "pretrained-3")  # the newest set that plays every task
-LEADERBOARD_FRACTION = 0.1
+LEADERBOARD = ("heuristic", "pretrained")
+RECIPE_FRACTION = 0.1
 
 Row = dict[str, Any]
 
 
-SUITE = list(benchmark_tasks().values())
+SUITE = list(benchmark_tasks(1).values())
 _VERSIONS = sorted({(task.variant.game.name, task.variant.game.version) for task in SUITE})
 TASKS = [t for t in SUITE if dict(_VERSIONS)[t.variant.game.name] == t.variant.game.version]
-"""The tasks of each game's newest version in the score."""
+"""The tasks of each game's newest version in protocol 1."""
 SMALLEST = TASKS[::2]
 
 
@@ -116,7 +115,7 @@ def _task_game(name: str) -> str:
 
 
 def table_sizes(workers: int) -> list[Row]:
-    """For the score's games, and for a newer version that it has no task for."""
+    """For protocol 1's games, and for a newer version that it has no task for."""
     games = dict.fromkeys([*(task.game for task in TASKS), *map(_task_game, GAMES)])
     return in_workers((job for game in games for job in shipped.size_matches(game)), workers)
 
@@ -138,16 +137,15 @@ def lookahead(workers: int, tasks: Sequence[Task] = TASKS) -> list[Row]:
     return in_workers((partial(_lookahead, task) for task in tasks), workers)
 
 
-def differences(workers: int) -> list[Row]:
-    return in_workers((partial(population.differences, task) for task in SUITE), workers)
+def publish_score(agent: str, workers: int) -> None:
+    out = WORK / "scores" / agent
+    run_score(agent, name=agent, search=False, out=out, workers=workers)
+    shutil.copyfile(out / "score.json", tables.RESULTS / "scores" / f"{agent}.json")
 
 
 def leaderboard(workers: int) -> None:
-    """Without search's gain, which the part `lookahead` measures."""
     for agent in LEADERBOARD:
-        out, fraction = WORK / "scores" / agent, LEADERBOARD_FRACTION
-        run_score(agent, search=False, fraction=fraction, out=out, workers=workers)
-        shutil.copyfile(out / "score.json", tables.RESULTS / "scores" / f"{agent}.json")
+        publish_score(agent, workers)
 
 
 def _training(task: Task, folder: str) -> dict[str, Any]:
@@ -214,7 +212,7 @@ def _scored_recipe(task: Task) -> Row:
     row, run = _trained(task, "recipe"), str(_training(task, "recipe")["out"])
     if task.id not in {each.id for each in SUITE}:
         return row | {"score": None}
-    card = run_score(run, search=False, fraction=LEADERBOARD_FRACTION, out=f"{run}-score")
+    card = run_score(run, search=False, fraction=RECIPE_FRACTION, protocol=1, out=f"{run}-score")
     return row | {"score": card.score}
 
 
@@ -262,7 +260,6 @@ PARTS: dict[str, Callable[[int], list[Row] | None]] = {
         memory,
         ladder,
         openspiel,
-        differences,
         pretrained,
         *BY_TASK.values(),
         table_sizes,

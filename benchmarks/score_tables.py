@@ -1,62 +1,55 @@
-"""The sections of `docs/score.md`: the leaderboard, and how much the opponents differ."""
+"""The docs' sections on the score: the leaderboard, and the strength of the opponents."""
 
-import itertools
-import statistics
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from bunny_envs._support.tables import as_markdown, markdown_table
 from bunny_envs.score import PROTOCOL, Scorecard, benchmark_tasks
+from bunny_envs.score.budgets import TRACKS, UNLIMITED
 
-OUTSIDERS = ("heuristic", "pretrained-1")
 
-
-def leaderboard(folder: Path) -> str:
-    """Agents that played more tasks come first, since only like sets can be compared."""
-    cards = [card for card in map(Scorecard.load, folder.glob("*.json")) if _counts(card)]
-    cards.sort(key=lambda card: (-len(card.tasks), -card.score.mean, card.name))
-    overall = (
-        [
-            _name(c),
-            f"{c.score:.1f}",
-            str(len(c.tasks)),
-            str(c.seeds),
-            f"{c.fraction:.0%}",
-        ]
-        for c in cards
-    )
-    scores = [{task.task: f"{task.score:.1f}" for task in card.tasks} for card in cards]
-    by_task = ([f"`{name}`", *(own.get(name, "-") for own in scores)] for name in benchmark_tasks())
-    return "\n".join(
-        [
-            markdown_table(("Agent", "Score", "Tasks", "Seeds", "Share of the games"), overall),
-            markdown_table(("Task", *map(_name, cards)), by_task),
-        ]
-    )
+def _cards(folder: Path) -> list[Scorecard]:
+    """By track, and then best first. A scorecard that does not follow the protocol is refused."""
+    cards = {file: Scorecard.load(file) for file in folder.glob("*.json")}
+    for file, card in cards.items():
+        if not (card.whole and (card.protocol, card.seed, card.fraction) == (PROTOCOL, 0, 1)):
+            raise ValueError(f"{file} must have all games of protocol {PROTOCOL}, with seed 0")
+    tracks = [*TRACKS, UNLIMITED]
+    return sorted(cards.values(), key=lambda x: (tracks.index(x.track), -x.score.mean, x.name))
 
 
 def _name(card: Scorecard) -> str:
-    runs = [run for task in card.tasks for run in task.runs]
-    forfeits = sum(match.forfeits for run in runs for match in run.opponents.values())
-    peeks = " (sees hidden cards)" * any(run.sees_hidden_cards for run in runs)
-    return as_markdown(card.name) + peeks + f" ({forfeits:,} forfeits)" * bool(forfeits)
+    marks = {
+        "searches": card.searches,
+        "sees hidden cards": card.sees_hidden_cards,
+        f"{card.forfeits:,} forfeits": card.forfeits,
+    }
+    return as_markdown(card.name) + "".join(f" ({x})" for x, applies in marks.items() if applies)
 
 
-def _counts(card: Scorecard) -> bool:
-    return (card.protocol, card.seed) == (PROTOCOL, 0)
+def leaderboard(folder: Path) -> str:
+    rows = (
+        [card.track, _name(card), str(card.seeds), f"{card.score:.1f}", f"{card.worst:.1f}"]
+        for card in _cards(folder)
+    )
+    return markdown_table(("Track", "Agent", "Seeds", "Score", "Worst case"), rows)
 
 
-def population(rows: Sequence[Mapping[str, Any]]) -> str:
-    def cells(row: Mapping[str, Any]) -> list[str]:
-        strengths = [statistics.mean(rates.values()) for rates in row["cross_play"].values()]
-        agreement = row["agreement"]
-        members = [name for name in agreement if name not in OUTSIDERS]
-        pairs = [agreement[one][other] for one, other in itertools.combinations(members, 2)]
-        outside = [agreement[one][other] for one in members for other in agreement.keys() - members]
-        shares = row["par"], min(strengths), max(strengths), statistics.median(pairs), max(pairs)
-        return [f"`{row['task']}`", *(f"{share:.0%}" for share in (*shares, max(outside)))]
+def by_task(folder: Path) -> str:
+    cards = _cards(folder)
+    rows = (
+        [f"`{name}`", *(f"{card.tasks[place].score.mean:.1f}" for card in cards)]
+        for place, name in enumerate(benchmark_tasks())
+    )
+    return markdown_table(("Task", *map(_name, cards)), rows)
 
-    strength = ("Par", "Least strength", "Greatest strength")
-    agreement = ("Median agreement", "Highest agreement", "With a baseline")
-    return markdown_table(("Task", *strength, *agreement), map(cells, rows))
+
+def opponents(file: Path) -> str:
+    """One agent's win rate against each opponent, but for the mixed tables."""
+    tasks = Scorecard.load(file).tasks
+    names = [name for name in tasks[0].opponents if "+" not in name]
+    rows = (
+        [f"`{task.task}`", f"{100 * task.par:.0f}"]
+        + [f"{100 * task.opponents[name].mean:.0f}" for name in names]
+        for task in tasks
+    )
+    return markdown_table(("Task", "Par", *(f"`{name}`" for name in names)), rows)

@@ -157,8 +157,12 @@ def leaderboard() -> str:
     return score_tables.leaderboard(RESULTS / "scores")
 
 
-def differences() -> str:
-    return score_tables.population(_rows("differences"))
+def by_task() -> str:
+    return score_tables.by_task(RESULTS / "scores")
+
+
+def opponents() -> str:
+    return score_tables.opponents(RESULTS / "scores" / "pretrained.json")
 
 
 def ladder() -> str:
@@ -377,7 +381,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
     for section in (
         *(policies, ladder, algorithms, memory, recipes, kuhn, calibration, openspiel),
         *(tuning, longer_runs, language_model, lookahead, exploits, control_variate),
-        *(text_lengths, table_sizes, strong_search, search_gain, leaderboard, differences),
+        *(text_lengths, table_sizes, strong_search, search_gain, leaderboard, by_task, opponents),
         *(coverage, widths, machine, headline_speed, headline_strength, threads, environments),
     )
 }

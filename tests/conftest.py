@@ -94,3 +94,14 @@ def played():
         return env
 
     return play
+
+
+@pytest.fixture(scope="module")
+def no_search_opponents():
+    """The newest protocol without its slow opponents, for tests of what surrounds the games."""
+    from unittest.mock import patch
+
+    from bunny_envs.score.protocol import PROTOCOL, listing
+
+    with patch.dict(listing(PROTOCOL), lookahead={}):
+        yield

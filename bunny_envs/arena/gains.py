@@ -104,10 +104,10 @@ def search_duel(target: Entrant, deals: int, seed: int, worlds: int = DEFAULT_WO
     return Duel(searcher, target, deals, seed, control_variate=can_measure_luck(player))
 
 
-def default_deals(target: Entrant) -> int:
+def default_deals(target: Entrant, searched_moves: int = SEARCHED_MOVES) -> int:
     """A long game gets fewer deals, so that no search takes more than some minutes."""
     moves = play_duel(target, target, _TRIAL_DEALS, 0).totals.sides[0].moves
-    return min(max(SEARCHED_MOVES * _TRIAL_DEALS // max(moves, 1), 2), DEFAULT_DEALS)
+    return min(max(searched_moves * _TRIAL_DEALS // max(moves, 1), 2), DEFAULT_DEALS)
 
 
 def gain_over(challenge: Duel, target: Entrant) -> tuple[Interval, Interval]:

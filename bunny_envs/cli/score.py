@@ -57,6 +57,10 @@ def command(
         float, typer.Option(help="Play this share of the games, for a slow agent or a first look.")
     ] = 1.0,
     seed: Seed = 0,
+    protocol: Annotated[
+        int | None,
+        typer.Option(help="The protocol's version. By default the newest, or that of --out."),
+    ] = None,
     out: GamesFolder = None,
     assume_same: AssumeSame = False,
     as_json: AsJson = False,
@@ -66,6 +70,7 @@ def command(
     """Score an agent or a sweep against held-out opponents, or compare scorecards."""
     games: dict[str, Any] = {"fraction": fraction, "seed": seed, "workers": workers, "ray": ray}
     games |= {"assume_same": assume_same, **({} if search is None else {"search": search})}
+    games |= {} if protocol is None else {"protocol": protocol}
     kind, *others = dict.fromkeys(map(_kind, agents))
     if others or (kind == "a sweep" and len(agents) > 1):
         raise InputError(

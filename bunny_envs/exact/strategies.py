@@ -35,10 +35,14 @@ def why_not_exact(agent: Agent) -> str:
     return ""
 
 
-def strategy(tree: Tree, agent: Agent) -> np.ndarray:
-    """The probability of each sequence's last action."""
+def check_exact(agent: Agent) -> None:
     if reason := why_not_exact(agent):
         raise _refusal(reason)
+
+
+def strategy(tree: Tree, agent: Agent) -> np.ndarray:
+    """The probability of each sequence's last action."""
+    check_exact(agent)
     decisions, out = tree.decisions, np.empty(len(tree.actions))
     asked = copies = np.arange(tree.information_states)
     if _is_our_policy(agent) and not (agent.remembers or agent.reads_history):

@@ -13,8 +13,8 @@ from bunny_envs._support.settings import Settings, choice
 from bunny_envs._support.tables import Table
 from bunny_envs._support.text import one_line
 from bunny_envs.errors import InputError, import_extra
-from bunny_envs.score.protocol import PROTOCOL, Task, choose_tasks
-from bunny_envs.score.report import SCALE
+from bunny_envs.score.protocol import Task, choose_tasks
+from bunny_envs.score.report import SCALE, exactly
 from bunny_envs.score.rows import AlgorithmScore, PairScore
 from bunny_envs.score.scorecard import Scorecard
 from bunny_envs.version import __version__
@@ -30,7 +30,7 @@ _MARKER = "comparison.json"
 _FILES = (_MARKER, "comparison.md", "comparison.tex", "curves.pdf", "curves.svg")
 _FOLDER = ("a comparison of scores", _MARKER, [CARDS, "*-earlier-*"])
 _COLUMNS = 3  # of figures with intervals, that fit a page or a terminal
-_PLAIN_COLUMNS = {"seed", "fraction", "forfeits", "sees_hidden_cards"}
+_PLAIN_COLUMNS = {"seed", "fraction", "forfeits", "sees_hidden_cards", "track", "searches"}
 
 Card = Scorecard | str | os.PathLike[str]
 
@@ -53,9 +53,9 @@ class ScoreComparison(Settings):
     pairs: tuple[PairScore, ...]
 
     @classmethod
-    def of(cls, algorithms: Sequence[AlgorithmScore]) -> "ScoreComparison":
+    def of(cls, algorithms: Sequence[AlgorithmScore], protocol: int) -> "ScoreComparison":
         return cls(
-            protocol=PROTOCOL,
+            protocol=protocol,
             bunny_envs=__version__,
             tasks=tuple(algorithms[0].scores),
             algorithms=tuple(algorithms),
@@ -97,11 +97,26 @@ class ScoreComparison(Settings):
         if any(abs(row.mean.mean - row.overall.iqm) > 1e-6 for row in rows):
             means = ", ".join(f"{row.name} {row.mean.mean:.1f}" for row in rows)
             lines.append(f"The plain means, as on a scorecard, are {means}.")
+        lines += self._beside()
+        lines.append(f"Track: {self._each([row.track for row in rows])}.")
         if any(row.budget for row in rows):
             budgets = self._each([str(row.budget or "not recorded") for row in rows])
             lines.append(f"Mean training of a run: {budgets}.")
         lines.append(self._protocol())
         return [*lines, *(line for row in rows for line in row.caveats)]
+
+    def _beside(self) -> list[str]:
+        """A sentence for each further figure, with the algorithms that have it."""
+        figures: dict[str, list[str]] = {}
+        for row in self.algorithms:
+            own = {"Worst case": f"{row.worst:.1f}"}
+            own |= {"Search's gain": f"{row.search_gain:+z.2f}"} if row.search_gain else {}
+            own |= {
+                f"Exact exploitability in {x}": exactly(y) for x, y in row.exploitability.items()
+            }
+            for label, figure in own.items():
+                figures.setdefault(label, []).append(f"{row.name} {figure}")
+        return [f"{label}: {'; '.join(each)}." for label, each in figures.items()]
 
     def _method(self) -> str:
         seeds = [row.seeds for row in self.algorithms]
@@ -227,14 +242,22 @@ def compare_scores(
         if card.seeds_in_doubt:
             raise InputError(f"{name} counts one agent as several seeds. Score it again.")
         named[name] = card
-    chosen = _common_tasks(named, tasks)
+    (protocol, one), *others = {card.protocol: name for name, card in named.items()}.items()
+    for version, other in others:
+        raise InputError(
+            f"{one} was scored under protocol {protocol}, and {other} under protocol {version}. "
+            "Their opponents differ, so score one of them again."
+        )
+    chosen = _common_tasks(named, tasks, protocol)
     rows = [AlgorithmScore.of(card.on(chosen, name)) for name, card in named.items()]
-    return ScoreComparison.of(rows)
+    return ScoreComparison.of(rows, protocol)
 
 
-def _common_tasks(cards: Mapping[str, Scorecard], asked: str | Sequence[str] | None) -> list[Task]:
+def _common_tasks(
+    cards: Mapping[str, Scorecard], asked: str | Sequence[str] | None, protocol: int
+) -> list[Task]:
     held = {name: {task.task for task in card.tasks} for name, card in cards.items()}
-    tasks = choose_tasks(sorted(set().union(*held.values())) if asked is None else asked)
+    tasks = choose_tasks(sorted(set().union(*held.values())) if asked is None else asked, protocol)
     for name, own in held.items():
         if lacking := [task.name for task in tasks if task.name not in own]:
             shared = ", ".join(sorted(own.intersection(*held.values())))

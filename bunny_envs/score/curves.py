@@ -69,6 +69,7 @@ def _label(row: AlgorithmScore) -> str:
     budget = row.budget
     marks = {
         "sees hidden cards": row.sees_hidden_cards,
+        "searches": row.searches,
         f"{row.forfeits:,} forfeits": row.forfeits,
         "also simulates": budget and budget.simulated_steps,
         "builds on other weights": budget and budget.builds_on_others,

@@ -9,6 +9,7 @@ from itertools import groupby, product
 from typing import Any, NamedTuple
 
 from bunny_envs._support.text import one_line
+from bunny_envs.agents.policies.policy import BasePolicy
 from bunny_envs.agents.spec import AgentSpec, parse_agent
 from bunny_envs.arena.matches.entrants import Entrant, name_of
 from bunny_envs.arena.matches.plan import draw_up
@@ -16,7 +17,8 @@ from bunny_envs.arena.matches.seatings import count_orders
 from bunny_envs.arena.stats.totals import PlanTotals
 from bunny_envs.engine.rng import derive_seeds
 from bunny_envs.errors import InputError, OtherTableError
-from bunny_envs.score.protocol import PROTOCOL, Task
+from bunny_envs.exact.strategies import check_exact
+from bunny_envs.score.protocol import Task
 from bunny_envs.score.seeds import Seeds
 
 _AGENT = "agent"  # its own name might be an opponent's too
@@ -51,12 +53,22 @@ class TaskEntry(NamedTuple):
         """What the reports call it."""
         return one_line(str(self.spec or name_of(self.source)))
 
+    @property
+    def skips_minis(self) -> bool:
+        """A search has no exact answer, and code may be too slow to ask in every position."""
+        if spec := self.spec:
+            return spec.kind in ("factory", "ismcts") or spec.worlds > 0
+        return not isinstance(self.source, BasePolicy)
+
     def load(self) -> Entrant:
-        return Entrant(_AGENT, self.source, self.task.variant, self.pretrained)
+        entrant = Entrant(_AGENT, self.source, self.task.variant, self.pretrained)
+        if self.task.is_mini:
+            check_exact(entrant.seated(0))
+        return entrant
 
     def seed_for(self, match: str, seed: int) -> int:
         """Every match has deals of its own, so that the matches' luck is independent."""
-        stream = zlib.crc32(f"{PROTOCOL} {self.task.key} {self.number} {match}".encode())
+        stream = zlib.crc32(f"{self.task.protocol} {self.task.key} {self.number} {match}".encode())
         return int(derive_seeds(seed, 1, stream)[0])
 
 
@@ -69,11 +81,18 @@ def enter_tasks(
     for agent in agents:
         source, tried = (agent.source, [agent.task]) if type(agent) is OnTask else (agent, [*tasks])
         entries = [TaskEntry(task, len(entered[task]), source, tasks[task]) for task in tried]
+        if not all_needed:
+            entries = [x for x in entries if not (x.task.is_mini and x.skips_minis)]
         for entry, entrant in _playable(entries, one_line(name_of(source))):
             if len(agents) > 1:
                 seeds[entry.task].add(entrant)
             entered[entry.task].append(entry)
     counts = {task.name: len(own) for task, own in entered.items() if own or all_needed}
+    if all(task.is_mini for task in tasks if task.name in counts):
+        raise InputError(
+            "A score needs a task besides the minis. For a mini alone, use "
+            "bunny exploit --method exact."
+        )
     fewest, most = (extreme(counts, key=counts.__getitem__) for extreme in (min, max))
     if counts[fewest] != counts[most]:
         raise InputError(
@@ -109,6 +128,8 @@ def plan_matches(
     """Each entry's matches against the population, by the names of their line-ups."""
     matches: dict[Entrant, dict[str, PlanTotals]] = {entrant: {} for entrant in entries}
     for task, own in groupby(entries, lambda entrant: entries[entrant].task):
+        if task.is_mini:
+            continue
         members = {n: Entrant(n, agent, task.variant) for n, agent in task.population().items()}
         for entrant, (name, others, games) in product(own, task.lineups()):
             table = [entrant, *(members[other] for other in others)]

@@ -17,7 +17,7 @@ from bunny_envs.errors import InputError
 from bunny_envs.score.entries import TaskEntry
 from bunny_envs.score.protocol import PROTOCOL
 from bunny_envs.score.report import to_latex, to_markdown, to_svg
-from bunny_envs.score.scorecard import MAX_BYTES, SCORE_FILE, Scorecard
+from bunny_envs.score.scorecard import MAX_BYTES, SCORE_FILE, Scorecard, check_protocol
 from bunny_envs.score.upgrade import upgraded_entries
 
 FORMAT = FileFormat("score-plan", version=2)
@@ -33,13 +33,16 @@ class EntriesFile(pydantic.BaseModel):
     agents: dict[str, list[AgentRecord]]
 
     @classmethod
-    def read(cls, folder: Path | None, seed: int) -> "EntriesFile":
-        """The folder's file, which must be for this seed, or else an empty one."""
-        new = cls(protocol=PROTOCOL, seed=seed, pretrained={}, agents={})
+    def read(cls, folder: Path | None, seed: int, protocol: int | None) -> "EntriesFile":
+        """The folder's file, which must be for this seed and any protocol, or else an empty one."""
+        new = cls(protocol=protocol or PROTOCOL, seed=seed, pretrained={}, agents={})
         if not (folder and (file := folder / PLAN_FILE).exists()):
             return new
         old = validate_stored(cls, upgraded_entries(FORMAT.read_json(file, MAX_BYTES)), file)
-        check_same(folder, "a score", vars(old), {"protocol": PROTOCOL, "seed": seed})
+        check_protocol(old.protocol, file)
+        check_same(
+            folder, "a score", vars(old), {"protocol": protocol or old.protocol, "seed": seed}
+        )
         return old
 
     def record_of(self, entry: TaskEntry) -> AgentRecord | None:
@@ -77,7 +80,8 @@ def earlier_card(folder: Path, entries: Sequence[TaskEntry], fraction: float) ->
     if card is None:
         return None
     seeds = Counter(entry.task.name for entry in entries)
-    asked, left_out = max(seeds.values()), [x.task for x in card.tasks if x.task not in seeds]
+    asked = max(seeds.values())
+    left_out = [task.name for task in card.runs_by_task() if task.name not in seeds]
     held = f"{folder} holds a score with --fraction {card.fraction:g} and {card.seeds} seed(s)"
     if fraction < card.fraction or asked < card.seeds:
         raise InputError(f"{held}. Ask for at least as much, or name a new folder.")

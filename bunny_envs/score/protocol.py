@@ -1,4 +1,4 @@
-"""The tasks, and each one's held-out opponents. `population/protocol.toml` lists them."""
+"""The tasks, and each one's held-out opponents. `population/protocol-N.toml` lists them."""
 
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -7,18 +7,18 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bunny_envs._support.settings import choice
-from bunny_envs.agents import Agent, SearchAgent, make_agent
+from bunny_envs._support.settings import choice, whole_number
+from bunny_envs.agents import Agent, LookaheadAgent, SearchAgent, make_agent
 from bunny_envs.errors import InputError
-from bunny_envs.games import GAMES, VERSIONS, load_game, make_variant, stored_id
+from bunny_envs.games import MINIS, NAMES, PACKAGED, load_game, make_variant, stored_id
 from bunny_envs.runtime.state.variant import Variant
 from bunny_envs.score.styles import StyleAgent
 
-PROTOCOL = 1
-"""The version of the tasks, opponents and numbers of games. A released one never changes."""
+PROTOCOL = 2
+"""The newest version of the tasks, opponents and numbers of games. A released one never changes."""
 
 FOLDER = Path(__file__).with_name("population")
-SEARCH = "search"
+_TREE_SEARCH = "search"
 
 
 class Lineup(NamedTuple):
@@ -31,10 +31,14 @@ class Lineup(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """A game at one table size, with the standard cards and the game's benchmark options."""
+    """A game at one table size, with the standard cards and the game's benchmark options.
+
+    Its `protocol` is the version that gives its opponents.
+    """
 
     game: str
     players: int
+    protocol: int = PROTOCOL
 
     @property
     def name(self) -> str:
@@ -56,64 +60,101 @@ class Task:
         game = load_game(self.game)
         return make_variant(game, num_players=self.players, **game.benchmark_options)
 
+    @property
+    def is_mini(self) -> bool:
+        """Whether it has no opponents, since an agent's exploitability is computed exactly."""
+        return self.variant.game.id in MINIS
+
     def weights(self, member: str) -> Path:
         """The file of the trained opponent called `member`."""
         return FOLDER / self.key / f"{member}.safetensors"
 
     def population(self) -> dict[str, Agent]:
         """The task's held-out opponents, by name. Never train, tune or choose against them."""
-        variant, listed = self.variant, _protocol()
+        variant, listed = self.variant, self._listed
         members = {name: make_agent(self.weights(name), variant, 0) for name in listed["trained"]}
-        for name, style in listed["styles"][self.game.removesuffix("-v0")].items():
+        for name, style in self._styles.items():
             members[name] = StyleAgent(variant, style.get("prefer", ()), style.get("avoid", ()), 0)
-        return members | {SEARCH: SearchAgent(variant, 0, self._listed["search_iterations"])}
+        for name, search in listed.get("lookahead", {}).items():
+            player, worlds = members[search["policy"]], search["effort"] * listed["worlds"]
+            members[name] = LookaheadAgent(player, 0, worlds, listed["turns"])
+        if iterations := listed.get("search_iterations"):
+            members[_TREE_SEARCH] = SearchAgent(variant, 0, iterations)
+        return members
 
     def lineups(self) -> Iterator[Lineup]:
         """Copies of each member and, at a table of three or more, mixed tables."""
-        listed, others = _protocol(), self.players - 1
-        styles = list(listed["styles"][self.game.removesuffix("-v0")])
+        if self.is_mini:
+            return
+        listed, others, styles = self._listed, self.players - 1, [*self._styles]
         for name in (*listed["trained"], *styles):
             yield Lineup(name, (name,) * others, listed["games"])
-        yield Lineup(SEARCH, (SEARCH,) * others, self._listed["search_games"])
-        if others > 1:
-            for style, trained in zip(styles, listed["mixed"], strict=True):
-                members = (style, *trained)[:others]
-                yield Lineup("+".join(members), members, listed["games"])
+        for name in (
+            *listed.get("lookahead", ()),
+            *[_TREE_SEARCH] * ("search_iterations" in listed),
+        ):
+            yield Lineup(name, (name,) * others, listed["search_games"])
+        for place, trained in enumerate(listed["mixed"] if others > 1 else ()):
+            members = (*styles[place : place + 1], *trained)[:others]
+            yield Lineup("+".join(members), members, listed["games"])
 
     @property
-    def _listed(self) -> dict[str, int]:
-        return dict(_protocol()["tasks"][self.key])
+    def _listed(self) -> dict[str, Any]:
+        listed = listing(self.protocol)
+        return listed | dict(listed["tasks"][self.key])
+
+    @property
+    def _styles(self) -> dict[str, Any]:
+        return dict(self._listed.get("styles", {}).get(self.game.removesuffix("-v0"), {}))
 
 
-def benchmark_tasks() -> dict[str, Task]:
-    """Every task, by its name."""
-    return {task.name: task for task in map(task_of, _protocol()["tasks"])}
+def benchmark_tasks(protocol: int = PROTOCOL) -> dict[str, Task]:
+    """Every task of a `protocol` that counts towards the score, by its name."""
+    return {name: task for name, task in all_tasks(protocol).items() if not task.is_mini}
 
 
-def choose_tasks(names: str | Sequence[str] | None) -> list[Task]:
-    """Tasks in the protocol's order. A game's name stands for both of its tasks."""
-    tasks = benchmark_tasks()
+def all_tasks(protocol: int) -> dict[str, Task]:
+    """Those, and then the minis."""
+    listed = listing(protocol)
+    tasks = (_task_of(key, protocol) for key in (*listed["tasks"], *listed.get("minis", ())))
+    return {task.name: task for task in tasks}
+
+
+def choose_tasks(names: str | Sequence[str] | None, protocol: int) -> list[Task]:
+    """Tasks and minis in the protocol's order. A game's name stands for both of its tasks."""
+    tasks = all_tasks(protocol)
     if names is None:
         return list(tasks.values())
-    known = [*tasks, *GAMES, *VERSIONS]
-    wanted = {choice("task", name, known) for name in ([names] if type(names) is str else names)}
-    if not wanted:
+    known = [task for version in range(1, PROTOCOL + 1) for task in all_tasks(version).values()]
+    by_name = {task.name for task in known}
+    chosen: set[Task] = set()
+    for given in [names] if type(names) is str else names:
+        name = choice("task", given, [*tasks, *NAMES, *PACKAGED, *sorted(by_name - tasks.keys())])
+        name = name if name in by_name else load_game(name).id
+        found = [task for task in known if name in (task.name, task.variant.game.id)]
+        if not any(task.protocol == protocol for task in found):
+            advice = (
+                f"Add --protocol {found[-1].protocol}" if found else f"It has {', '.join(tasks)}"
+            )
+            raise InputError(f"Protocol {protocol} has no task for {name}. {advice}.")
+        chosen.update(found)
+    if not chosen:
         raise InputError("Name at least one task, or leave tasks out to play them all.")
-    games = {load_game(name).id for name in wanted - tasks.keys()}
-    scored = dict.fromkeys(task.variant.game.id for task in tasks.values())
-    if lacking := games - scored.keys():
-        raise InputError(f"The score has no task for {min(lacking)}, only {', '.join(scored)}.")
-    wanted |= games
-    return [task for task in tasks.values() if wanted & {task.name, task.variant.game.id}]
+    return [task for task in tasks.values() if task in chosen]
 
 
-def task_of(key: str) -> Task:
+def _task_of(key: str, protocol: int) -> Task:
     """The task with this `key`. Its game has a plain name only while that means the same."""
     name, _, players = key.removesuffix("p").rpartition("-")
-    is_outdated = name in GAMES and load_game(name).version > 0
-    return Task(stored_id(name) if is_outdated else name, int(players))
+    is_outdated = name in NAMES and load_game(name).version > 0
+    return Task(stored_id(name) if is_outdated else name, int(players), protocol)
+
+
+def listing(protocol: int) -> dict[str, Any]:
+    """The content of a protocol's file."""
+    return _read(whole_number("The protocol", protocol, 1, PROTOCOL))
 
 
 @cache
-def _protocol() -> dict[str, Any]:
-    return tomllib.loads((FOLDER / "protocol.toml").read_text("utf-8"))
+def _read(protocol: int) -> dict[str, Any]:
+    return tomllib.loads((FOLDER / f"protocol-{protocol}.toml").read_text("utf-8"))

@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bunny_envs._support.intervals import Interval
 from bunny_envs._support.tables import Table, as_markdown
 from bunny_envs._support.templates import render_template
 from bunny_envs._support.text import one_line
@@ -19,7 +20,8 @@ SCALE = "A score of 0 never wins, 50 is level with the held-out opponents, and 1
 def verdict(card: Scorecard) -> str:
     count = len(card.tasks)
     scope = "the whole suite" if card.whole else f"{count} task{'s' * (count > 1)} of the suite"
-    name = one_line(card.name) + ", which sees hidden cards," * card.sees_hidden_cards
+    does = ["sees hidden cards"] * card.sees_hidden_cards + ["searches"] * card.searches
+    name = one_line(card.name) + f", which {' and '.join(does)}," * bool(does)
     return f"{name} scores {card.score:.1f} on {scope}."
 
 
@@ -38,9 +40,16 @@ def notes(card: Scorecard) -> list[str]:
     ]
     if card.name != (agents := ", ".join(dict.fromkeys(run.agent for run in card.runs))):
         lines.append(f"What played: {one_line(textwrap.shorten(agents, 180))}.")
-    if card.budget:
-        lines.append(f"Mean training of a run: {card.budget}.")
+    training = f" Mean training of a run: {card.budget}." * bool(card.budget)
+    lines.append(f"Track: {card.track}.{training}")
+    for mini, figure in card.exploitability.items():
+        lines.append(f"Exact exploitability in {mini}: {exactly(figure)}.")
     return [*lines, *caveats(card, "It")]
+
+
+def exactly(figure: Interval) -> str:
+    """An exact figure has an interval only over several seeds."""
+    return format(figure if figure.low < figure.high else figure.mean, ".3f")
 
 
 def caveats(card: Scorecard, name: str) -> list[str]:
@@ -48,6 +57,8 @@ def caveats(card: Scorecard, name: str) -> list[str]:
     lines = [*dict.fromkeys(line for run in card.runs for line in marks(name, run))]
     if any(x.sees_hidden_cards is None and x.fingerprint and not x.pretrained for x in card.runs):
         lines.append(f"{name} was scored by a release in which an Agent could see hidden cards.")
+    if card.searches:
+        lines.append(f"{name} searches at play time.")
     for task in card.tasks:
         matches = [score for run in task.runs for score in run.opponents.values()]
         if line := forfeited(name, matches, f"games of {task.task}"):
@@ -63,14 +74,19 @@ def by_task(card: Scorecard) -> Table:
             task.mean.percent(),
             task.worst.percent(),
             task.hardest,
-            f"{task.search_gain:+z.2f}" if task.search_gain else "-",
+            _gain(task.search_gain),
         ]
         for task in card.tasks
     ]
-    overall = ["All" if card.whole else "These tasks", f"{card.score:.1f}", *[""] * 4]
+    scope, worst = "All" if card.whole else "These tasks", f"Score {card.worst.mean:.1f}"
+    overall = [scope, f"{card.score:.1f}", "", worst, "", _gain(card.search_gain)]
     header = ["Task", "Score", "Mean win rate", "Worst case", "Against", "Search's gain"]
     note = "The gain is the payoff of search against copies of the agent. Lower is sturdier."
     return Table(header, [*rows, overall], "Tasks", note, sizes=[len(rows), 1])
+
+
+def _gain(gain: Interval | None) -> str:
+    return f"{gain:+z.2f}" if gain else "-"
 
 
 def by_opponent(task: TaskScore) -> Table:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from bunny_envs._support.estimates import Estimate, Improvement, estimate, improvement
 from bunny_envs._support.intervals import Interval
 from bunny_envs._support.settings import Settings
+from bunny_envs.score.budgets import Budget
 from bunny_envs.score.report import caveats
-from bunny_envs.score.scorecard import Budget, Figure, Scorecard
+from bunny_envs.score.scorecard import Figure, Scorecard
 from bunny_envs.score.statistics import normalised
 
 _BOUNDS = (0, 100)
@@ -28,6 +29,11 @@ class AlgorithmScore(Settings):
         by_task: The interquartile mean of each task's scores.
         overall: The interquartile mean of all its scores.
         mean: Their plain mean, which is the score of its own scorecard.
+        worst: The mean over tasks of the worst case, on the score's scale.
+        search_gain: The mean over tasks of search's gain, if it was measured.
+        exploitability: The exact exploitability in each mini that was measured.
+        track: `10M`, `100M` or `unlimited`, by its budget.
+        searches: Whether it searches at play time.
         budget: The mean of its runs' budgets, if their weights record them.
         curve: Its score during training and at the end. Only a sweep's algorithms have one.
         seed: The seed of the deals.
@@ -42,6 +48,11 @@ class AlgorithmScore(Settings):
     by_task: dict[str, Estimate]
     overall: Estimate
     mean: Figure
+    worst: Figure
+    search_gain: Figure | None
+    exploitability: dict[str, Figure]
+    track: str
+    searches: bool
     budget: Budget | None
     curve: tuple[CurvePoint, ...]
     seed: int
@@ -68,6 +79,11 @@ class AlgorithmScore(Settings):
             by_task={task: estimate(own, bounds=_BOUNDS) for task, own in scores.items()},
             overall=_overall(card),
             mean=card.score,
+            worst=card.worst,
+            search_gain=card.search_gain,
+            exploitability=card.exploitability,
+            track=card.track,
+            searches=card.searches,
             budget=card.budget,
             curve=tuple(
                 CurvePoint(steps=each.budget.steps, score=_overall(each))

@@ -23,9 +23,10 @@ from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.arena.matches.resuming import AgentRecord, recognise
 from bunny_envs.arena.matches.runner import Progress, Runner
 from bunny_envs.errors import InputError
+from bunny_envs.exact import exploitability
 from bunny_envs.score.entries import TaskEntry, enter_tasks, plan_matches
 from bunny_envs.score.folder import PLAN_FILE, EntriesFile, MatchStore, earlier_card, write_reports
-from bunny_envs.score.protocol import Task, benchmark_tasks, choose_tasks
+from bunny_envs.score.protocol import PROTOCOL, Task, all_tasks, choose_tasks, listing
 from bunny_envs.score.scorecard import OpponentScore, RunScore, Scorecard
 from bunny_envs.score.seeds import budget_of
 from bunny_envs.score.upgrade import stored_gain
@@ -36,6 +37,7 @@ _AT_ONCE = 64  # entries whose weights and totals are in memory
 
 class _ScoreSettings(Settings):
     name: str | None
+    protocol: Annotated[Whole, pydantic.Field(ge=1, le=PROTOCOL)] | None
     search: bool
     assume_same: bool
     fraction: Annotated[Real, pydantic.Field(gt=0, le=100)]
@@ -50,6 +52,7 @@ def run_score(
     search: bool = True,
     fraction: float = 1.0,
     seed: int = 0,
+    protocol: int | None = None,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -61,11 +64,13 @@ def run_score(
     Args:
         agents: Anything that `make_agent` takes, or a list of such. Each plays those of the tasks
             that it can, and several for one task count as the seeds of one method.
-        tasks: The names of tasks, or of games for both their tasks. By default, all.
+        tasks: The names of tasks, or of games for both their tasks. By default, all. A mini adds
+            the agent's exact exploitability, and by default only weights and baselines get one.
         name: What the reports call the agent.
         search: Whether to measure what search gains against an agent that has a value function.
         fraction: The share of the protocol's games to play.
         seed: Fixes the deals. A published score uses 0.
+        protocol: The version of the protocol. By default that of `out`, or else the newest.
         out: A folder for the games and the reports. The same call goes on from what is there.
         workers: The number of processes that play. It never changes the games.
         ray: A Ray cluster to play on: `HOST:PORT`, `auto` or `local`.
@@ -76,7 +81,8 @@ def run_score(
     """
     runner = Runner(workers, ray, progress=progress)
     settings = {"name": name, "search": search, "fraction": fraction, "seed": seed}
-    return Scoring(agents, tasks, out, assume_same=assume_same, **settings).play(runner)
+    settings |= {"protocol": protocol, "assume_same": assume_same}
+    return Scoring(agents, tasks, out, **settings).play(runner)
 
 
 class Scoring:
@@ -89,13 +95,14 @@ class Scoring:
         out: str | os.PathLike[str] | None,
         **settings: Any,
     ) -> None:
-        self.asked = asked = validate(_ScoreSettings, settings, "score setting")
+        asked = validate(_ScoreSettings, settings, "score setting")
         listed = agents if isinstance(agents, list | tuple) else [agents]
         if not 1 <= len(listed) <= MAX_AGENTS:
             raise InputError(f"A score needs 1 to {MAX_AGENTS:,} agents; got {len(listed):,}.")
         self.folder = folder = None if out is None else Path(out)
-        self._file = file = EntriesFile.read(folder, asked.seed)
-        chosen = {task: self._pretrained(task) for task in choose_tasks(tasks)}
+        self._file = file = EntriesFile.read(folder, asked.seed, asked.protocol)
+        self.asked = asked.model_copy(update={"protocol": file.protocol})
+        chosen = {task: self._pretrained(task) for task in choose_tasks(tasks, file.protocol)}
         self.entries = enter_tasks(listed, chosen, all_needed=tasks is not None)
         if folder and check_folder(folder, "a score", PLAN_FILE):
             earlier_card(folder, self.entries, asked.fraction)
@@ -128,7 +135,8 @@ class Scoring:
                 if own[place] and not run.search_gain:  # a run without search keeps that figure
                     run = run.model_copy(update={"search_gain": own[entry.number].search_gain})
                 own[place] = [run]
-            runs = {task: runs[task] for task in benchmark_tasks().values() if task in runs}
+            order = all_tasks(self._file.protocol).values()
+            runs = {task: runs[task] for task in order if task in runs}
             name = one_line(title or _shared_name(runs))
             card = Scorecard.of(runs, name, asked.seed, asked.fraction)
             if folder:
@@ -164,14 +172,15 @@ def _play(
     entries = {entry.load(): entry for entry in some}
     matches, searches = plan_matches(entries, asked.seed, asked.fraction), {}
     for entrant, entry in entries.items():
-        if asked.search and has_values(entrant.seated(0)):
-            deals = max(round(asked.fraction * default_deals(entrant)), 2)
-            searches[entrant] = search_duel(entrant, deals, entry.seed_for("gain", asked.seed))
+        if asked.search and not entry.task.is_mini and has_values(entrant.seated(0)):
+            effort, seed = listing(entry.task.protocol)["gain"], entry.seed_for("gain", asked.seed)
+            deals = max(round(asked.fraction * default_deals(entrant, effort["moves"])), 2)
+            searches[entrant] = search_duel(entrant, deals, seed, effort["worlds"])
     fixtures = [fixture for own in matches.values() for fixture in own.values()]
     gains: dict[Entrant, Interval] = {}
     records = {entrant: AgentRecord.of(entrant) for entrant in entries}
     if folder:
-        file = EntriesFile.read(folder, asked.seed)
+        file = EntriesFile.read(folder, asked.seed, asked.protocol)
         stored = {one: old for one, entry in entries.items() if (old := file.record_of(entry))}
         for entrant, entry in entries.items():
             store = partial(MatchStore, folder, entry, (records | stored)[entrant].stamp)
@@ -189,15 +198,18 @@ def _play(
     runner.play([*searches.values(), *fixtures])  # the longest first
     gains |= {entrant: gain_over(search, entrant)[0] for entrant, search in searches.items()}
     for entrant, entry in entries.items():
+        variant, is_mini = entry.task.variant, entry.task.is_mini
         run = RunScore(
             agent=entry.name,
             fingerprint=entrant.fingerprint(),
             pretrained=entrant.shipped,
             sees_hidden_cards=entrant.sees_hidden_cards,
             assumed_same=records[entrant].assumed_same,
+            searches=entrant.searches(),
             budget=budget_of(entrant),
             opponents={name: OpponentScore.of(tally) for name, tally in matches[entrant].items()},
             search_gain=gains.get(entrant),
+            exploitability=exploitability(variant, entrant.seated(0)) if is_mini else None,
         )
         yield entry, run
 

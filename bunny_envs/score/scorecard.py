@@ -14,7 +14,8 @@ from bunny_envs._support.intervals import Interval, average, in_order, over_seed
 from bunny_envs._support.settings import Settings, choice, validate_stored
 from bunny_envs.arena.stats.totals import PlanTotals
 from bunny_envs.errors import InputError
-from bunny_envs.score.protocol import PROTOCOL, Task, benchmark_tasks
+from bunny_envs.score.budgets import Budget, track_of
+from bunny_envs.score.protocol import PROTOCOL, Task, all_tasks, benchmark_tasks
 from bunny_envs.score.statistics import normalised, worst
 from bunny_envs.score.upgrade import upgraded_card
 from bunny_envs.version import __version__
@@ -52,27 +53,6 @@ class OpponentScore(Settings):
         return cls(**{field: getattr(score, field) for field in cls.model_fields})
 
 
-class Budget(Settings):
-    """The training that a run's weights record.
-
-    Attributes:
-        steps: The decisions that were played, by any seat.
-        simulated_steps: Those that a search simulated besides.
-        builds_on_others: Whether it began from other weights or had a teacher. Their steps are
-            not counted.
-    """
-
-    steps: float = pydantic.Field(ge=0)
-    simulated_steps: float = pydantic.Field(0, ge=0)
-    builds_on_others: bool = False
-
-    def __str__(self) -> str:
-        played, simulated = (float(f"{n:.3g}") for n in (self.steps, self.simulated_steps))
-        searched = f" and {simulated:,.0f} simulated by search" * (simulated > 0)
-        others = ", besides those of the weights that it builds on" * self.builds_on_others
-        return f"{played:,.0f} steps{searched}{others}"
-
-
 class RunScore(Settings):
     """One agent on one task."""
 
@@ -81,9 +61,11 @@ class RunScore(Settings):
     pretrained: str  # the set that a shipped policy is from
     sees_hidden_cards: bool | None = None  # None if the release that scored it did not know
     assumed_same: bool = False  # whether a run went on without checking that it was the same agent
+    searches: bool | None = None  # at play time. None if the release that scored it did not know
     budget: Budget | None = None
     opponents: dict[str, OpponentScore]
     search_gain: Figure | None
+    exploitability: float | None = pydantic.Field(None, ge=0, le=2)  # in a mini
 
     @property
     def mean(self) -> Interval:
@@ -157,6 +139,7 @@ class Scorecard(Settings):
         fraction: The share of the protocol's games that was played.
         score: The mean of the tasks' scores.
         tasks: The figures of each task.
+        minis: Each seed's agent in each mini that was measured. They are not part of the score.
     """
 
     protocol: int
@@ -166,6 +149,39 @@ class Scorecard(Settings):
     fraction: float
     score: Figure
     tasks: tuple[TaskScore, ...] = pydantic.Field(min_length=1)
+    minis: dict[str, tuple[RunScore, ...]] = pydantic.Field(default_factory=dict)
+
+    @property
+    def worst(self) -> Interval:
+        """The mean over tasks of the worst case, on the score's scale."""
+        return average([normalised(task.worst, task.par) for task in self.tasks])
+
+    @property
+    def search_gain(self) -> Interval | None:
+        """The mean over tasks of search's gain, if every task has one."""
+        gains = [[run.search_gain for run in task.runs if run.search_gain] for task in self.tasks]
+        return (
+            over_seeds(*gains, bounds=(-2, 2)) if all(x.search_gain for x in self.tasks) else None
+        )
+
+    @property
+    def exploitability(self) -> dict[str, Interval]:
+        """The exact exploitability in each mini. With one seed, its interval has no width."""
+        found = {x: [run.exploitability or 0.0 for run in own] for x, own in self.minis.items()}
+        if self.seeds == 1:
+            return {name: Interval(*own * 3) for name, own in found.items()}
+        return {name: over_seeds(own, bounds=(0, 2)) for name, own in found.items()}
+
+    @property
+    def track(self) -> str:
+        """`10M` or `100M` if every run's weights record at most so many steps; else `unlimited`."""
+        runs = (run for own in self.runs_by_task().values() for run in own)
+        return track_of([run.budget for run in runs])
+
+    @property
+    def searches(self) -> bool:
+        """Whether the agent searches at play time."""
+        return any(run.searches for run in self.runs)
 
     @property
     def seeds(self) -> int:
@@ -207,34 +223,35 @@ class Scorecard(Settings):
     @property
     def whole(self) -> bool:
         """Whether it covers every task of the suite."""
-        return {task.task for task in self.tasks} == benchmark_tasks().keys()
+        return {task.task for task in self.tasks} == benchmark_tasks(self.protocol).keys()
 
     @classmethod
     def of(
         cls, runs: Mapping[Task, Sequence[RunScore]], name: str, seed: int, fraction: float
     ) -> "Scorecard":
         """The first agent of each task is the first seed, and so on."""
-        tasks = tuple(TaskScore.of(task, own) for task, own in runs.items())
+        tasks = tuple(TaskScore.of(task, own) for task, own in runs.items() if not task.is_mini)
         scores = ([normalised(run.mean, task.par) for run in task.runs] for task in tasks)
         return cls(
-            protocol=PROTOCOL,
+            protocol=next(iter(runs)).protocol,
             bunny_envs=__version__,
             name=name,
             seed=seed,
             fraction=fraction,
             score=over_seeds(*scores, bounds=(0, 100)),
             tasks=tasks,
+            minis={task.name: tuple(own) for task, own in runs.items() if task.is_mini},
         )
 
     def runs_by_task(self) -> dict[Task, list[RunScore]]:
-        """The matches of each seed's agent, by task."""
-        tasks = benchmark_tasks()
-        return {tasks[choice("task", x.task, tasks)]: list(x.runs) for x in self.tasks}
+        """The matches of each seed's agent, by task or mini."""
+        tasks, runs = all_tasks(self.protocol), {x.task: x.runs for x in self.tasks} | self.minis
+        return {tasks[choice("task", name, tasks)]: list(own) for name, own in runs.items()}
 
     def on(self, tasks: Sequence[Task], name: str) -> "Scorecard":
-        """The scorecard of some of its `tasks`, under a `name`."""
-        runs = self.runs_by_task()
-        return Scorecard.of({task: runs[task] for task in tasks}, name, self.seed, self.fraction)
+        """The scorecard of some of its `tasks`, and all its minis, under a `name`."""
+        runs = {x: own for x, own in self.runs_by_task().items() if x in tasks or x.is_mini}
+        return Scorecard.of(runs, name, self.seed, self.fraction)
 
     def to_json(self) -> str:
         """The text of `score.json`."""
@@ -247,17 +264,20 @@ class Scorecard(Settings):
         data = upgraded_card(FORMAT.read_json(file, MAX_BYTES))
         fields = {key: value for key, value in data.items() if key not in FORMAT.header()}
         card = validate_stored(cls, fields, file)
-        if card.protocol > PROTOCOL:
-            raise InputError(f"{file} is of protocol {card.protocol}. Upgrade bunny-envs.")
+        check_protocol(card.protocol, file)
         if not card._adds_up():
             raise InputError(f"{file} is damaged: its figures do not follow from its matches.")
         return card
 
     def _adds_up(self) -> bool:
+        if any(task.is_mini != (task.name in self.minis) for task in self.runs_by_task()):
+            return False
         for task, own in self.runs_by_task().items():
             due = {lineup.name: self.fraction * lineup.games for lineup in task.lineups()}
             played = ({name: x.games for name, x in run.opponents.items()} for run in own)
             most = math.factorial(task.players)  # the games of the last deal
+            if any((run.exploitability is None) == task.is_mini for run in own):
+                return False
             if len(own) != self.seeds or not all(
                 games.keys() == due.keys() and all(-1 < games[x] - due[x] <= most for x in due)
                 for games in played
@@ -265,6 +285,12 @@ class Scorecard(Settings):
                 return False
         again = Scorecard.of(self.runs_by_task(), self.name, self.seed, self.fraction)
         return _agree((self.score, self.tasks), (again.score, again.tasks))
+
+
+def check_protocol(protocol: int, file: Path) -> None:
+    if not 1 <= protocol <= PROTOCOL:
+        advice = "Upgrade bunny-envs" if protocol > PROTOCOL else "It is damaged"
+        raise InputError(f"{file} is of protocol {protocol}. {advice}.")
 
 
 def _agree(stored: Any, derived: Any) -> bool:

@@ -12,7 +12,7 @@ from bunny_envs._support.settings import dotted
 from bunny_envs._support.text import one_line
 from bunny_envs.arena.matches.entrants import Entrant
 from bunny_envs.errors import InputError
-from bunny_envs.score.scorecard import Budget
+from bunny_envs.score.budgets import Budget
 
 # The task fixes the game. The rest say where a run trained and how it was watched.
 _INCIDENTAL = (

@@ -22,7 +22,7 @@ def upgraded_entries(data: dict[str, Any]) -> dict[str, Any]:
     if data["format_version"] > 1:
         return data
     tasks: dict[str, Any] = {}
-    for task in benchmark_tasks().values():
+    for task in benchmark_tasks(1).values():
         keys = (f"agent {number} of {task.key}" for number in count(1))
         for stamp in takewhile(bool, map(data.get, keys)):
             name = re.sub(r" [0-9a-f]{16}$", "", str(stamp))
@@ -34,7 +34,7 @@ def upgraded_entries(data: dict[str, Any]) -> dict[str, Any]:
 def upgraded_card(data: dict[str, Any]) -> dict[str, Any]:
     """Likewise for `score.json`, whose tasks once gave no version of their game."""
     if data["format_version"] == 1:
-        tasks = {task.key: task for task in benchmark_tasks().values()}
+        tasks = {task.key: task for task in benchmark_tasks(1).values()}
         with suppress(KeyError, TypeError):  # it is damaged, as the check will say
             for stored in data["tasks"]:
                 task = tasks[stored["task"]]

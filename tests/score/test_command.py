@@ -10,8 +10,12 @@ from arena_helpers import first_legal, save_policy
 from markdown_it import MarkdownIt
 
 from bunny_envs import InputError, make_agent
+from bunny_envs.exact import exploitability
+from bunny_envs.games import make_variant
 from bunny_envs.score import Scorecard, benchmark_tasks, run_score, to_latex, to_markdown, to_svg
 from bunny_envs.score.entries import TaskEntry
+
+pytestmark = pytest.mark.usefixtures("no_search_opponents")
 
 TASK, LARGER = "dumb_bunny-2p", "dumb_bunny-4p"
 VARIANT = benchmark_tasks()[TASK].variant
@@ -26,7 +30,7 @@ def figures(card):
 
 
 @pytest.fixture(scope="module")
-def card():
+def card(no_search_opponents):
     return run_score("heuristic", tasks="dumb_bunny", **QUICK)
 
 
@@ -37,7 +41,7 @@ def test_the_command_prints_a_verdict_and_writes_four_reports(bunny, tmp_path, c
     assert "on 2 tasks of the suite" in done.out
     assert "0.005 times the usual games" in done.out
     assert figures(Scorecard.load(tmp_path)) == figures(card)
-    assert json.loads((tmp_path / "score.json").read_text())["protocol"] == 1
+    assert json.loads((tmp_path / "score.json").read_text())["protocol"] == 2
     for ending in ("md", "tex", "svg"):
         assert LARGER in (tmp_path / f"score.{ending}").read_text().replace("\\_", "_")
 
@@ -57,7 +61,7 @@ def test_a_tasks_figures_follow_from_its_matches(card):
         assert (task.score.mean > 50) == (task.mean.mean > task.par)
         assert task.search_gain is None
     assert card.score.mean == pytest.approx(sum(task.score.mean for task in card.tasks) / 2)
-    assert [len(task.opponents) for task in card.tasks] == [9, 11]
+    assert [len(task.opponents) for task in card.tasks] == [4, 5]
     assert not card.whole
 
 
@@ -99,6 +103,16 @@ def test_weights_find_their_own_tasks_and_count_as_seeds(tmp_path):
         run_score(files[:3], **QUICK)
 
 
+def test_weights_for_a_mini_add_their_exact_exploitability(tmp_path):
+    mini, out = make_variant("mini_kill_the_hippies"), tmp_path / "out"
+    files = [save_policy(tmp_path / f"{n}.safetensors", x) for n, x in enumerate((VARIANT, mini))]
+    card, exact = run_score(files, out=out, **QUICK), exploitability(mini, files[1])
+    assert [task.task for task in card.tasks] == [TASK]
+    assert card.exploitability == {"mini_kill_the_hippies-2p": pytest.approx([exact] * 3)}
+    assert f"in mini\\_kill\\_the\\_hippies-2p: {exact:.3f}." in to_markdown(card)
+    assert run_score(files[0], out=out, **QUICK).minis == Scorecard.load(out).minis == card.minis
+
+
 def test_each_seed_has_deals_of_its_own():
     first, second = (TaskEntry(benchmark_tasks()[TASK], number, "random", "") for number in (0, 1))
     assert first.seed_for("ppo", 0) != second.seed_for("ppo", 0) != second.seed_for("dmc", 0)
@@ -125,7 +139,7 @@ def test_a_task_that_an_agent_fails_to_enter_is_never_dropped_in_silence(monkeyp
 def test_forfeits_are_losses_and_are_reported():
     card = run_score(lambda observations, masks: masks.argmin(axis=1), tasks=TASK, **QUICK)
     assert card.score.mean == 0
-    assert "It forfeited 100 of 100 games" in to_markdown(card)
+    assert "It forfeited 24 of 24 games" in to_markdown(card)
 
 
 def test_an_interrupted_score_goes_on_and_replays_only_what_is_missing(tmp_path, card):
@@ -162,6 +176,11 @@ def test_a_folder_refuses_other_weights_and_keeps_its_score(tmp_path):
     [
         (["heuristc"], "heuristic"),
         (["random", "--task", "dumb_bunny-3p"], "dumb_bunny-2p"),
+        (["random", "--task", "rooneys_emporium-v1"], "Add --protocol 1"),
+        (["random", "--task", "rooneys_emporium", "--protocol", "1"], "Add --protocol 2"),
+        (["random", "--protocol", "3"], "protocol"),
+        (["random", "--task", "mini_dumb_bunny"], "a task besides the minis"),
+        (["ismcts:2", "--task", TASK, "--task", "mini_dumb_bunny"], "move probabilities"),
         (["random", "--fraction", "0"], "fraction"),
         (["random", "--fraction", "nan"], "fraction"),
         (["random", "--task", TASK, "--workers", "0"], "Workers"),
@@ -177,8 +196,6 @@ def test_bad_input_names_its_cause_and_writes_nothing(words, cause, bunny, tmp_p
 
 
 def test_weights_for_no_task_are_refused(tmp_path):
-    from bunny_envs.games import make_variant
-
     file = save_policy(tmp_path / "three.safetensors", make_variant("dumb_bunny", num_players=3))
     with pytest.raises(InputError, match=r"none of the tasks .* with 3 players"):
         run_score(file)
@@ -201,7 +218,9 @@ def test_version_1_opens_and_goes_on(tmp_path):
     assert (
         run_score("heuristic", tasks=TASK, out=out, **QUICK).tasks[0].runs[0].opponents == matches
     )
-    assert figures(run_score("heuristic", tasks=TASK, **QUICK)) == figures(stored)
+    assert figures(run_score("heuristic", tasks=TASK, protocol=1, **QUICK)) == figures(stored)
+    with pytest.raises(InputError, match="differs in its protocol"):
+        run_score("heuristic", tasks=TASK, out=out, protocol=2, **QUICK)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from scipy import stats
 from bunny_envs import InputError
 from bunny_envs.arena import Interval
 from bunny_envs.score import (
+    PROTOCOL,
     AlgorithmScore,
     Budget,
     OpponentScore,
@@ -29,7 +30,7 @@ TASKS = ["dumb_bunny-2p", "kill_the_hippies-2p"]
 MINE, PPO = [[60, 70, 65, 10], [55, 50, 58, 54]], [[50, 62, 40, 45], [30, 35, 52, 33]]
 
 
-def card(name, scores, tasks=TASKS, steps=1000, forfeits=0, **fields):
+def card(name, scores, tasks=TASKS, steps=1000, forfeits=0, protocol=PROTOCOL, **fields):
     """A scorecard of two-player tasks, whose scores are then the win rates in percent."""
 
     def run(task, seed, score):
@@ -41,14 +42,15 @@ def card(name, scores, tasks=TASKS, steps=1000, forfeits=0, **fields):
         about |= {"sees_hidden_cards": False, "budget": Budget(steps=steps)} | fields
         return RunScore(opponents=matches, **about)
 
-    chosen = zip(map(benchmark_tasks().get, tasks), scores, strict=False)
+    chosen = zip(map(benchmark_tasks(protocol).get, tasks), scores, strict=False)
     runs = {task: [run(task, *each) for each in enumerate(own)] for task, own in chosen}
     return Scorecard.of(runs, name, seed=0, fraction=1)
 
 
 def with_curves(*names, **fields):
     earlier = [card("x", np.array(MINE) / 2, steps=500)]
-    return ScoreComparison.of([AlgorithmScore.of(card(x, MINE, **fields), earlier) for x in names])
+    rows = [AlgorithmScore.of(card(x, MINE, **fields), earlier) for x in names]
+    return ScoreComparison.of(rows, PROTOCOL)
 
 
 @pytest.fixture(scope="module")
@@ -103,9 +105,9 @@ def test_one_seed_has_no_interval():
 
 
 def test_many_tasks_go_in_bands_that_lose_no_figure():
-    tasks = [name for name in benchmark_tasks() if name.endswith("2p")]
+    tasks = [name for name in benchmark_tasks(1) if name.endswith("2p")]
     scores = np.arange(10).reshape(5, 2) + 40
-    found = compare_scores([card("a", scores, tasks), card("b", scores + 1, tasks)])
+    found = compare_scores({"ab"[n]: card("x", scores + n, tasks, protocol=1) for n in (0, 1)})
     wide, folded = found.table(wide=True), found.table()
     assert {len(row) for row in (folded.header, *folded.rows)} == {4}
     assert [row[1:] for row in folded.rows if row[0] == "a"] == [
@@ -124,8 +126,26 @@ def test_every_form_tells_of_forfeits_hidden_cards_and_uncounted_training(tmp_pa
         for words in "forfeit", "sees hidden cards", "simulate", "builds.on":
             assert re.search(words, text), name
     row = found.to_frame().loc["mine"]
-    assert (row.forfeits, row.sees_hidden_cards, row.simulated_steps) == (72, True, 64_000)
+    assert (row.forfeits, row.sees_hidden_cards, row.simulated_steps) == (56, True, 64_000)
     assert "1,000 steps and 64,000 simulated" in to_markdown(card("a", MINE, budget=budget))
+
+
+@pytest.mark.parametrize(
+    ("budget", "track"),
+    [
+        (Budget(steps=10_027_008), "10M"),
+        (Budget(steps=11e6), "100M"),
+        (Budget(steps=1e6, simulated_steps=64e6), "100M"),
+        (Budget(steps=2e8), "unlimited"),
+        (Budget(steps=1000, builds_on_others=True), "unlimited"),
+        (None, "unlimited"),
+    ],
+)
+def test_the_track_is_that_of_the_longest_run(budget, track):
+    runs = card("a", MINE).runs_by_task() | card("a", MINE[:1], budget=budget).runs_by_task()
+    mixed = Scorecard.of(runs, "a", seed=0, fraction=1)
+    assert f"Track: {track}." in to_markdown(mixed)
+    assert f"Track: {track}." in compare_scores([mixed]).to_markdown()
 
 
 def test_the_figure_is_vector_graphics_that_fit_one_column(tmp_path):
@@ -190,7 +210,9 @@ def test_bad_input_names_its_cause_and_writes_nothing(words, cause, bunny, files
 
 def test_scorecards_of_earlier_releases_compare_unless_their_seeds_are_one_agent():
     old = ROOT / "tests" / "samples" / "score-v1"
-    assert compare_scores([old, card("mine", MINE[:1])]).pairs[0].algorithm == "heuristic"
+    assert compare_scores([old, card("mine", MINE[:1], protocol=1)]).protocol == 1
+    with pytest.raises(InputError, match="protocol 1, and mine under protocol 2"):
+        compare_scores([old, card("mine", MINE[:1])])
     copies = card("old", MINE, fingerprint="same", sees_hidden_cards=None)
     assert "not of training" in to_markdown(copies)
     with pytest.raises(InputError, match="one agent as several seeds"):

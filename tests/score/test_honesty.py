@@ -14,6 +14,8 @@ from bunny_envs.agents import Policy
 from bunny_envs.games import VERSIONS, make_variant
 from bunny_envs.score import Scorecard, benchmark_tasks, run_score, to_latex, to_markdown, to_svg
 
+pytestmark = pytest.mark.usefixtures("no_search_opponents")
+
 TASK, LARGER = "dumb_bunny-2p", "dumb_bunny-4p"
 VARIANT = benchmark_tasks()[TASK].variant
 SAMPLE = ROOT / "tests" / "samples" / "score-v1"
@@ -145,12 +147,27 @@ def test_every_report_tells_of_forfeits_hidden_cards_and_the_share_of_games():
             assert words in report
 
 
+def test_an_agent_that_simulates_games_as_it_plays_is_marked():
+    class Planner(Agent):
+        def choose(self, states, rows):
+            worlds = states.sample_worlds(rows, 1, 0)
+            worlds.play(actions := worlds.masks().argmax(axis=1))
+            return actions
+
+    cards = [score(agent) for agent in ("ismcts:2", Planner(VARIANT), first_legal)]
+    assert [card.searches for card in cards] == [True, True, False]
+    for report in to_markdown, to_latex, to_svg:
+        assert "searches at play time" in report(cards[1])
+
+
 @pytest.mark.parametrize(
     ("place", "value"),
     [
         (("score", "mean"), 99),
         (("score",), {"mean": 99, "low": 98, "high": 100}),
         (("fraction",), 1),
+        (("protocol",), 0),
+        (("protocol",), 2),
         (("tasks", 0, "par"), 0.1),
         (("tasks", 0, "task"), "os:system-2p"),
         (("tasks", 0, "worst", "high"), 0.999),
@@ -169,7 +186,8 @@ def test_a_scorecard_whose_figures_do_not_add_up_is_refused(place, value, tmp_pa
 def test_the_sample_of_format_2_opens_and_goes_on(tmp_path):
     out = shutil.copytree(SAMPLE.with_name("score-v2"), tmp_path / "out")
     stored = Scorecard.load(out)
-    assert score("pretrained", out).tasks[0].runs == stored.tasks[0].runs  # times and all
+    (run,) = score("pretrained", out).tasks[0].runs
+    assert run.opponents == stored.tasks[0].runs[0].opponents  # times and all
     assert stored.name == "pretrained-3"
 
 

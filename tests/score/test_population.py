@@ -1,7 +1,6 @@
 """The held-out opponents: whole, frozen, and unknown to all that we ship."""
 
 import hashlib
-import tomllib
 from fnmatch import filter as matching
 from pathlib import Path
 
@@ -9,50 +8,61 @@ import numpy as np
 import pytest
 
 import bunny_envs
-from bunny_envs.agents import Policy, pretrained
-from bunny_envs.score import benchmark_tasks, protocol
+from bunny_envs.agents import pretrained
+from bunny_envs.score import Scorecard, benchmark_tasks, protocol, run_score
 from bunny_envs.score.styles import StyleAgent
 
-TASKS = benchmark_tasks()
-LISTED = tomllib.loads((protocol.FOLDER / "protocol.toml").read_text())
+TASKS, EARLIER = benchmark_tasks(), benchmark_tasks(1)
 PACKAGE = Path(bunny_envs.__file__).parent
 
 
-def test_every_game_that_is_as_old_as_the_protocol_has_its_two_tasks():
-    later = {"rooneys_emporium-v2"}
-    games = map(bunny_envs.games.load_game, bunny_envs.games.VERSIONS.keys() - later)
-    assert {task.key for task in TASKS.values()} == {
-        f"{g.id}-{n}p".replace("-v0", "") for g in games for n in g.benchmark_players
-    }
+def test_the_newest_version_of_each_game_has_its_two_tasks():
+    games = map(bunny_envs.games.load_game, bunny_envs.GAMES)
+    wanted = [f"{game.id}-{n}p" for game in games for n in game.benchmark_players]
+    assert [task.id for task in TASKS.values()] == wanted
 
 
-@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
-def test_a_task_has_eight_opponents_or_more_and_mixed_tables(task):
+@pytest.mark.parametrize("task", [*TASKS.values(), *EARLIER.values()], ids=repr)
+def test_a_task_seats_all_its_opponents_and_none_learned_from_other_weights(task):
     members, lineups = task.population(), list(task.lineups())
-    assert len(members) >= 8
     assert {name for lineup in lineups for name in lineup.members} == set(members)
     assert {len(lineup.members) for lineup in lineups} == {task.players - 1}
     assert any(len(set(lineup.members)) > 1 for lineup in lineups) == (task.players > 2)
-    assert members["search"].iterations not in (1000, 10_000)
-    for name in LISTED["trained"]:
-        settings = Policy.load(task.weights(name), task.variant).training["settings"]
+    for name in protocol.listing(task.protocol)["trained"]:
+        settings = members[name].policy.training["settings"]
         own = settings[settings["algo"]]
-        assert not own.get("opponents")
-        assert not own.get("start_from")
+        assert not any(own.get(key) for key in ("opponents", "start_from", "teacher"))
 
 
-@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+@pytest.mark.parametrize("task", EARLIER.values(), ids=EARLIER)
 def test_every_pattern_of_a_style_names_an_action(task):
-    for style in LISTED["styles"][task.game.removesuffix("-v0")].values():
+    for style in protocol.listing(1)["styles"][task.game.removesuffix("-v0")].values():
         for pattern in (*style.get("prefer", ()), *style.get("avoid", ())):
             assert matching(task.variant.action_names, pattern), pattern
 
 
-def test_version_1_is_frozen():
-    digest = hashlib.sha256(repr(LISTED).encode())
-    for file in sorted(protocol.FOLDER.glob("*/*.safetensors"), key=Path.as_posix):
+def digest_of(version, listed):
+    digest, tasks = hashlib.sha256(repr(listed).encode()), benchmark_tasks(version).values()
+    files = (task.weights(name) for task in tasks for name in listed["trained"])
+    for file in sorted(files, key=Path.as_posix):
         digest.update(file.read_bytes())
-    assert (protocol.PROTOCOL, digest.hexdigest()[:16]) == (1, "4fcb49e259c38a98")
+    return digest.hexdigest()[:16]
+
+
+def test_version_1_is_frozen():
+    listed = dict(protocol.listing(1))
+    assert listed.pop("gain") == {"worlds": 128, "moves": 30_000}
+    assert digest_of(1, listed) == "4fcb49e259c38a98"
+
+
+def test_version_2_is_frozen():
+    assert digest_of(2, protocol.listing(2)) == "0a16c2accbdf56ae"
+
+
+def test_the_opponents_of_version_2_still_play_its_stored_games():
+    stored = Scorecard.load(PACKAGE.parent / "tests" / "samples" / "score-protocol-2.json")
+    (task,) = run_score("heuristic", tasks="kill_the_hippies-2p", fraction=0.02).tasks
+    assert (stored.protocol, task.opponents) == (2, stored.tasks[0].opponents)
 
 
 def test_nothing_that_we_train_names_the_population():
@@ -64,8 +74,8 @@ def test_nothing_that_we_train_names_the_population():
         assert b"population" not in file.read_bytes()
 
 
-def test_all_shipped_weights_stay_under_25_megabytes():
-    assert 0 < sum(file.stat().st_size for file in PACKAGE.rglob("*.safetensors")) < 25e6
+def test_all_shipped_weights_stay_under_40_megabytes():
+    assert 0 < sum(file.stat().st_size for file in PACKAGE.rglob("*.safetensors")) < 40e6
 
 
 def test_a_style_follows_its_habits_and_otherwise_the_heuristic():

@@ -16,7 +16,7 @@ from bunny_envs.errors import InputError
 from bunny_envs.games import NAMES, stored_id
 from bunny_envs.score.comparison import CARDS, ScoreComparison, check_comparison_folder
 from bunny_envs.score.entries import OnTask
-from bunny_envs.score.protocol import Task, benchmark_tasks
+from bunny_envs.score.protocol import PROTOCOL, Task, all_tasks
 from bunny_envs.score.rows import AlgorithmScore
 from bunny_envs.score.run import Scoring
 
@@ -56,6 +56,7 @@ def score_sweep(
     search: bool = False,
     fraction: float = 1.0,
     seed: int = 0,
+    protocol: int = PROTOCOL,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -74,6 +75,7 @@ def score_sweep(
         search: Whether each algorithm's own scorecard also has what search gains against it.
         fraction: The share of the protocol's games to play.
         seed: Fixes the deals. A published score uses 0.
+        protocol: The version of the protocol.
         out: A folder for the games and the reports: by default, `score` in the sweep's. The same
             call goes on from what is there.
         workers: The number of processes that play. It never changes the games.
@@ -86,13 +88,13 @@ def score_sweep(
     check_comparison_folder(out)
     named = [networks] if isinstance(networks, str) or callable(networks) else list(networks)
     cells = _cells(root)
-    chosen = _benchmark_tasks(cells, tasks)
+    chosen = _benchmark_tasks(cells, tasks, protocol)
     arms: dict[str, list[_Run]] = {cell.algorithm: [] for cell in cells}
     for cell in (cell for cell in cells if cell.task in chosen):
         arms[cell.algorithm] += _runs(root, cell, chosen[cell.task], named, assume_same)
 
-    order = [task for task in benchmark_tasks().values() if task in chosen.values()]
     settings = {"search": search, "fraction": fraction, "seed": seed, "assume_same": assume_same}
+    settings["protocol"] = protocol
     plans = {name: _scorings(name, runs, out, settings) for name, runs in arms.items()}
     done, total = 0, sum(each.games for own in plans.values() for each in own)
     rows = []
@@ -100,12 +102,12 @@ def score_sweep(
         cards = []
         for scoring in scorings:
             shown = progress and partial(_share, progress, done, scoring.games, total)
-            cards.append(scoring.play(replace(runner, progress=shown)).on(order, name))
+            cards.append(scoring.play(replace(runner, progress=shown)).on([*chosen.values()], name))
             done += scoring.games
         row = AlgorithmScore.of(cards[0], cards[1:])
         doubts = {run.caveat for run in arms[name]} - {""}
         rows.append(row.model_copy(update={"caveats": (*row.caveats, *doubts)}))
-    comparison = ScoreComparison.of(rows)
+    comparison = ScoreComparison.of(rows, protocol)
     comparison.save(out)
     return comparison
 
@@ -139,7 +141,9 @@ def _cells(root: Path) -> Sequence[Cell]:
     return cells
 
 
-def _benchmark_tasks(cells: Sequence[Cell], asked: str | Sequence[str] | None) -> dict[str, Task]:
+def _benchmark_tasks(
+    cells: Sequence[Cell], asked: str | Sequence[str] | None, protocol: int
+) -> dict[str, Task]:
     """The score's task for each of the sweep's that was asked for."""
     tables = {cell.task: _table(cell) for cell in cells}
     if asked is not None:
@@ -149,12 +153,12 @@ def _benchmark_tasks(cells: Sequence[Cell], asked: str | Sequence[str] | None) -
         tables = {name: table for name, table in tables.items() if names[name] & wanted}
     if not tables:
         raise InputError("Name at least one task, or leave tasks out to play them all.")
-    scored = {(x.variant.game.id, x.players): x for x in benchmark_tasks().values()}
+    scored = {(x.variant.game.id, x.players): x for x in all_tasks(protocol).values()}
     chosen: dict[str, Task] = {}
     for name, table in tables.items():
         if table not in scored:
             able = ", ".join(other for other in tables if tables[other] in scored)
-            others = f"Train on one of {', '.join(benchmark_tasks())}"
+            others = f"Train on one of {', '.join(all_tasks(protocol))}, or change --protocol"
             advice = f"With --task, choose from {able}" if able else others
             raise InputError(f"The score has no opponents for the sweep's task {name}. {advice}.")
         for twin in (other for other, task in chosen.items() if task == scored[table]):
@@ -208,9 +212,10 @@ def _scorings(
     name: str, runs: Sequence[_Run], out: Path, settings: Mapping[str, Any]
 ) -> list[Scoring]:
     """That of an algorithm's final policies, and then one for each milestone that all runs kept."""
-    tasks = list(dict.fromkeys(run.task.name for run in runs))
     home, finals = out / CARDS / name, [run.agent(run.folder.policy) for run in runs]
-    scorings = [Scoring(finals, tasks, home, name=name, **settings)]
+    scorings = [Scoring(finals, [run.task.name for run in runs], home, name=name, **settings)]
+    runs = [run for run in runs if not run.task.is_mini]
+    tasks = [run.task.name for run in runs]
     percents = sorted(set.intersection(*(run.folder.milestones() for run in runs)))
     for percent in percents:
         agents = [run.agent(run.folder.milestone(percent)) for run in runs]

@@ -27,6 +27,7 @@ from bunny_envs.agents import (
 from bunny_envs.agents.seating import play_to_end, seat_agents
 from bunny_envs.agents.spec import parse_agent
 from bunny_envs.errors import import_attribute
+from bunny_envs.runtime.state.meters import Meter, metering
 from bunny_envs.runtime.state.states import States, dealt
 from bunny_envs.runtime.state.variant import Variant
 
@@ -129,6 +130,15 @@ class Entrant:
         if self.is_data:  # in plain words, which no later way of digesting code can change
             return " ".join([str(kind), *traits_of(self.policy), self.fingerprint()]).strip()
         return identify(str(kind), self.fingerprint(), probe=self._answers if probe else None)
+
+    def searches(self) -> bool:
+        """Whether it simulates games as it plays. The user's code is watched for a few moves."""
+        if isinstance(self.seated(0), SearchAgent | LookaheadAgent):
+            return True
+        with metering(Meter()) as meter, global_generators(0), suppress(Exception, SystemExit):
+            if not (self.is_data or self.costly):
+                self._answers()
+        return meter.simulated_steps > 0
 
     def _answers(self) -> list[np.ndarray]:
         agent, states = self.seated(0), self._first_deals(1 if self.costly else _PROBED_DEALS)

@@ -14,6 +14,8 @@ from bunny_envs._support.estimates import estimate
 from bunny_envs.score import Scorecard, run_score
 from bunny_training import PPO, run_sweep, score_sweep
 
+pytestmark = pytest.mark.usefixtures("no_search_opponents")
+
 TASK, FRACTION = "dumb_bunny-2p", 0.001
 
 
@@ -35,7 +37,7 @@ NET = f"{__name__}:Net"
 
 
 @pytest.fixture(scope="module")
-def scored(tmp_path_factory):
+def scored(tmp_path_factory, no_search_opponents):
     """A sweep of a user's algorithm and network against `ppo`, and its scores."""
     folder = tmp_path_factory.mktemp("sweep")
     arms = [{"algo": f"{__name__}:Mine", "network": NET}, "ppo"]
@@ -160,5 +162,5 @@ def test_a_network_that_has_changed_since_training_is_refused_or_marked(root, mo
 @pytest.mark.slow
 def test_a_released_sweep_is_scored_with_no_milestones(tmp_path):
     sweep = ROOT / "tests" / "samples" / "4a4bc6e" / "sweep" / "out"
-    (row,) = score_sweep(sweep, fraction=FRACTION, out=tmp_path).algorithms
+    (row,) = score_sweep(sweep, fraction=FRACTION, protocol=1, out=tmp_path).algorithms
     assert (row.seeds, len(row.curve)) == (2, 1)
