@@ -108,6 +108,8 @@ def _playable(entries: Sequence[TaskEntry], name: str) -> list[tuple[TaskEntry, 
         try:
             found.append((entry, entry.load()))
         except InputError as error:
+            if entry.task.is_mini and entry.skips_minis and not isinstance(error, OtherTableError):
+                raise  # this agent is here only because the mini was named
             refusals[entry.task.name] = error
     faults = {task: e for task, e in refusals.items() if not isinstance(e, OtherTableError)}
     if not found:

@@ -1,6 +1,7 @@
 """What the docs publish agrees with the result files, the shipped policies and the code."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -63,11 +64,15 @@ def test_the_arena_prints_what_its_page_shows():
     assert " ".join(shown.split()) in " ".join(printed.split())
 
 
-def test_a_changed_result_makes_each_page_stale(monkeypatch):
+def test_a_changed_result_makes_each_page_stale(monkeypatch, tmp_path):
     def halved(part):
-        text = (tables.RESULTS / f"{part}.json").read_text("utf-8")
+        text = (published / f"{part}.json").read_text("utf-8")
         return json.loads(text, parse_float=lambda number: float(number) / 2)
 
+    published = tables.RESULTS
+    (tmp_path / "scores").mkdir()
+    shutil.copy(published / "scores" / "pretrained.json", tmp_path / "scores")  # and no other
+    monkeypatch.setattr(tables, "RESULTS", tmp_path)
     monkeypatch.setattr(tables, "results", halved)
     for page in tables.PAGES:
         assert page.read_text("utf-8") != tables.filled(page)

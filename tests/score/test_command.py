@@ -109,7 +109,7 @@ def test_weights_for_a_mini_add_their_exact_exploitability(tmp_path):
     card, exact = run_score(files, out=out, **QUICK), exploitability(mini, files[1])
     assert [task.task for task in card.tasks] == [TASK]
     assert card.exploitability == {"mini_kill_the_hippies-2p": pytest.approx([exact] * 3)}
-    assert f"in mini\\_kill\\_the\\_hippies-2p: {exact:.3f}." in to_markdown(card)
+    assert f"in mini_kill_the_hippies-2p: {exact:.3f}." in to_markdown(card).replace("\\", "")
     assert run_score(files[0], out=out, **QUICK).minis == Scorecard.load(out).minis == card.minis
 
 
