@@ -1,7 +1,8 @@
 """Trains the held-out opponents of `bunny score`.
 
 A released population is frozen. `python -m benchmarks.population` trains only members that have
-no file, so it serves a new task or a new version of the protocol.
+no file, so it serves a new task or a new version of the protocol. Each file records its own
+settings, which may have older defaults than these recipes get today.
 """
 
 from dataclasses import replace
@@ -21,7 +22,15 @@ WORK = Path("runs/benchmark/population")
 RECIPES: dict[str, dict[str, Any]] = {  # each over the game's own recipe
     "dmc": {"seed": 104, "steps": 4_000_000, "algo": "dmc", "hidden": [64, 64, 64]},
     "ppo": {"seed": 101, "steps": 14_000_000, "algo": "ppo", "hidden": [128, 96]},
-    "mmd": {"seed": 103, "steps": 6_000_000, "algo": "mmd", "hidden": [64, 64, 64]},
+    "mmd-long": {
+        "seed": 107,
+        "steps": 30_000_000,
+        "algo": "mmd",
+        "hidden": [160, 96],
+        "num_envs": 1024,
+        "horizon": 32,
+        "mmd": {"learning_rate": 0.003, "minibatch": 1024, "keep": 0.3},
+    },
     "shared-long": {
         "seed": 106,
         "algo": "shared",

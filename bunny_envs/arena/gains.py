@@ -97,11 +97,20 @@ def search_gain(
     )
 
 
-def search_duel(target: Entrant, deals: int, seed: int, worlds: int = DEFAULT_WORLDS) -> Duel:
+def search_duel(
+    target: Entrant,
+    deals: int,
+    seed: int,
+    worlds: int = DEFAULT_WORLDS,
+    turns: int | None = None,
+    control_variate: bool = True,
+) -> Duel:
     """A match, not yet played, of search with an agent's own policy against copies of it."""
     player = target.seated(0)
-    searcher = Entrant(f"lookahead:{worlds}", LookaheadAgent(player, 0, worlds), target.variant)
-    return Duel(searcher, target, deals, seed, control_variate=can_measure_luck(player))
+    search = LookaheadAgent(player, 0, worlds, turns)
+    searcher = Entrant(f"lookahead:{worlds}", search, target.variant)
+    steadied = control_variate and can_measure_luck(player)
+    return Duel(searcher, target, deals, seed, control_variate=steadied)
 
 
 def default_deals(target: Entrant, searched_moves: int = SEARCHED_MOVES) -> int:

@@ -78,16 +78,24 @@ def enter_tasks(
     """Each agent on each task that it can play. `tasks` gives what `pretrained` means in each."""
     entered: dict[Task, list[TaskEntry]] = {task: [] for task in tasks}
     seeds = {task: Seeds(task.name) for task in tasks}
+    left_out: list[tuple[str, str, InputError]] = []  # an agent, a task, and why
     for agent in agents:
         source, tried = (agent.source, [agent.task]) if type(agent) is OnTask else (agent, [*tasks])
         entries = [TaskEntry(task, len(entered[task]), source, tasks[task]) for task in tried]
         if not all_needed:
             entries = [x for x in entries if not (x.task.is_mini and x.skips_minis)]
-        for entry, entrant in _playable(entries, one_line(name_of(source))):
+        name = one_line(name_of(source))
+        playable, faults = _playable(entries, name)
+        left_out += [(name, *fault) for fault in faults.items()]
+        for entry, entrant in playable:
             if len(agents) > 1:
                 seeds[entry.task].add(entrant)
             entered[entry.task].append(entry)
     counts = {task.name: len(own) for task, own in entered.items() if own or all_needed}
+    for name, task_name, fault in left_out:
+        if counts.get(task_name) == 0:
+            raise InputError(f"{name} cannot play {task_name}: {fault}") from fault
+        warnings.warn(f"{name} is left out of {task_name}: {fault}", RuntimeWarning, stacklevel=3)
     if all(task.is_mini for task in tasks if task.name in counts):
         raise InputError(
             "A score needs a task besides the minis. For a mini alone, use "
@@ -102,14 +110,15 @@ def enter_tasks(
     return [entry for own in entered.values() for entry in own]
 
 
-def _playable(entries: Sequence[TaskEntry], name: str) -> list[tuple[TaskEntry, Entrant]]:
+def _playable(
+    entries: Sequence[TaskEntry], name: str
+) -> tuple[list[tuple[TaskEntry, Entrant]], dict[str, InputError]]:
+    """The entries that load, and why each other does not, unless it is for another table."""
     found, refusals = [], {}
     for entry in entries:
         try:
             found.append((entry, entry.load()))
         except InputError as error:
-            if entry.task.is_mini and entry.skips_minis and not isinstance(error, OtherTableError):
-                raise  # this agent is here only because the mini was named
             refusals[entry.task.name] = error
     faults = {task: e for task, e in refusals.items() if not isinstance(e, OtherTableError)}
     if not found:
@@ -119,9 +128,7 @@ def _playable(entries: Sequence[TaskEntry], name: str) -> list[tuple[TaskEntry, 
             f"{name} can play none of the tasks {', '.join(refusals)}. A task has one version of "
             f"a game, with the standard cards and options. {next(iter(refusals.values()))}"
         )
-    for task_name, fault in faults.items():
-        warnings.warn(f"{name} is left out of {task_name}: {fault}", RuntimeWarning, stacklevel=4)
-    return found
+    return found, faults
 
 
 def plan_matches(

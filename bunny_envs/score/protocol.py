@@ -29,6 +29,15 @@ class Lineup(NamedTuple):
     games: int
 
 
+class GainSearch(NamedTuple):
+    """The search that exploits an agent with its own policy, for about this many `moves`."""
+
+    worlds: int
+    moves: int
+    turns: int | None
+    control_variate: bool = True
+
+
 @dataclass(frozen=True)
 class Task:
     """A game at one table size, with the standard cards and the game's benchmark options.
@@ -63,7 +72,7 @@ class Task:
     @property
     def is_mini(self) -> bool:
         """Whether it has no opponents, since an agent's exploitability is computed exactly."""
-        return self.variant.game.id in MINIS
+        return load_game(self.game).id in MINIS
 
     def weights(self, member: str) -> Path:
         """The file of the trained opponent called `member`."""
@@ -89,14 +98,16 @@ class Task:
         listed, others, styles = self._listed, self.players - 1, [*self._styles]
         for name in (*listed["trained"], *styles):
             yield Lineup(name, (name,) * others, listed["games"])
-        for name in (
-            *listed.get("lookahead", ()),
-            *[_TREE_SEARCH] * ("search_iterations" in listed),
-        ):
+        for name in listed.get("lookahead", [_TREE_SEARCH]):
             yield Lineup(name, (name,) * others, listed["search_games"])
         for place, trained in enumerate(listed["mixed"] if others > 1 else ()):
             members = (*styles[place : place + 1], *trained)[:others]
             yield Lineup("+".join(members), members, listed["games"])
+
+    @property
+    def gain_search(self) -> GainSearch:
+        listed = self._listed
+        return GainSearch(**listed["gain"], turns=listed.get("turns"))
 
     @property
     def _listed(self) -> dict[str, Any]:
@@ -131,7 +142,7 @@ def choose_tasks(names: str | Sequence[str] | None, protocol: int) -> list[Task]
     for given in [names] if type(names) is str else names:
         name = choice("task", given, [*tasks, *NAMES, *PACKAGED, *sorted(by_name - tasks.keys())])
         name = name if name in by_name else load_game(name).id
-        found = [task for task in known if name in (task.name, task.variant.game.id)]
+        found = [task for task in known if name in (task.name, load_game(task.game).id)]
         if not any(task.protocol == protocol for task in found):
             advice = (
                 f"Add --protocol {found[-1].protocol}" if found else f"It has {', '.join(tasks)}"

@@ -26,7 +26,7 @@ from bunny_envs.errors import InputError
 from bunny_envs.exact import exploitability
 from bunny_envs.score.entries import TaskEntry, enter_tasks, plan_matches
 from bunny_envs.score.folder import PLAN_FILE, EntriesFile, MatchStore, earlier_card, write_reports
-from bunny_envs.score.protocol import PROTOCOL, Task, all_tasks, choose_tasks, listing
+from bunny_envs.score.protocol import PROTOCOL, Task, all_tasks, choose_tasks
 from bunny_envs.score.scorecard import OpponentScore, RunScore, Scorecard
 from bunny_envs.score.seeds import budget_of
 from bunny_envs.score.upgrade import stored_gain
@@ -173,9 +173,10 @@ def _play(
     matches, searches = plan_matches(entries, asked.seed, asked.fraction), {}
     for entrant, entry in entries.items():
         if asked.search and not entry.task.is_mini and has_values(entrant.seated(0)):
-            effort, seed = listing(entry.task.protocol)["gain"], entry.seed_for("gain", asked.seed)
-            deals = max(round(asked.fraction * default_deals(entrant, effort["moves"])), 2)
-            searches[entrant] = search_duel(entrant, deals, seed, effort["worlds"])
+            worlds, moves, turns, steadied = entry.task.gain_search
+            deals = max(round(asked.fraction * default_deals(entrant, moves)), 2)
+            seed = entry.seed_for("gain", asked.seed)
+            searches[entrant] = search_duel(entrant, deals, seed, worlds, turns, steadied)
     fixtures = [fixture for own in matches.values() for fixture in own.values()]
     gains: dict[Entrant, Interval] = {}
     records = {entrant: AgentRecord.of(entrant) for entrant in entries}

@@ -132,8 +132,16 @@ def picky(env, seed):
 
 def test_a_task_that_an_agent_fails_to_enter_is_never_dropped_in_silence(monkeypatch):
     monkeypatch.setattr("arena_helpers.picky", picky, raising=False)
-    with pytest.raises(InputError, match=f"{LARGER} has 0"), pytest.warns(match="too many"):
+    with pytest.raises(InputError, match=f"cannot play {LARGER}: .*too many"):
         run_score("arena_helpers:picky", tasks="dumb_bunny", **QUICK)
+
+
+def test_other_weights_may_play_the_mini_that_an_agent_cannot(tmp_path):
+    mini = "mini_kill_the_hippies"
+    weights = save_policy(tmp_path / "mini.safetensors", make_variant(mini))
+    with pytest.warns(match=f"ismcts:2 is left out of {mini}"):
+        card = run_score(["ismcts:2", weights], tasks=[TASK, mini], **QUICK)
+    assert [*card.minis] == [f"{mini}-2p"]
 
 
 def test_forfeits_are_losses_and_are_reported():
