@@ -1,7 +1,4 @@
-"""`lookahead` against its own policy: its strength, its speed, and what the control variate saves.
-
-The same games give the search's column of the shipped policies' exploitability.
-"""
+"""`lookahead` against its own policy: its gain, its speed, and what the control variate saves."""
 
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -16,19 +13,19 @@ from bunny_envs.runtime.state.variant import Variant
 
 WORLDS, PEER_ITERATIONS = 128, 2000
 SEED = 0  # the search's constants were chosen on other seeds
-DEALS = {  # at the smaller and the larger table
-    "badass_bunnies": (600, 150),
-    "dumb_bunny": (250, 150),
-    "evil_baby_orphanage": (30, 25),
-    "kill_the_hippies": (800, 200),
-    "rooneys_emporium": (40, 100),
+DEALS = {
+    "badass_bunnies": 200,
+    "dumb_bunny": 100,
+    "evil_baby_orphanage": 20,
+    "kill_the_hippies": 300,
+    "rooneys_emporium": 30,
 }
 
 Row = Mapping[str, Any]
 
 
 def figures(variant: Variant) -> dict[str, Any]:
-    deals = DEALS[variant.game.name][variant.game.benchmark_players.index(variant.players)]
+    deals = DEALS[variant.game.name]
     found = search_gain(variant, "pretrained", worlds=WORLDS, deals=deals, seed=SEED)
     score = found.score
     return {

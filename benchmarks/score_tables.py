@@ -5,6 +5,7 @@ from pathlib import Path
 from bunny_envs._support.tables import as_markdown, markdown_table
 from bunny_envs.score import PROTOCOL, Scorecard, benchmark_tasks
 from bunny_envs.score.budgets import TRACKS, UNLIMITED
+from bunny_envs.score.report import exactly
 
 
 def _cards(folder: Path) -> list[Scorecard]:
@@ -41,6 +42,17 @@ def by_task(folder: Path) -> str:
         for place, name in enumerate(benchmark_tasks())
     )
     return markdown_table(("Task", *map(_name, cards)), rows)
+
+
+def exploitability(folder: Path) -> str:
+    cards = [card for card in _cards(folder) if card.search_gain or card.minis]
+    minis = list(dict.fromkeys(name for card in cards for name in card.minis))
+    rows = (
+        [_name(card), f"{card.search_gain:+.2f}" if card.search_gain else "No value function"]
+        + [exactly(card.exploitability[x]) if x in card.minis else "No policy" for x in minis]
+        for card in cards
+    )
+    return markdown_table(("Agent", "Search's gain", *(f"`{name}`" for name in minis)), rows)
 
 
 def opponents(file: Path) -> str:

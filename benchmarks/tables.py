@@ -2,27 +2,26 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from benchmarks import (
-    algorithm_tables,
-    lookahead_figures,
-    score_tables,
-)
 from benchmarks import calibration as calibrating
+from benchmarks import lookahead_figures, score_tables
+from bunny_envs._support.intervals import Interval, average
+from bunny_envs._support.settings import dotted
 from bunny_envs._support.tables import markdown_table
 from bunny_envs.bench.report import cell
 from bunny_envs.conformance.docs import fill_sections
-from bunny_envs.games import GAMES, load_game, shortest_name
+from bunny_envs.games import GAMES, load_game
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
 PAGES = [
     ROOT / "README.md",
     *(ROOT / "docs" / f"{name}.md" for name in ("benchmark", "evaluating", "performance")),
-    *(ROOT / "docs" / f"{name}.md" for name in ("score", "bridges", "language-models", "exact")),
+    *(ROOT / "docs" / f"{name}.md" for name in ("bridges", "language-models", "exact")),
 ]
 
 Row = Mapping[str, Any]
@@ -44,8 +43,12 @@ def _by_task(part: str, *keys: str) -> dict[str, dict[Any, Row]]:
     return grouped
 
 
+def _points(mean: float, low: float, high: float) -> str:
+    return f"{mean:.1f} ({low:.1f}-{high:.1f})"
+
+
 def _percent(mean: float, low: float, high: float) -> str:
-    return algorithm_tables.points((100 * mean, 100 * low, 100 * high))
+    return _points(100 * mean, 100 * low, 100 * high)
 
 
 def _wins(row: Row) -> str:
@@ -102,55 +105,30 @@ def table_sizes() -> str:
 def policies() -> str:
     rows = []
     for task, found in _by_task("policies", "opponent").items():
-        search = found.pop("ismcts:1000")
-        older = ", ".join(f"{_wins(row)} `{name}`" for name, row in found.items())
-        rows.append([f"`{task}`", _par(search), _wins(search), _games(search), older or "-"])
-    headings = "Task", "Par", "Against `ismcts:1000`", "Games", "Against its oldest set"
-    return f"The policy is {_agents(_rows('policies'))}.\n\n{markdown_table(headings, rows)}"
-
-
-def strong_search() -> str:
-    def times(row: Row) -> str:
-        return f"{cell(1000 * row['seconds_per_move'])} against {cell(1000 * row['their_seconds'])}"
-
-    found = _rows("strong_search")
-    rows = ([f"`{row['task']}`", _par(row), _wins(row), _games(row), times(row)] for row in found)
-    table = markdown_table(("Task", "Par", "Win rate", "Games", "ms a move"), rows)
-    return f"{_agents(found)} against a far longer tree search, `ismcts:10000`:\n\n{table}"
-
-
-def search_gain() -> str:
-    return "".join(
-        f"Against `{row['agent']}` in `{row['task']}`, search gains {_signed(*row['gain'])} in "
-        f"{_games(row)} games.\n"
-        for row in _rows("search_gain")
-    )
+        short = [row for name, row in found.items() if name.startswith("seed-")]
+        older = [f"{_wins(row)} `{name}`" for name, row in found.items() if row not in short]
+        pooled = {**short[0], "win_rate": average([Interval(*row["win_rate"]) for row in short])}
+        rows.append(
+            [f"`{task}`", _agents(short), _par(pooled), *(older or ["None"]), _wins(pooled)]
+        )
+    return markdown_table(("Task", "Policy", "Par", "The set before", "Short runs"), rows)
 
 
 def lookahead() -> str:
-    found = _rows("lookahead")
     rows = (
-        [f"`{row['task']}`", _par(row), _wins(row), _games(row)]
-        + [cell(1000 * row["cpu_seconds_per_move"][key]) for key in ("batched", "ismcts")]
-        for row in found
+        [
+            *(f"`{row['task']}`", _agents([row]), _par(row), _wins(row)),
+            *(_signed(*row["gain"]), _games(row)),
+            *(cell(1000 * row["cpu_seconds_per_move"][x]) for x in ("batched", "ismcts")),
+        ]
+        for row in _rows("lookahead")
     )
-    headings = "Task", "Par", "Win rate", "Games", "ms a move", "ms for `ismcts:2000`"
-    return f"The policy is {_agents(found)}.\n\n{markdown_table(headings, rows)}"
+    times = "ms a move", "ms for `ismcts:2000`"
+    return markdown_table(("Task", "Policy", "Par", "Win rate", "Gain", "Games", *times), rows)
 
 
 def control_variate() -> str:
     return lookahead_figures.control_variate_table(_rows("lookahead"), _percent)
-
-
-def exploits() -> str:
-    responses, found = _by_task("exploits", "agent"), _rows("lookahead")
-    rows = []
-    for row in found:
-        response = responses.get(row["task"], {}).get(row["agent"])
-        trained = _signed(*response["gain"]) if response else "-"
-        rows.append([f"`{row['task']}`", trained, _signed(*row["gain"])])
-    headings = "Task", "A trained response's gain", "Search's gain"
-    return f"The policy is {_agents(found)}.\n\n{markdown_table(headings, rows)}"
 
 
 def leaderboard() -> str:
@@ -159,6 +137,10 @@ def leaderboard() -> str:
 
 def by_task() -> str:
     return score_tables.by_task(RESULTS / "scores")
+
+
+def exploitability() -> str:
+    return score_tables.exploitability(RESULTS / "scores")
 
 
 def opponents() -> str:
@@ -184,35 +166,19 @@ def openspiel() -> str:
     return markdown_table(("Task", "Equal", "Our win rate", "Games", *costs), rows)
 
 
-def algorithms() -> str:
-    return algorithm_tables.scores(_rows("algorithms"))
-
-
 def tuning() -> str:
-    return algorithm_tables.tuning(_rows("tuning"))
-
-
-def longer_runs() -> str:
-    return algorithm_tables.longer_runs(_rows("longer_runs"), _rows("algorithms"))
-
-
-def memory() -> str:
-    def seeds(found: dict[Any, Row], setup: str) -> str:
-        rates = (row["win_rate"][0] for row in found.values() if row["setup"] == setup)
-        return ", ".join(f"{100 * rate:.1f}" for rate in rates)
-
-    rows = (
-        [f"`{task}`", *(seeds(found, setup) for setup in ("flat", "history", "gru"))]
-        for task, found in _by_task("memory", "setup", "seed").items()
-    )
-    return markdown_table(("Task", "Flat", "History", "GRU"), rows)
+    rows = []
+    for algo, trials in groupby(_rows("tuning"), itemgetter("algorithm")):
+        kept = (pair for trial in trials if trial["kept"] for pair in dotted(trial["change"]))
+        rows.append([f"`{algo}`", ", ".join(f"`{key} = {value}`" for key, value in kept)])
+    return markdown_table(("Algorithm", "Changes kept"), rows)
 
 
 def recipes() -> str:
     rows = (
         [
             *(f"`{row['task']}`", _par(row), _millions(row)),
-            algorithm_tables.points(row["score"]) if row["score"] else "Not in the protocol",
+            _points(*row["score"]),
             *(_wins(row), f"{row['stall_rate']:.1%}"),
         ]
         for row in _rows("recipes")
@@ -278,15 +244,8 @@ def environments() -> str:
 
 
 def _newest(name: str, measured: Iterable[str]) -> str:
-    """The newest version of a game among those that were measured."""
-    own = (game for game in measured if load_game(game).name == name)
-    return max(own, key=lambda game: load_game(game).version)
-
-
-def _title(game: str) -> str:
-    """With its version, unless that is the one which the plain name means."""
-    found = load_game(game)
-    return found.title + f", version {found.version}" * (shortest_name(found) != found.name)
+    """The name under which a game's newest version was measured."""
+    return next(game for game in measured if load_game(game) is load_game(name))
 
 
 def headline_speed() -> str:
@@ -295,7 +254,9 @@ def headline_speed() -> str:
     rows = []
     for game in (_newest(name, speeds) for name in GAMES):
         speed, spiel, pgx, *_ = speeds[game]
-        rows.append([_title(game), f"{speed / 1e6:.1f} million", f"{spiel:.0f}x", f"{pgx:.1f}x"])
+        rows.append(
+            [load_game(game).title, f"{speed / 1e6:.1f} million", f"{spiel:.0f}x", f"{pgx:.1f}x"]
+        )
     return markdown_table(("Game", "Steps per second", "Against OpenSpiel", "Against Pgx"), rows)
 
 
@@ -304,9 +265,8 @@ def headline_strength() -> str:
     rows = []
     for game in (_newest(name, shipped) for name in GAMES):
         players, row = min(shipped[game].items())
-        short = trained.get(row["task"])
-        rates = f"{short['win_rate'][0]:.0%}" if short else "-", f"{row['win_rate'][0]:.0%}"
-        rows.append([_title(game), str(players), f"{row['par']:.0%}", *rates])
+        rates = (f"{each['win_rate'][0]:.0%}" for each in (trained[row["task"]], row))
+        rows.append([load_game(game).title, str(players), f"{row['par']:.0%}", *rates])
     agents = ("An equally strong player", "PPO after 2 minutes", "`pretrained`")
     return markdown_table(("Game", "Players", *agents), rows)
 
@@ -379,9 +339,9 @@ def text_lengths() -> str:
 SECTIONS: dict[str, Callable[[], str]] = {
     section.__name__: section
     for section in (
-        *(policies, ladder, algorithms, memory, recipes, kuhn, calibration, openspiel),
-        *(tuning, longer_runs, language_model, lookahead, exploits, control_variate),
-        *(text_lengths, table_sizes, strong_search, search_gain, leaderboard, by_task, opponents),
+        *(leaderboard, by_task, exploitability, opponents, tuning, recipes, table_sizes, policies),
+        *(lookahead, control_variate, ladder, kuhn, calibration, openspiel),
+        *(language_model, text_lengths),
         *(coverage, widths, machine, headline_speed, headline_strength, threads, environments),
     )
 }

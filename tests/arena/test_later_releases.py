@@ -54,4 +54,4 @@ def test_a_later_release_extends_a_run_with_its_old_policies(format_version, tmp
     assert "pretrained is pretrained-1" in html_report(results)
 
     fresh = json.loads(run_arena(VARIANT, AGENTS, deals=1).to_json())
-    assert [agent["pretrained"] for agent in fresh["agents"]] == ["pretrained-3", "", ""]
+    assert [agent["pretrained"] for agent in fresh["agents"]] == ["pretrained-4", "", ""]

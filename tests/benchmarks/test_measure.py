@@ -1,84 +1,64 @@
 """Measuring the published results again."""
 
-import json
 import shutil
 
 import pytest
 
-from benchmarks import algorithm_figures, arena_intervals, measure, shipped_figures, tables
+from benchmarks import algorithms, arena_intervals, measure, shipped_figures, tables
 from bunny_envs.agents import pretrained
 from bunny_envs.games import make_variant
+from bunny_envs.score import Task
 from bunny_training import Summary
 
-TASK = "dumb_bunny-2p"
+TASK = Task("dumb_bunny", 2)
 
 
 @pytest.fixture
-def published(tmp_path, monkeypatch):
-    """A copy of the results, as if from this machine, with matches of two deals."""
+def work(tmp_path, monkeypatch):
+    """Work and results of its own, for one task, with runs of a few steps."""
     shutil.copytree(tables.RESULTS, tmp_path / "results")
     monkeypatch.setattr(tables, "RESULTS", tmp_path / "results")
     monkeypatch.setattr(tables, "PAGES", [])
-    monkeypatch.setattr(shipped_figures, "WORK", tmp_path / "work")
-    monkeypatch.setattr(shipped_figures, "GAMES", 4)
-    monkeypatch.setitem(shipped_figures.SEARCH_DEALS, "dumb_bunny", (2, 3))
-    before = tables.results("policies")
-    monkeypatch.setattr(measure, "machine", lambda: before["machine"])
-    return before
-
-
-def test_one_task_replaces_only_its_own_rows(published):
-    measure.main(["policies", "--task", TASK, "--workers", "1"])
-    for old, new in zip(published["rows"], tables.results("policies")["rows"], strict=True):
-        assert (new["task"], new["opponent"]) == (old["task"], old["opponent"])
-        assert new["games"] == 4 if old["task"] == TASK else new == old
-
-
-def test_the_match_of_two_searches_times_both(published, monkeypatch):
-    monkeypatch.setattr(measure, "SMALLEST", [measure.Task("dumb_bunny", 2)])
-    monkeypatch.setattr(shipped_figures, "WORLDS", 2)
-    monkeypatch.setattr(shipped_figures, "STRONG_SEARCH", "ismcts:2")
-    monkeypatch.setitem(shipped_figures.STRONG_SEARCH_DEALS, "dumb_bunny", 1)
-    measure.main(["strong_search", "--workers", "1"])
-    (row,) = tables.results("strong_search")["rows"]
-    assert (row["agent"], row["games"]) == ("lookahead:2:pretrained-3", 2)
-    assert 0 < row["seconds_per_move"] != row["their_seconds"] > 0
-    assert f"| `{TASK}` | 50 |" in tables.strong_search()
-
-
-def test_the_table_of_algorithms_uses_the_changes_that_won_in_tuning(
-    published, tmp_path, monkeypatch
-):
-    stage = {"tasks": {"dumb_bunny": 2}, "seeds": [0], "steps": 128, "fraction": 0.001}
-    stage |= {"algorithms": ["dmc"], "settings": {"evaluations": 1, "evaluation_deals": 2}}
+    for module in measure, shipped_figures:
+        monkeypatch.setattr(module, "WORK", tmp_path / "work")
+    monkeypatch.setattr(measure, "TASKS", [TASK])
+    monkeypatch.setattr(algorithms, "all_tasks", lambda _: {TASK.name: TASK})
+    monkeypatch.setattr(algorithms, "TRACKS", {"10M": 128})
+    settings = {"steps": 128, "num_envs": 8, "horizon": 8, "evaluations": 0, "evaluation_deals": 2}
+    stage = {"tasks": [TASK.game], "seeds": [0], "settings": settings}
     changes = [{"dmc": {"epsilon": epsilon}} for epsilon in (0.3, 0.4)] + [{"horizon": 4}]
-    plan = {"settings": {"num_envs": 8, "horizon": 8}, "changes": {"dmc": changes}}
-    monkeypatch.setattr(algorithm_figures, "PLAN", plan | {"tuning": stage, "algorithms": stage})
-    monkeypatch.setattr(measure, "WORK", tmp_path / "work")
+    plan = {"changes": {"dmc": changes}, "tuning": stage, "leaderboard": stage | {"seeds": [0, 1]}}
+    monkeypatch.setattr(algorithms, "PLAN", plan)
+    return tmp_path / "work"
+
+
+def test_a_row_of_the_leaderboard_uses_the_changes_that_won_in_tuning(work, monkeypatch):
     win_rates = iter([0.2, 0.4, 0.3, 0.5])
-    monkeypatch.setattr(algorithm_figures, "mean", lambda _: next(win_rates))
-    measure.main(["tuning", "algorithms", "--workers", "1"])
-
+    monkeypatch.setattr(algorithms, "mean", lambda _: next(win_rates))
+    measure.main(["tuning", "--workers", "1"])
     assert [row["kept"] for row in tables.results("tuning")["rows"]] == [True, True, False, True]
-    for folder in "tuning/dmc-3", "algorithms/dmc":
-        (cell,) = Summary.load(tmp_path / "work" / folder / "summary.json").cells
-        assert (cell.settings["dmc"]["epsilon"], cell.settings["horizon"]) == (0.3, 4)
-    assert "| `dmc` | `epsilon = 0.3`, `horizon = 4` | 20.0 | 50.0 |" in tables.tuning()
-    assert f"| `{TASK}` |" in tables.algorithms()
+    assert "| `dmc` | `dmc.epsilon = 0.3`, `horizon = 4` |" in tables.tuning()
+
+    runs = measure.trained("dmc", "10M", 1)
+    assert [run.name for run in runs if run.is_dir()] == ["seed-0", "seed-1"]
+    (cell,) = Summary.load(work / "tracks/10M/dmc/summary.json").cells
+    assert (cell.settings["dmc"]["epsilon"], cell.settings["horizon"]) == (0.3, 4)
 
 
-def test_rows_from_two_machines_are_never_mixed(published, monkeypatch, capsys):
-    monkeypatch.setattr(measure, "machine", lambda: published["machine"] | {"chip": "another"})
+def test_a_shipped_policy_meets_the_set_before_it_and_each_short_run(work, monkeypatch):
+    monkeypatch.setattr(shipped_figures, "PREVIOUS_GAMES", 8)
+    monkeypatch.setattr(shipped_figures, "SHORT_RUN_GAMES", 4)
+    measure.main(["policies", "--workers", "1"])
+    played = [(x["agent"], x["opponent"], x["games"]) for x in tables.results("policies")["rows"]]
+    *_, previous, newest = pretrained.SETS
+    assert played == [(newest, previous, 8), (newest, "seed-0", 4), (newest, "seed-1", 4)]
+    assert f"| `{TASK.name}` | `{newest}` | 50 |" in tables.policies()
+
+
+def test_an_unknown_part_is_refused(capsys):
     with pytest.raises(SystemExit):
-        measure.main(["policies", "--task", TASK])
-    assert "another machine" in capsys.readouterr().err
-    assert json.loads((tables.RESULTS / "policies.json").read_text()) == published
-
-
-def test_a_part_that_has_no_tasks_refuses_one(published, capsys):
-    with pytest.raises(SystemExit):
-        measure.main(["kuhn", "--task", TASK])
-    assert "choose from policies, exploits, lookahead" in capsys.readouterr().err
+        measure.main(["exploits"])
+    assert "choose from kuhn" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("released", "written"), [(3, ["dumb_bunny-v0-4.safetensors"]), (4, [])])

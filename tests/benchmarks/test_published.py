@@ -10,7 +10,7 @@ from checkout import ROOT
 from pages import blocks
 
 from benchmarks import tables
-from benchmarks.measure import SUITE
+from benchmarks.measure import TASKS
 from bunny_envs.agents.pretrained import SETS, load_pretrained
 from bunny_envs.arena import duel
 from bunny_training.algorithms import ALGORITHMS
@@ -18,7 +18,7 @@ from bunny_training.config import Config
 from bunny_training.runs.upgrade import upgraded_settings
 from bunny_training.sweeps.file import read_sweep
 
-each_task = pytest.mark.parametrize("task", SUITE, ids=lambda task: task.name)
+each_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
 
 
 @pytest.mark.parametrize("page", tables.PAGES, ids=lambda page: page.name)
