@@ -55,7 +55,6 @@ def _move_times(variant: Variant) -> dict[str, float]:
 
     return {
         "batched": timed(lambda: ours.act_batch(states)),
-        "alone": timed(lambda: [ours.act_batch(states, [row]) for row in states.all_rows]),
         "ismcts": timed(lambda: peer.act_batch(states)),
     }
 

@@ -1,13 +1,16 @@
 """The docs' sections on the score: the leaderboard, and the strength of the opponents."""
 
+from functools import cache
 from pathlib import Path
 
 from bunny_envs._support.tables import as_markdown, markdown_table
 from bunny_envs.score import PROTOCOL, Scorecard, benchmark_tasks
 from bunny_envs.score.budgets import TRACKS, UNLIMITED
-from bunny_envs.score.report import exactly
+from bunny_envs.score.report import exactly, signed
+from bunny_envs.score.rows import marked_name
 
 
+@cache
 def _cards(folder: Path) -> list[Scorecard]:
     """By track, and then best first. A scorecard that does not follow the protocol is refused."""
     cards = {file: Scorecard.load(file) for file in folder.glob("*.json")}
@@ -19,12 +22,7 @@ def _cards(folder: Path) -> list[Scorecard]:
 
 
 def _name(card: Scorecard) -> str:
-    marks = {
-        "searches": card.searches,
-        "sees hidden cards": card.sees_hidden_cards,
-        f"{card.forfeits:,} forfeits": card.forfeits,
-    }
-    return as_markdown(card.name) + "".join(f" ({x})" for x, applies in marks.items() if applies)
+    return as_markdown(marked_name(card))
 
 
 def leaderboard(folder: Path) -> str:
@@ -41,14 +39,14 @@ def by_task(folder: Path) -> str:
         [f"`{name}`", *(f"{card.tasks[place].score.mean:.1f}" for card in cards)]
         for place, name in enumerate(benchmark_tasks())
     )
-    return markdown_table(("Task", *map(_name, cards)), rows)
+    return markdown_table(("Task", *(as_markdown(card.name) for card in cards)), rows)
 
 
 def exploitability(folder: Path) -> str:
     cards = [card for card in _cards(folder) if card.search_gain or card.minis]
     minis = list(dict.fromkeys(name for card in cards for name in card.minis))
     rows = (
-        [_name(card), f"{card.search_gain:+.2f}" if card.search_gain else "No value function"]
+        [_name(card), signed(card.search_gain, "No value function")]
         + [exactly(card.exploitability[x]) if x in card.minis else "No policy" for x in minis]
         for card in cards
     )

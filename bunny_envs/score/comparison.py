@@ -14,7 +14,7 @@ from bunny_envs._support.tables import Table
 from bunny_envs._support.text import one_line
 from bunny_envs.errors import InputError, import_extra
 from bunny_envs.score.protocol import Task, choose_tasks
-from bunny_envs.score.report import SCALE, exactly
+from bunny_envs.score.report import SCALE, exactly, signed
 from bunny_envs.score.rows import AlgorithmScore, PairScore
 from bunny_envs.score.scorecard import Scorecard
 from bunny_envs.version import __version__
@@ -110,7 +110,7 @@ class ScoreComparison(Settings):
         figures: dict[str, list[str]] = {}
         for row in self.algorithms:
             own = {"Worst case": f"{row.worst:.1f}"}
-            own |= {"Search's gain": f"{row.search_gain:+z.2f}"} if row.search_gain else {}
+            own |= {"Search's gain": signed(row.search_gain)} if row.search_gain else {}
             own |= {
                 f"Exact exploitability in {x}": exactly(y) for x, y in row.exploitability.items()
             }
@@ -243,7 +243,8 @@ def compare_scores(
             raise InputError(f"{name} counts one agent as several seeds. Score it again.")
         named[name] = card
     (protocol, one), *others = {card.protocol: name for name, card in named.items()}.items()
-    for version, other in others:
+    if others:
+        version, other = others[0]
         raise InputError(
             f"{one} was scored under protocol {protocol}, and {other} under protocol {version}. "
             "Their opponents differ, so score one of them again."

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from bunny_envs.score.rows import AlgorithmScore
+from bunny_envs.score.rows import AlgorithmScore, marked_name
 
 _WIDTH, _PLOT_HEIGHT, _LINE = 3.25, 2.1, 0.145  # inches
 _LETTERS = 50  # of the legend's size that fit across
@@ -40,7 +40,7 @@ def _our_style() -> Iterator[None]:
 
 def draw(rows: Sequence[AlgorithmScore], caption: str) -> Figure:
     """A line and a band for each algorithm, with the legend above and the caption below."""
-    labels = [textwrap.fill(_label(row), _LETTERS - _HANDLE) for row in rows]
+    labels = [textwrap.fill(marked_name(row), _LETTERS - _HANDLE) for row in rows]
     widest = max(len(line) for label in labels for line in label.splitlines())
     columns = min(len(rows), _LETTERS // (widest + _HANDLE))
     caption = textwrap.fill(caption, _LETTERS + 10)
@@ -62,20 +62,6 @@ def draw(rows: Sequence[AlgorithmScore], caption: str) -> Figure:
         )
         figure.supxlabel(caption, fontsize=7)
     return figure
-
-
-def _label(row: AlgorithmScore) -> str:
-    """A figure travels without its table, so it says what the curve would hide."""
-    budget = row.budget
-    marks = {
-        "sees hidden cards": row.sees_hidden_cards,
-        "searches": row.searches,
-        f"{row.forfeits:,} forfeits": row.forfeits,
-        "also simulates": budget and budget.simulated_steps,
-        "builds on other weights": budget and budget.builds_on_others,
-    }
-    said = ", ".join(words for words, applies in marks.items() if applies)
-    return f"{row.name} ({said})" if said else row.name
 
 
 def _plot(axes: Axes, row: AlgorithmScore, colour: str, marker: str, dashes: str) -> None:

@@ -18,7 +18,6 @@ PROTOCOL = 2
 """The newest version of the tasks, opponents and numbers of games. A released one never changes."""
 
 FOLDER = Path(__file__).with_name("population")
-_TREE_SEARCH = "search"
 
 
 class Lineup(NamedTuple):
@@ -84,11 +83,12 @@ class Task:
         members = {name: make_agent(self.weights(name), variant, 0) for name in listed["trained"]}
         for name, style in self._styles.items():
             members[name] = StyleAgent(variant, style.get("prefer", ()), style.get("avoid", ()), 0)
-        for name, search in listed.get("lookahead", {}).items():
-            player, worlds = members[search["policy"]], search["effort"] * listed["worlds"]
-            members[name] = LookaheadAgent(player, 0, worlds, listed["turns"])
-        if iterations := listed.get("search_iterations"):
-            members[_TREE_SEARCH] = SearchAgent(variant, 0, iterations)
+        for name, search in self._searches.items():
+            if "policy" in search:
+                player, worlds = members[search["policy"]], search["effort"] * listed["worlds"]
+                members[name] = LookaheadAgent(player, 0, worlds, listed["turns"])
+            else:
+                members[name] = SearchAgent(variant, 0, listed["search_iterations"])
         return members
 
     def lineups(self) -> Iterator[Lineup]:
@@ -98,7 +98,7 @@ class Task:
         listed, others, styles = self._listed, self.players - 1, [*self._styles]
         for name in (*listed["trained"], *styles):
             yield Lineup(name, (name,) * others, listed["games"])
-        for name in listed.get("lookahead", [_TREE_SEARCH]):
+        for name in self._searches:
             yield Lineup(name, (name,) * others, listed["search_games"])
         for place, trained in enumerate(listed["mixed"] if others > 1 else ()):
             members = (*styles[place : place + 1], *trained)[:others]
@@ -113,6 +113,11 @@ class Task:
     def _listed(self) -> dict[str, Any]:
         listed = listing(self.protocol)
         return listed | dict(listed["tasks"][self.key])
+
+    @property
+    def _searches(self) -> dict[str, Any]:
+        """A protocol with no search by a policy has one tree search."""
+        return dict(self._listed.get("lookahead", {"search": {}}))
 
     @property
     def _styles(self) -> dict[str, Any]:

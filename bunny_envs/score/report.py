@@ -74,19 +74,19 @@ def by_task(card: Scorecard) -> Table:
             task.mean.percent(),
             task.worst.percent(),
             task.hardest,
-            _gain(task.search_gain),
+            signed(task.search_gain),
         ]
         for task in card.tasks
     ]
     scope, worst = "All" if card.whole else "These tasks", f"Score {card.worst.mean:.1f}"
-    overall = [scope, f"{card.score:.1f}", "", worst, "", _gain(card.search_gain)]
+    overall = [scope, f"{card.score:.1f}", "", worst, "", signed(card.search_gain)]
     header = ["Task", "Score", "Mean win rate", "Worst case", "Against", "Search's gain"]
     note = "The gain is the payoff of search against copies of the agent. Lower is sturdier."
     return Table(header, [*rows, overall], "Tasks", note, sizes=[len(rows), 1])
 
 
-def _gain(gain: Interval | None) -> str:
-    return f"{gain:+z.2f}" if gain else "-"
+def signed(gain: Interval | None, missing: str = "-") -> str:
+    return f"{gain:+z.2f}" if gain else missing
 
 
 def by_opponent(task: TaskScore) -> Table:

@@ -98,6 +98,20 @@ class AlgorithmScore(Settings):
         )
 
 
+def marked_name(row: AlgorithmScore | Scorecard) -> str:
+    """Its name, and what its score would hide, for a legend or a table that has no notes."""
+    budget = row.budget
+    marks = {
+        "sees hidden cards": row.sees_hidden_cards,
+        "searches": row.searches,
+        f"{row.forfeits:,} forfeits": row.forfeits,
+        "also simulates": budget and budget.simulated_steps,
+        "builds on other weights": budget and budget.builds_on_others,
+    }
+    said = ", ".join(words for words, applies in marks.items() if applies)
+    return f"{row.name} ({said})" if said else row.name
+
+
 def _scores(card: Scorecard) -> dict[str, list[Interval]]:
     return {x.task: [normalised(run.mean, x.par) for run in x.runs] for x in card.tasks}
 

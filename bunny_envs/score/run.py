@@ -206,7 +206,7 @@ def _play(
             pretrained=entrant.shipped,
             sees_hidden_cards=entrant.sees_hidden_cards,
             assumed_same=records[entrant].assumed_same,
-            searches=entrant.searches(),
+            searches=not is_mini and entrant.searches(),
             budget=budget_of(entrant),
             opponents={name: OpponentScore.of(tally) for name, tally in matches[entrant].items()},
             search_gain=gains.get(entrant),

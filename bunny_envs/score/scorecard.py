@@ -270,9 +270,10 @@ class Scorecard(Settings):
         return card
 
     def _adds_up(self) -> bool:
-        if any(task.is_mini != (task.name in self.minis) for task in self.runs_by_task()):
+        runs = self.runs_by_task()
+        if any(task.is_mini != (task.name in self.minis) for task in runs):
             return False
-        for task, own in self.runs_by_task().items():
+        for task, own in runs.items():
             due = {lineup.name: self.fraction * lineup.games for lineup in task.lineups()}
             played = ({name: x.games for name, x in run.opponents.items()} for run in own)
             most = math.factorial(task.players)  # the games of the last deal
@@ -283,7 +284,7 @@ class Scorecard(Settings):
                 for games in played
             ):
                 return False
-        again = Scorecard.of(self.runs_by_task(), self.name, self.seed, self.fraction)
+        again = Scorecard.of(runs, self.name, self.seed, self.fraction)
         return _agree((self.score, self.tasks), (again.score, again.tasks))
 
 

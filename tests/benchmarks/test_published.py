@@ -10,15 +10,15 @@ from checkout import ROOT
 from pages import blocks
 
 from benchmarks import tables
-from benchmarks.measure import TASKS
 from bunny_envs.agents.pretrained import SETS, load_pretrained
 from bunny_envs.arena import duel
+from bunny_envs.score import benchmark_tasks
 from bunny_training.algorithms import ALGORITHMS
 from bunny_training.config import Config
 from bunny_training.runs.upgrade import upgraded_settings
 from bunny_training.sweeps.file import read_sweep
 
-each_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
+EVERY_TASK = {task.id: task for task in (*benchmark_tasks(1).values(), *benchmark_tasks().values())}
 
 
 @pytest.mark.parametrize("page", tables.PAGES, ids=lambda page: page.name)
@@ -26,7 +26,7 @@ def test_the_tables_are_those_of_the_result_files(page):
     assert page.read_text("utf-8") == tables.filled(page), "Run: python -m benchmarks.tables"
 
 
-@each_task
+@pytest.mark.parametrize("task", EVERY_TASK.values(), ids=EVERY_TASK.keys())
 def test_a_shipped_policy_beats_the_heuristic(task):
     score = duel(task.variant, "pretrained", "heuristic", deals=250, seed=1)
     assert score.win_rate.low > score.par
