@@ -20,8 +20,10 @@ from benchmarks import (
 )
 from benchmarks import calibration as calibrating
 from benchmarks import shipped_figures as shipped
+from benchmarks.population import save_halved
 from bunny_envs._support.files import FileFormat
 from bunny_envs._support.workers import map_jobs
+from bunny_envs.agents import Policy
 from bunny_envs.agents.pretrained import SETS, pretrained_path
 from bunny_envs.bench.report import machine
 from bunny_envs.runtime.state.variant import Variant
@@ -71,6 +73,19 @@ def _train_and_ship(trial: Trial) -> Row:
     return results
 
 
+def _train_partner(trial: Trial) -> Row:
+    folder = RunFolder(WORK / "sparring" / trial.place)
+    results = finished_results(run_job(trial.job, folder, resume=True, quiet=True))
+    file = HERE / "sparring" / f"{trial.task}-{trial.job.config.seed}.safetensors"
+    save_halved(Policy.load(folder.policy, trial.job.variant), file)
+    return results
+
+
+def sparring(workers: int) -> None:
+    """Its results are the weights of the short runs that the shipped policies train against."""
+    in_workers((partial(_train_partner, x) for x in read_sweep(HERE / "sparring.toml")), workers)
+
+
 def pretrained(workers: int) -> None:
     """Its results are the weights, each of which records how it was trained."""
     for stage in sorted(HERE.glob(f"{NEWEST}*.toml"), key=lambda file: file.stem):
@@ -86,7 +101,7 @@ def trained(algo: str, track: str, workers: int) -> list[Path]:
 
 def policies(workers: int) -> list[Row]:
     """Against the set before, and among the leaderboard's short runs, which it has never met."""
-    runs = trained("ppo", "10M", workers)
+    runs = trained("mmd", "10M", workers)
     return in_workers((job for x in TASKS for job in shipped.task_matches(x, runs)), workers)
 
 
@@ -144,8 +159,9 @@ def calibration(workers: int) -> list[Row]:
 
 
 def intervals(workers: int) -> list[Row]:
-    """For the first four games."""
-    return _each(TASKS[:-2], arena_intervals.figures, workers)
+    """Rooney's games are too long to play so many times."""
+    tasks = [task for task in TASKS if task.variant.game.name != "rooneys_emporium"]
+    return _each(tasks, arena_intervals.figures, workers)
 
 
 def openspiel(workers: int) -> list[Row]:
@@ -158,7 +174,7 @@ PARTS: dict[str, Callable[[int], list[Row] | None]] = {
     part.__name__: part
     for part in (
         *(kuhn, calibration, intervals, recipes, tuning, ladder, openspiel),
-        *(pretrained, policies, lookahead, table_sizes, leaderboard),
+        *(sparring, pretrained, policies, lookahead, table_sizes, leaderboard),
     )
 }
 

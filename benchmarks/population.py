@@ -50,7 +50,7 @@ VALUE_WEIGHTS = {"rooneys_emporium": 150}  # as in `pretrained-4`
 
 
 def train_member(task: Task, name: str) -> None:
-    """One run of `shared` serves both tasks of a game. Half precision halves the package's size."""
+    """One run of `shared` serves both tasks of a game."""
     game, settings, out = task.variant.game, RECIPES[name], WORK / task.name / name
     if settings["algo"] == "shared":
         millions, gae_lambda = SHARED_RUNS[game.name]
@@ -61,10 +61,14 @@ def train_member(task: Task, name: str) -> None:
         settings = merged(settings, {"options": {"num_players": task.players}})
     quiet: dict[str, Any] = {"evaluations": 0, "evaluation_deals": 30, "threads": 1, "processes": 1}
     finished_results(train(game, out=out, resume=True, **quiet, **settings))
-    policy = Policy.load(out, task.variant)
+    save_halved(Policy.load(out, task.variant), task.weights(name))
+
+
+def save_halved(policy: Policy, file: Path) -> None:
+    """At half precision, which halves the file's size."""
     layers = [Layer(*(part.astype(np.float16) for part in layer)) for layer in policy.layers]
-    task.weights(name).parent.mkdir(exist_ok=True)
-    replace(policy, layers=layers).save(task.weights(name))
+    file.parent.mkdir(exist_ok=True)
+    replace(policy, layers=layers).save(file)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from arena_helpers import first_set_only
 
 from bunny_envs import InputError, make_agent
 from bunny_envs.agents import pretrained
-from bunny_envs.games import VERSIONS, load_game, make_variant
+from bunny_envs.games import MINIS, VERSIONS, load_game, make_variant
 
 RELEASED = "a95a5bc3d42893b6273f2c53e4ae6919bc13013b556d0555938c57c379ea2604"
 
@@ -33,7 +33,7 @@ def test_a_newer_set_changes_only_the_plain_name(prefix):
     assert not np.array_equal(newest, before)
 
 
-@pytest.mark.parametrize("game", VERSIONS)
+@pytest.mark.parametrize("game", [*VERSIONS, *MINIS])
 def test_a_policy_plays_every_table_size(game):
     tables = [make_variant(game, num_players=count) for count in load_game(game).players]
     for table in tables:

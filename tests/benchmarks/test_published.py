@@ -33,7 +33,8 @@ def test_a_shipped_policy_beats_the_heuristic(task):
 
 
 @pytest.mark.parametrize("name", SETS)
-def test_the_shipped_policies_were_made_by_the_published_sweep(name):
+def test_the_shipped_policies_were_made_by_the_published_sweep(name, monkeypatch):
+    monkeypatch.chdir(ROOT)  # a sweep names its sparring partners from there
     stages = sorted((ROOT / "benchmarks").glob(f"{name}*.toml"), key=lambda file: file.stem)
     last = {trial.task: trial for stage in stages for trial in read_sweep(stage)}
     assert last
