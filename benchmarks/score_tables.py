@@ -39,7 +39,7 @@ def by_task(folder: Path) -> str:
         [f"`{name}`", *(f"{card.tasks[place].score.mean:.1f}" for card in cards)]
         for place, name in enumerate(benchmark_tasks())
     )
-    return markdown_table(("Task", *(as_markdown(card.name) for card in cards)), rows)
+    return markdown_table(("Task", *map(_name, cards)), rows)
 
 
 def exploitability(folder: Path) -> str:
