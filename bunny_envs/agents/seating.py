@@ -106,9 +106,11 @@ def ask_seated(
 def ask_on_device(
     states: "DeviceStates", rows: "Tensor", agents: Sequence[Any], seated: "Tensor"
 ) -> "Tensor":
-    """`ask_seated` for games on a device. It waits to learn which games each agent has."""
+    """`ask_seated` for games on a device. It waits once, to learn how many games each agent has."""
     actions = rows.new_empty(len(rows))
-    for number, agent in enumerate(agents):
-        if len(its := (seated == number).nonzero()[:, 0]):
+    counts = rows.new_zeros(len(agents)).index_add_(0, seated, rows.new_ones(len(rows))).tolist()
+    order = seated.argsort(stable=True)
+    for agent, its in zip(agents, order.split_with_sizes(counts), strict=True):
+        if len(its):
             actions[its] = agent.choose_on_device(states, rows[its])
     return actions

@@ -57,13 +57,14 @@ class League:
         is_rival = self._team_of[envs.batch.seat.long()] != self._team_of[learners_seat]
         theirs = (joins < self.share) & is_rival
         rows, actions = theirs.nonzero()[:, 0], torch.empty_like(learners_seat)
+        learners = (~theirs).nonzero_static(size=len(theirs) - len(rows))[:, 0]  # with no wait
         chosen = (member[rows] * len(self.members)).long()
         if isinstance(envs.states, DeviceStates):
             actions[rows] = ask_on_device(envs.states, rows, self.members, chosen)
         else:
             asked = ask_seated(envs.states, rows.numpy(), self.members, chosen.numpy())
             actions[rows] = torch.from_numpy(asked)
-        return actions, (~theirs).nonzero()[:, 0]
+        return actions, learners
 
     def memories(self, states: Any) -> dict[str, Tensor]:
         """Live views of what its recurrent networks remember of these games."""
