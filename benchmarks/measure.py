@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from benchmarks import (
     algorithms,
@@ -43,12 +43,13 @@ KUHN_SEEDS = (0, 1, 2)
 BASELINES = ("random", "heuristic", "pretrained")
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 TASKS = list(benchmark_tasks().values())
 SMALLEST = TASKS[::2]
 
 
-def in_workers(jobs: Iterable[Callable[[], Row]], workers: int) -> list[Row]:
+def in_workers(jobs: Iterable[Callable[[], T]], workers: int) -> list[T]:
     done = map_jobs(lambda job: job[1](), enumerate(jobs), workers=workers)
     return [row for _, row in sorted(done, key=lambda pair: pair[0][0])]
 
@@ -66,23 +67,25 @@ def ship(weights: Path, variant: Variant) -> None:
         shutil.copyfile(weights, pretrained_path(variant, NEWEST))
 
 
-def _train_and_ship(trial: Trial) -> Row:
-    folder = RunFolder(WORK / "pretrained" / trial.place)
-    results = finished_results(run_job(trial.job, folder, resume=True, quiet=True))
-    ship(folder.policy, trial.job.variant)
-    return results
+def _train(trial: Trial, part: str) -> Path:
+    """The weights of the finished run."""
+    folder = RunFolder(WORK / part / trial.place)
+    finished_results(run_job(trial.job, folder, resume=True, quiet=True))
+    return folder.policy
 
 
-def _train_partner(trial: Trial) -> Row:
-    folder = RunFolder(WORK / "sparring" / trial.place)
-    results = finished_results(run_job(trial.job, folder, resume=True, quiet=True))
+def _train_and_ship(trial: Trial) -> None:
+    ship(_train(trial, "pretrained"), trial.job.variant)
+
+
+def _train_partner(trial: Trial) -> None:
     file = HERE / "sparring" / f"{trial.task}-{trial.job.config.seed}.safetensors"
-    save_halved(Policy.load(folder.policy, trial.job.variant), file)
-    return results
+    if not file.exists():
+        save_halved(Policy.load(_train(trial, "sparring"), trial.job.variant), file)
 
 
 def sparring(workers: int) -> None:
-    """Its results are the weights of the short runs that the shipped policies train against."""
+    """The short runs that the shipped policies train against. One that has a file is kept."""
     in_workers((partial(_train_partner, x) for x in read_sweep(HERE / "sparring.toml")), workers)
 
 
