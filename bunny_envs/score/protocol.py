@@ -85,7 +85,7 @@ class Task:
             members[name] = StyleAgent(variant, style.get("prefer", ()), style.get("avoid", ()), 0)
         for name, search in self._searches.items():
             if "policy" in search:
-                player, worlds = members[search["policy"]], search["effort"] * listed["worlds"]
+                player, worlds = members[search["policy"]], listed[search["worlds"]]
                 members[name] = LookaheadAgent(player, 0, worlds, listed["turns"])
             else:
                 members[name] = SearchAgent(variant, 0, listed["search_iterations"])
