@@ -64,6 +64,11 @@ def test_a_subclass_gets_ppos_recipe_but_for_keep_and_its_own_defaults():
     assert settings(algo=Opinionated)["opinionated"]["gae_lambda"] == 1
 
 
+@pytest.mark.parametrize("algo", ["ppo", "mmd", "shared"])
+def test_the_orphanage_is_discounted_enough_to_lead_self_play_out_of_endless_games(algo):
+    assert make_job("evil_baby_orphanage", {"algo": algo}).settings()[algo]["gamma"] <= 0.995
+
+
 @pytest.mark.parametrize(("algo", "table"), [(Mine, "mine"), ("mmd", "mmd")])
 def test_a_setting_for_another_algorithm_is_refused(algo, table):
     with pytest.raises(InputError, match=f"under `ppo` are not for {table}"):
